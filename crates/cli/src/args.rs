@@ -1,0 +1,202 @@
+//! The flags.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use clpace::{JobDraft, Options, Strategy, TuneOptions};
+
+/// Times and tunes OpenCL kernels.
+#[derive(Parser)]
+#[command(
+    name = "clpace",
+    version,
+    after_help = "Exit codes: 0 success, 1 a check failed, 2 bad input, 3 no usable device."
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// List every platform's devices
+    Devices,
+    /// Write a commented job from a kernel's signature
+    Init(Init),
+    /// Time a job's default configuration
+    Bench(Bench),
+    /// Find the fastest work-group size and parameters
+    Tune(Tune),
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Options of every command")]
+pub struct Common {
+    /// Print one JSON document, and nothing else, on stdout
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Save the JSON document
+    #[arg(long, global = true, value_name = "FILE")]
+    pub out: Option<PathBuf>,
+    /// An index, `gpu`, `cpu` or part of a name [default: the strongest]
+    #[arg(long, global = true, env = "CLPACE_DEVICE")]
+    device: Option<String>,
+    /// For the data and the search
+    #[arg(long, global = true, value_name = "N", default_value_t = Options::default().seed)]
+    seed: u64,
+    /// Bound one launch [default: 30; for a trial, 20 times the default configuration's time, or 3]
+    #[arg(long, global = true, value_name = "SECONDS", value_parser = seconds)]
+    timeout: Option<Duration>,
+    /// Bound one build [default: 60]
+    #[arg(long, global = true, value_name = "SECONDS", value_parser = seconds)]
+    build_timeout: Option<Duration>,
+    /// Bound the work after the device has started
+    #[arg(long, global = true, value_name = "SECONDS", value_parser = seconds)]
+    pub time: Option<Duration>,
+}
+
+impl Common {
+    pub fn options(&self) -> Options {
+        let usual = Options::default();
+        Options {
+            device: self.device.clone(),
+            seed: self.seed,
+            timeout: self.timeout,
+            build_timeout: self.build_timeout.unwrap_or(usual.build_timeout),
+            time: self.time,
+            ..usual
+        }
+    }
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration.filter(|duration| !duration.is_zero()).ok_or("expected a number of seconds above 0")
+}
+
+/// The flags that decide what is built.
+#[derive(Args)]
+pub struct SourceFlags {
+    /// The kernel, where the source has several
+    #[arg(long, value_name = "NAME")]
+    kernel: Option<String>,
+    /// Build options
+    #[arg(long, allow_hyphen_values = true)]
+    options: Option<String>,
+    /// A macro to tune; its first value is the default
+    #[arg(long = "param", value_name = "NAME=V1,V2")]
+    params: Vec<String>,
+}
+
+impl SourceFlags {
+    pub fn apply(&self, mut draft: JobDraft) -> clpace::Result<JobDraft> {
+        draft = self.kernel.iter().fold(draft, |draft, name| draft.kernel(name));
+        draft = self.options.iter().fold(draft, |draft, options| draft.options(options));
+        Ok(self.params.iter().try_fold(draft, |draft, param| draft.param(param))?)
+    }
+}
+
+/// The flags that make a job of a `.cl` file, or change a job file.
+#[derive(Args)]
+#[command(next_help_heading = "The job")]
+pub struct JobFlags {
+    /// Work-items along each dimension, as in 4096x4096
+    #[arg(long, value_name = "SIZE")]
+    global: Option<String>,
+    /// The local size; for `tune`, the one whose output is right
+    #[arg(long, value_name = "SIZE")]
+    local: Option<String>,
+    /// The kernel checks its bounds, so the global size may be rounded up
+    #[arg(long)]
+    pad: bool,
+    /// An argument, or one key of a buffer: n=64, src.len=4096, src.file=in.npy, dst.save=out.png
+    #[arg(long = "arg", value_name = "NAME=VALUE")]
+    args: Vec<String>,
+    /// Give a size or a parameter this one value
+    #[arg(long = "set", value_name = "NAME=VALUE")]
+    sets: Vec<String>,
+    #[command(flatten)]
+    source: SourceFlags,
+}
+
+impl JobFlags {
+    pub fn apply(&self, draft: JobDraft) -> clpace::Result<JobDraft> {
+        let mut draft = self.source.apply(if self.pad { draft.pad() } else { draft })?;
+        draft = self.global.iter().fold(draft, |draft, size| draft.global(size));
+        draft = self.local.iter().fold(draft, |draft, size| draft.local(size));
+        draft = self.args.iter().try_fold(draft, |draft, arg| draft.arg(arg))?;
+        Ok(self.sets.iter().try_fold(draft, |draft, set| draft.set(set))?)
+    }
+}
+
+#[derive(Args)]
+pub struct Init {
+    /// A file of OpenCL C. The job is written beside it, as .toml
+    pub source: PathBuf,
+    /// Replace a job that is already there
+    #[arg(long)]
+    pub force: bool,
+    #[command(flatten)]
+    pub flags: SourceFlags,
+}
+
+#[derive(Args)]
+pub struct Bench {
+    /// A .toml job, or a file of OpenCL C
+    pub job: PathBuf,
+    /// Empty the device's caches before each launch
+    #[arg(long, alias = "cold-cache")]
+    pub cold: bool,
+    #[command(flatten)]
+    pub flags: JobFlags,
+}
+
+#[derive(Args)]
+pub struct Tune {
+    /// A .toml job, or a file of OpenCL C
+    pub job: PathBuf,
+    /// Only count the configurations; needs no device
+    #[arg(long)]
+    pub count: bool,
+    #[command(flatten)]
+    pub search: SearchFlags,
+    #[command(flatten)]
+    pub flags: JobFlags,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "The search")]
+pub struct SearchFlags {
+    /// Configurations to try, failures included [default: 500]
+    #[arg(long, value_name = "N")]
+    budget: Option<NonZeroUsize>,
+    /// Try only the configurations that meet this condition
+    #[arg(long = "where", value_name = "EXPR")]
+    pub filters: Vec<String>,
+    /// [default: exhaustive where the budget covers the space]
+    #[arg(long)]
+    strategy: Option<StrategyName>,
+    /// Worker processes [default: one for each core]
+    #[arg(long, short = 'j', value_name = "N")]
+    workers: Option<NonZeroUsize>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum StrategyName {
+    Exhaustive,
+    Random,
+}
+
+impl SearchFlags {
+    pub fn options(&self) -> TuneOptions {
+        let strategy = self.strategy.map(|name| match name {
+            StrategyName::Exhaustive => Strategy::Exhaustive,
+            StrategyName::Random => Strategy::Random,
+        });
+        TuneOptions { strategy, budget: self.budget.map(Into::into), workers: self.workers.map(Into::into) }
+    }
+}

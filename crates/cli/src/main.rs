@@ -1,0 +1,45 @@
+//! The `clpace` command: parse, call, print.
+
+mod args;
+mod commands;
+mod output;
+mod progress;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use clpace::Error;
+
+fn main() -> ExitCode {
+    let cli = args::Cli::parse();
+    match run(&cli) {
+        Ok(true) => ExitCode::SUCCESS,
+        Ok(false) => ExitCode::from(1),
+        Err(error) => {
+            output::warn("error", &error.to_string());
+            ExitCode::from(match error {
+                Error::Check(_) => 1,
+                Error::Input(_) => 2,
+                Error::NoDevice(_) => 3,
+                Error::Interrupted => 130,
+            })
+        }
+    }
+}
+
+/// Whether every check passed.
+fn run(cli: &args::Cli) -> clpace::Result<bool> {
+    cli.common.out.as_deref().map(clpace::model::files::check_writable).transpose()?;
+    let progress = progress::Progress::new(cli.common.time);
+    let mut options = cli.common.options();
+    options.observer = Some(progress.observer());
+    let cancel = options.cancel.clone();
+    // The first signal asks for the best so far, and a second one does not wait for it.
+    let _ =
+        ctrlc::set_handler(
+            move || if cancel.is_requested() { std::process::exit(130) } else { cancel.request() },
+        );
+    let outcome = commands::run(&cli.command, &options);
+    drop(progress);
+    output::emit(outcome?, &cli.common)
+}

@@ -1,0 +1,59 @@
+//! The progress bar, on stderr where that is a terminal.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use clpace::model::units::nanoseconds;
+use clpace::{Event, Observer};
+use indicatif::{ProgressBar, ProgressState, ProgressStyle};
+
+pub struct Progress {
+    bar: ProgressBar,
+    time: Option<Duration>,
+}
+
+impl Progress {
+    pub fn new(time: Option<Duration>) -> Self {
+        Self { bar: ProgressBar::no_length().with_style(ProgressStyle::default_spinner()), time }
+    }
+
+    pub fn observer(&self) -> Observer {
+        let (bar, time) = (self.bar.clone(), self.time);
+        Arc::new(move |event| match event {
+            Event::Using(device) => {
+                bar.suspend(|| crate::output::warn("device", &format!("{} ({})", device.index, device.name)))
+            }
+            Event::Stage(stage) => {
+                bar.set_style(ProgressStyle::default_spinner());
+                bar.set_message(stage.to_owned());
+                bar.enable_steady_tick(Duration::from_millis(250));
+            }
+            Event::Progress { done, planned, best_ns } => {
+                if done == 1 {
+                    bar.reset_eta();
+                    bar.set_style(trial_style(planned.is_some(), time));
+                }
+                planned.inspect(|&planned| bar.set_length(planned as u64));
+                bar.set_position(done as u64);
+                bar.set_message(best_ns.map_or("none yet".into(), nanoseconds));
+            }
+        })
+    }
+}
+
+fn trial_style(bounded: bool, time: Option<Duration>) -> ProgressStyle {
+    let left = move |state: &ProgressState, out: &mut dyn std::fmt::Write| {
+        let by_trials = state.len().map(|_| state.eta());
+        let left = by_trials.into_iter().chain(time.map(|time| time.saturating_sub(state.elapsed()))).min();
+        let _ = write!(out, "{:#}", indicatif::HumanDuration(left.unwrap_or_default()));
+    };
+    let trials = if bounded { "{bar:30} {pos}/{len}" } else { "{spinner} {pos} trials" };
+    let style = ProgressStyle::with_template(&format!("{trials}  best {{msg}}  {{left}} left"));
+    style.unwrap_or_else(|_| ProgressStyle::default_bar()).with_key("left", left)
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        self.bar.finish_and_clear();
+    }
+}

@@ -1,0 +1,95 @@
+//! Timing one configuration.
+
+use std::time::{Duration, Instant};
+
+use clpace_model::job::Job;
+use clpace_model::result::{BenchResult, Note, NoteKind, Rates};
+use clpace_model::stats::Timing;
+use clpace_model::timer::{self, Clock, Sample};
+
+use crate::rig::Rig;
+use crate::station::Station;
+use crate::{Event, Options, Result, devices};
+
+/// For warming up and sampling, where the caller gives no time.
+const DEFAULT_TIME: Duration = Duration::from_secs(2);
+/// An interval wider than this either way deserves a warning.
+const NOISY: f64 = 0.02;
+
+#[derive(Clone, Debug, Default)]
+pub struct BenchOptions {
+    /// Empties the device's caches before each launch.
+    pub cold_cache: bool,
+}
+
+/// Times the job's default configuration. A wrong output is part of the result, not an error.
+pub fn bench(job: &Job, options: &Options, bench: &BenchOptions) -> Result<BenchResult> {
+    let (device, mut notes) = devices::choose(options)?;
+    let mut station = Station::new(&device, &job.folder, options.limits());
+    station.start()?;
+    let started = Instant::now();
+    options.report(Event::Stage("building and checking"));
+    let rig = Rig::new(job, &device.info, options.seed, &mut station)?;
+    let time = options.time.map_or(DEFAULT_TIME, |time| time.saturating_sub(started.elapsed()).max(time / 4));
+    options.report(Event::Stage("timing"));
+    let mut result = measure(&rig, &mut station, time, bench)?;
+    notes.append(&mut result.notes);
+    Ok(BenchResult { notes, ..result })
+}
+
+fn measure(rig: &Rig, station: &mut Station, time: Duration, bench: &BenchOptions) -> Result<BenchResult> {
+    let candidate = rig.load(station, &rig.default)?;
+    let mut notes = rig.notes();
+    notes.extend(rig.reference.doubt.clone().map(|doubt| NoteKind::WeakCheck.says(doubt)));
+    let wrong = if rig.has_outside_answer() { rig.check(station, &candidate)? } else { None };
+
+    let launch = |count| station.time(&candidate, rig.setups(), count, bench.cold_cache);
+    let measured = timer::measure(launch, Clock::Events, time.as_nanos() as f64)?;
+    let clock = choose_clock(&measured.samples, &mut notes);
+    let samples_ns = clock.times(&measured.samples);
+    let kernel = Timing::of(&samples_ns);
+    let waits: Vec<(f64, f64)> = measured.samples.iter().filter_map(Sample::waits_ns).collect();
+    let wait = |part: fn(&(f64, f64)) -> f64| {
+        (clock == Clock::Events && !waits.is_empty())
+            .then(|| Timing::of(&waits.iter().map(part).collect::<Vec<_>>()))
+    };
+    let half_width = kernel.interval().relative_half_width();
+    if half_width > NOISY || kernel.samples < 6 {
+        notes.push(NoteKind::Noisy.says(format!(
+            "{} samples leave the median uncertain; give it more `--time`, or a quieter machine",
+            kernel.samples
+        )));
+    }
+    let (upload, download) = station.worker()?.time_transfers()?;
+    rig.save_outputs(station, &rig.default)?;
+    Ok(BenchResult {
+        device: rig.problem.device.clone(),
+        job: rig.summary(),
+        configuration: rig.problem.configuration(&rig.default, Some(&candidate.launches)),
+        clock,
+        cold_cache: bench.cold_cache,
+        kernel,
+        wall: Timing::of(&Clock::Wall.times(&measured.samples)),
+        queued: wait(|waits| waits.0),
+        submitted: wait(|waits| waits.1),
+        build_ns: rig.default_build_ns,
+        first_launch_ns: rig.reference.first_launch_ns,
+        upload,
+        download,
+        rates: Rates::new(rig.problem.counts(&rig.default)?, kernel.median_ns),
+        warm_up_launches: measured.warm_up_launches,
+        samples_ns,
+        wrong,
+        notes,
+    })
+}
+
+pub(crate) fn choose_clock(samples: &[Sample], notes: &mut Vec<Note>) -> Clock {
+    let (clock, fault) = Clock::choose(samples);
+    notes.extend(fault.map(|fault| {
+        NoteKind::BrokenTimestamps.says(format!(
+            "the driver's timestamps {fault}, so kernel times are by the wall clock and include the launch"
+        ))
+    }));
+    clock
+}

@@ -1,0 +1,33 @@
+//! Writing a first job from a kernel's signature.
+
+use clpace_model::job::Job;
+use clpace_model::job::template::{self, Outline};
+use clpace_model::kernel::Parameter;
+use clpace_model::problem::find_kernel;
+use clpace_model::type_probe::TypeProbe;
+use clpace_model::types::Layout;
+
+use crate::rig::inspect;
+use crate::station::{Program, Station};
+use crate::{Options, Result, devices};
+
+/// The text of a commented job for the kernel of `job`, which names its source as `source_path`.
+pub fn init(job: &Job, source_path: &str, options: &Options) -> Result<String> {
+    let (device, _) = devices::choose(options)?;
+    let mut station = Station::new(&device, &job.folder, options.limits());
+    station.start()?;
+    let program = Program { source: &job.source, macros: job.macros(&job.default_values()?)? };
+    let built = inspect::build(&mut station, &program)?;
+    let kernel = find_kernel(&job.steps[0], &built.kernels)?;
+
+    let unknown = kernel
+        .parameters
+        .iter()
+        .filter(|it| it.kind.has_layout() && Layout::builtin(&it.type_name).is_none());
+    let probe = TypeProbe(unknown.map(|it| (it.type_name.clone(), Default::default())).collect());
+    let probed = inspect::layouts(&mut station, &program, &probe, &job.place)?;
+    let layout =
+        |it: &Parameter| Layout::builtin(&it.type_name).or_else(|| probed.get(&it.type_name).cloned());
+    let layouts = kernel.parameters.iter().map(layout).collect();
+    Ok(template::write(&Outline { path: source_path, job, kernel, layouts }))
+}

@@ -1,0 +1,36 @@
+//! Times and tunes OpenCL kernels.
+//!
+//! Drivers and kernels run in worker processes, so a crash or a hang costs one trial. The workers are
+//! copies of the calling executable, taken over before its `main`: there is nothing to install beside it.
+//!
+//! ```
+//! let source = "kernel void twice(global const float *x, global float *y) {
+//!     y[get_global_id(0)] = 2 * x[get_global_id(0)];
+//! }";
+//! let job = clpace::JobDraft::from_source(source).global("4096").validate()?;
+//! let search = clpace::TuneOptions { budget: Some(3), ..Default::default() };
+//! let result = clpace::tune(&job, &clpace::Options::default(), &search)?;
+//! assert_eq!(result.trials.len(), 3);
+//! println!("{:?}", result.best.map(|best| best.configuration.launch.local));
+//! # Ok::<(), clpace::Error>(())
+//! ```
+
+mod bench;
+mod devices;
+mod error;
+mod init;
+mod options;
+mod rig;
+mod station;
+mod tune;
+
+pub use bench::{BenchOptions, bench};
+pub use clpace_device::Cancel;
+pub use clpace_model as model;
+pub use clpace_model::job::{Job, JobDraft};
+pub use clpace_model::search::Strategy;
+pub use devices::devices;
+pub use error::{Error, Result};
+pub use init::init;
+pub use options::{Event, Observer, Options};
+pub use tune::{TuneOptions, count, tune};

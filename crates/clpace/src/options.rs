@@ -1,0 +1,63 @@
+//! Settings that every command shares.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use clpace_device::{Cancel, Limits};
+use clpace_model::device::DeviceInfo;
+
+/// For the launches that come before anything is known of the kernel's speed.
+const FIRST_LAUNCH_LIMIT: Duration = Duration::from_secs(30);
+
+/// What a long call is doing. It may be reported from any thread.
+#[derive(Clone, Debug)]
+pub enum Event<'a> {
+    Using(&'a DeviceInfo),
+    Stage(&'a str),
+    Progress { done: usize, planned: Option<usize>, best_ns: Option<f64> },
+}
+
+pub type Observer = Arc<dyn Fn(Event) + Send + Sync>;
+
+#[derive(Clone)]
+pub struct Options {
+    /// An index, `gpu`, `cpu` or part of a name. `None` takes the strongest device.
+    pub device: Option<String>,
+    /// For the data and the search.
+    pub seed: u64,
+    /// Bounds one launch. `None` derives a bound from the default configuration's time.
+    pub timeout: Option<Duration>,
+    pub build_timeout: Duration,
+    /// Bounds the work after the device has started.
+    pub time: Option<Duration>,
+    /// A tuning that is cancelled gives the best so far.
+    pub cancel: Cancel,
+    pub observer: Option<Observer>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            device: None,
+            seed: 1,
+            timeout: None,
+            build_timeout: Duration::from_secs(60),
+            time: None,
+            cancel: Cancel::default(),
+            observer: None,
+        }
+    }
+}
+
+impl Options {
+    pub(crate) fn report(&self, event: Event) {
+        if let Some(observer) = &self.observer {
+            observer(event);
+        }
+    }
+
+    pub(crate) fn limits(&self) -> Limits {
+        let launch = self.timeout.unwrap_or(FIRST_LAUNCH_LIMIT);
+        Limits { build: self.build_timeout, launch, cancel: self.cancel.clone() }
+    }
+}

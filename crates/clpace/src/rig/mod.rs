@@ -1,0 +1,173 @@
+//! A job made ready on a device: its data, its right answer, and the means to launch any configuration.
+
+mod buffers;
+pub mod inspect;
+mod oracle;
+mod reference;
+mod summary;
+mod traps;
+
+use clpace_device::Blob;
+use clpace_device::protocol::{self, Built, MemorySetup, Start};
+use clpace_model::check::Pattern;
+use clpace_model::device::DeviceInfo;
+use clpace_model::expr::Value;
+use clpace_model::job::{Job, Local};
+use clpace_model::problem::{self, Kernels, Problem};
+use clpace_model::result::{Answer, Note};
+
+use crate::Result;
+use crate::error::out_of_memory;
+use crate::station::{Candidate, Program, Station};
+use buffers::Buffers;
+use oracle::Evidence;
+use reference::Reference;
+use traps::Subject;
+
+pub struct Rig {
+    pub problem: Problem,
+    /// The default configuration's values.
+    pub default: Vec<Value>,
+    pub default_build_ns: f64,
+    /// The source reaches a work-group built-in, and the job leaves a local size open.
+    pub sees_group: bool,
+    pub buffers: Buffers,
+    pub reference: Reference,
+    pub seed: u64,
+}
+
+impl Rig {
+    pub fn new(job: &Job, device: &DeviceInfo, seed: u64, station: &mut Station) -> Result<Self> {
+        let (problem, sees_group, reference_sees_group) = bind(job, device, station)?;
+        let default = problem.default_values()?;
+        let program = Program { source: &problem.job.source, macros: job.macros(&default)? };
+        let built = inspect::build(station, &program)?;
+
+        let by_files = reference::is_given_by_files(&problem);
+        let subject_steps = problem.reference.as_ref().map_or(&problem.steps[..], std::slice::from_ref);
+        let unknown = problem.steps.iter().filter(|step| step.needs_known_local());
+        let tiled = subject_steps
+            .iter()
+            .filter(|step| !by_files && step.kernel.uses_local_memory() || step.needs_known_local());
+        if let Some(step) = unknown.chain(tiled).find(|step| traps::is_left_to_driver(step)) {
+            return Err(traps::local_size_needed(step).into());
+        }
+        let launches = problem.launches(&default, &built.kernels)?;
+        let (candidate, answer, sees) = match &problem.reference {
+            None => (Candidate { program, launches }, Answer::DefaultConfiguration, sees_group),
+            Some(step) => {
+                let mut values = default.clone();
+                if let Local::Open { default: Some(sizes), .. } = &step.step.local {
+                    values.extend(
+                        sizes
+                            .iter()
+                            .map(|size| size.eval(&default))
+                            .collect::<std::result::Result<Vec<_>, _>>()?,
+                    );
+                }
+                let launches = vec![step.launch(&values, std::slice::from_ref(&step.kernel), device)?];
+                let program = Program { source: problem.reference_source(), ..program };
+                (Candidate { program, launches }, Answer::ReferenceKernel, reference_sees_group)
+            }
+        };
+        let may_need_local = sees && !by_files && subject_steps.iter().any(traps::is_left_to_driver);
+        let subject = Subject { problem: &problem, steps: subject_steps, candidate, answer, may_need_local };
+        let mut buffers = Buffers::generate(&problem, seed)?;
+        let reference = reference::establish(&subject, station, &mut buffers)?;
+        Ok(Self { default, default_build_ns: built.build_ns, sees_group, buffers, reference, seed, problem })
+    }
+
+    pub fn setups(&self) -> &[MemorySetup] {
+        &self.buffers.setups
+    }
+
+    pub fn program(&self, values: &[Value]) -> Result<Program<'_>> {
+        Ok(Program { source: &self.problem.job.source, macros: self.problem.job.macros(values)? })
+    }
+
+    pub fn candidate(&self, values: &[Value], built: &Built) -> Result<Candidate<'_>> {
+        Ok(Candidate {
+            program: self.program(values)?,
+            launches: self.problem.launches(values, &built.kernels)?,
+        })
+    }
+
+    /// Builds a configuration that has to build.
+    pub fn load(&self, station: &mut Station, values: &[Value]) -> Result<Candidate<'_>> {
+        self.candidate(values, &*inspect::build(station, &self.program(values)?)?)
+    }
+
+    /// Launches once, and says what is wrong with the output, if anything.
+    pub fn check(&self, station: &mut Station, candidate: &Candidate) -> protocol::Result<Option<String>> {
+        let ran = station.run(candidate, self.setups())?;
+        let evidence = Evidence { ran: &ran, setups: self.setups(), blanked: None };
+        self.reference.oracle.verdict(station, &self.problem.memories, &evidence)
+    }
+
+    /// Whether something other than the default configuration gives the answer.
+    pub fn has_outside_answer(&self) -> bool {
+        self.problem.reference.is_some() || self.problem.memories.iter().any(|memory| memory.expect.is_some())
+    }
+
+    /// Writes the buffers that the job asks for. What the kernel leaves unwritten is saved as zero.
+    pub fn save_outputs(&self, station: &mut Station, values: &[Value]) -> Result<()> {
+        let memories = self.problem.memories.iter().enumerate();
+        let mut wanted =
+            memories.filter_map(|(index, memory)| Some((index, memory, memory.save.as_ref()?))).peekable();
+        if wanted.peek().is_none() {
+            return Ok(());
+        }
+        let mut setups = self.setups().to_vec();
+        setups
+            .iter_mut()
+            .filter(|it| matches!(it.start, Start::Pattern(_)))
+            .for_each(|it| it.start = Start::Pattern(Pattern(0)));
+        let candidate = self.load(station, values)?;
+        station.run(&candidate, &setups)?;
+        for (index, memory, file) in wanted {
+            let mut bytes = Blob::new(setups[index].bytes).map_err(out_of_memory)?;
+            station.worker()?.download(index, &mut bytes)?;
+            file.write(&memory.layout, memory.shape.as_deref(), &bytes)?;
+        }
+        Ok(())
+    }
+
+    pub fn notes(&self) -> Vec<Note> {
+        summary::notes(self)
+    }
+
+    pub fn summary(&self) -> clpace_model::result::JobSummary {
+        summary::job(self)
+    }
+}
+
+/// Also says whether the job's source, and the reference's, reach a work-group built-in.
+fn bind(job: &Job, device: &DeviceInfo, station: &mut Station) -> Result<(Problem, bool, bool)> {
+    let own = Program { source: &job.source, macros: job.macros(&job.default_values()?)? };
+    let open_reference = job.reference.as_ref().is_some_and(|it| matches!(it.step.local, Local::Open { .. }));
+    let separate = job
+        .reference
+        .as_ref()
+        .and_then(|it| it.source.as_ref())
+        .map(|source| Program { source, ..own.clone() });
+    let mut build = |program, open| match open {
+        true => inspect::build_and_look_for_groups(station, program),
+        false => inspect::build(station, program).map(|built| (built, false)),
+    };
+    let (built, sees_group) = build(&own, job.has_open_local() || open_reference && separate.is_none())?;
+    let (reference_built, reference_sees_group) = separate
+        .as_ref()
+        .map_or(Ok((built.clone(), sees_group)), |program| build(program, open_reference))?;
+
+    let steps = job.steps.iter().map(|step| problem::find_kernel(step, &built.kernels).cloned());
+    let reference =
+        job.reference.as_ref().map(|it| problem::find_kernel(&it.step, &reference_built.kernels).cloned());
+    let kernels =
+        Kernels { steps: steps.collect::<std::result::Result<_, _>>()?, reference: reference.transpose()? };
+    let [own_types, reference_types] = problem::type_probe(job, &kernels)?;
+    let mut layouts =
+        inspect::layouts(station, separate.as_ref().unwrap_or(&own), &reference_types, &job.place)?;
+    layouts.extend(inspect::layouts(station, &own, &own_types, &job.place)?);
+    let problem = Problem::bind(job.clone(), kernels, &layouts, device.clone())?;
+    Ok((problem, sees_group && job.has_open_local(), reference_sees_group))
+}

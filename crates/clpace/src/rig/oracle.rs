@@ -1,0 +1,151 @@
+//! The right answer, and the verdict on a launch.
+
+use std::collections::HashMap;
+
+use clpace_device::Blob;
+use clpace_device::protocol::{self, Fingerprint, MemorySetup, Ran};
+use clpace_model::check::{Blank, Checker, Contents};
+use clpace_model::problem::Memory;
+use clpace_model::result::Answer;
+use parking_lot::Mutex;
+
+use super::buffers::blank;
+use crate::station::Station;
+
+/// What one memory must hold after a launch.
+pub enum Expectation {
+    Anything,
+    Unchanged,
+    Contents(Box<Expected>),
+}
+
+pub struct Expected {
+    pub bytes: Blob,
+    pub answer: Answer,
+    blank: Blank<'static>,
+    checker: Checker,
+    /// The reference changed it, so a kernel that does not is wrong, however small the change was.
+    must_change: bool,
+    /// The verdict on each digest so far. Most configurations give the same bits.
+    verdicts: Mutex<HashMap<u64, Option<String>>>,
+}
+
+impl Expected {
+    /// `digest` is that of `bytes`, where a launch produced them.
+    pub fn new(
+        bytes: Blob,
+        digest: Option<u64>,
+        answer: Answer,
+        memory: &Memory,
+        setup: &MemorySetup,
+    ) -> Box<Self> {
+        let checker =
+            Checker::new(&memory.layout, &memory.rule, Contents { bytes: &bytes, blank: blank(setup) });
+        let verdicts = Mutex::new(digest.into_iter().map(|digest| (digest, None)).collect());
+        Box::new(Self {
+            bytes,
+            answer,
+            blank: blank(setup),
+            checker,
+            must_change: digest.is_some(),
+            verdicts,
+        })
+    }
+
+    pub fn contents(&self) -> Contents<'_> {
+        Contents { bytes: &self.bytes, blank: self.blank }
+    }
+
+    pub fn accepts(&self, found: Contents) -> bool {
+        self.checker.difference(self.contents(), found).is_none()
+    }
+}
+
+pub struct Oracle {
+    pub expectations: Vec<Expectation>,
+    /// Outputs with a new digest pass through here one at a time, so the host holds one, not one a worker.
+    scratch: Mutex<Blob>,
+}
+
+/// A launch, with what its memories started from.
+pub struct Evidence<'a> {
+    pub ran: &'a Ran,
+    pub setups: &'a [MemorySetup],
+    /// A memory whose data the reference started from, where this launch started from a pattern.
+    pub blanked: Option<(usize, &'a [u8])>,
+}
+
+impl Oracle {
+    pub fn new(expectations: Vec<Expectation>) -> std::io::Result<Self> {
+        let bytes = |it: &Expectation| {
+            if let Expectation::Contents(expected) = it { expected.bytes.len() } else { 1 }
+        };
+        let scratch = Mutex::new(Blob::new(expectations.iter().map(bytes).max().unwrap_or(1))?);
+        Ok(Self { expectations, scratch })
+    }
+
+    pub fn expected(&self, memory: usize) -> Option<&Expected> {
+        if let Expectation::Contents(expected) = &self.expectations[memory] { Some(expected) } else { None }
+    }
+
+    /// What is wrong with the launch that `station` has just run, if anything.
+    pub fn verdict(
+        &self,
+        station: &mut Station,
+        memories: &[Memory],
+        evidence: &Evidence,
+    ) -> protocol::Result<Option<String>> {
+        let found = || memories.iter().zip(&evidence.ran.memories);
+        if let Some((memory, print)) = found().find(|(_, print)| print.overran()) {
+            let side = if print.wrote_after { "past the end" } else { "before the start" };
+            return Ok(Some(format!("it wrote {side} of `{}`", memory.name)));
+        }
+        for (index, (Memory { name, .. }, print)) in found().enumerate() {
+            let fault = match &self.expectations[index] {
+                Expectation::Unchanged if print.changed => {
+                    Some(format!("it changed `{name}`, which the reference leaves alone"))
+                }
+                Expectation::Contents(expected) if expected.must_change && !print.changed => {
+                    Some(format!("it wrote nothing to `{name}`"))
+                }
+                Expectation::Contents(expected) => self
+                    .compare(station, index, expected, print, evidence)?
+                    .map(|how| format!("in `{name}`, {how}")),
+                _ => None,
+            };
+            if fault.is_some() {
+                return Ok(fault);
+            }
+        }
+        Ok(None)
+    }
+
+    fn compare(
+        &self,
+        station: &mut Station,
+        memory: usize,
+        expected: &Expected,
+        print: &Fingerprint,
+        evidence: &Evidence,
+    ) -> protocol::Result<Option<String>> {
+        let known = || expected.verdicts.lock().get(&print.digest).cloned();
+        if let Some(verdict) = known() {
+            return Ok(verdict);
+        }
+        let mut scratch = self.scratch.lock();
+        // Another worker may have judged the same bits during the wait.
+        if let Some(verdict) = known() {
+            return Ok(verdict);
+        }
+        station.worker()?.download(memory, &mut scratch)?;
+        let mut wanted = expected.contents();
+        if let Some((_, data)) = evidence.blanked.filter(|(blanked, _)| *blanked == memory) {
+            wanted.blank = Blank::Data(data);
+        }
+        let found =
+            Contents { bytes: &scratch[..wanted.bytes.len()], blank: blank(&evidence.setups[memory]) };
+        let verdict = expected.checker.difference(wanted, found);
+        expected.verdicts.lock().insert(print.digest, verdict.clone());
+        Ok(verdict)
+    }
+}

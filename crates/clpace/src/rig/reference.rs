@@ -1,0 +1,212 @@
+//! Establishing the right answer, and the part that each memory plays.
+
+use clpace_device::Blob;
+use clpace_device::protocol::{Ran, Start};
+use clpace_model::check::{self, Contents, Method, Pattern};
+use clpace_model::problem::{Memory, Problem};
+use clpace_model::result::{Answer, Role};
+
+use super::buffers::{Buffers, blank};
+use super::oracle::{Expectation, Expected, Oracle};
+use super::traps::Subject;
+use crate::Result;
+use crate::error::out_of_memory;
+use crate::station::Station;
+
+pub struct Reference {
+    pub oracle: Oracle,
+    /// Why the answer is no basis for telling right from wrong.
+    pub doubt: Option<String>,
+    /// The first launch, and the quickest, by the wall clock.
+    pub first_launch_ns: f64,
+    pub launch_ns: f64,
+}
+
+/// Whether files give every checked output, so that the default configuration is one trial among others.
+pub fn is_given_by_files(problem: &Problem) -> bool {
+    let mut checked =
+        problem.memories.iter().filter(|it| it.writable && it.rule.method != Some(Method::Skip));
+    problem.memories.iter().any(|it| it.expect.is_some()) && checked.all(|it| it.expect.is_some())
+}
+
+pub fn establish(subject: &Subject, station: &mut Station, buffers: &mut Buffers) -> Result<Reference> {
+    let problem = subject.problem;
+    let optional = is_given_by_files(problem) && !problem.memories.iter().any(|it| it.len_is_guessed);
+    let first = match subject.first_run(station, &buffers.setups, optional)? {
+        Some(first) => first,
+        None => return from_files_alone(problem, buffers),
+    };
+    let mut oracle = snapshot(subject, station, buffers, &first, None)?;
+    let mut unchecked = vec![false; problem.memories.len()];
+    for index in subject.intermediates(station, &buffers.setups)? {
+        unchecked[index] = problem.memories[index].rule.method.is_none();
+    }
+    let ignore = |oracle: &mut Oracle| {
+        oracle
+            .expectations
+            .iter_mut()
+            .zip(&unchecked)
+            .filter(|it| *it.1)
+            .for_each(|(it, _)| *it = Expectation::Anything);
+    };
+    ignore(&mut oracle);
+    subject.check_local_size(station, &oracle, &buffers.setups)?;
+    let mut ran = first.clone();
+    if drop_needless_fills(subject, station, buffers, &oracle, &first)? {
+        ran = station.run(&subject.candidate, &buffers.setups)?;
+        oracle = snapshot(subject, station, buffers, &ran, Some((oracle, &first)))?;
+        ignore(&mut oracle);
+    }
+    for (index, (setup, print)) in buffers.setups.iter_mut().zip(&ran.memories).enumerate() {
+        setup.role = role(&problem.memories[index], &setup.start, print.changed || !subject.takes(index));
+    }
+    let (unstable, launch_ns) = subject.check_surroundings(station, &oracle, &buffers.setups)?;
+    let oracle = with_expected_files(problem, buffers, oracle)?;
+    let doubt = unstable.filter(|_| !is_given_by_files(problem)).or_else(|| emptiness(subject, &oracle));
+    Ok(Reference { oracle, doubt, first_launch_ns: first.wall_ns, launch_ns: launch_ns.min(ran.wall_ns) })
+}
+
+fn role(memory: &Memory, start: &Start, may_change: bool) -> Role {
+    match start {
+        Start::Pattern(_) => Role::Output,
+        Start::Data(_) if memory.writable && (may_change || memory.expect.is_some()) => Role::InPlace,
+        Start::Data(_) => Role::Input,
+    }
+}
+
+/// Takes what the subject has just written as the answer. `earlier` spares the downloads that would repeat.
+fn snapshot(
+    subject: &Subject,
+    station: &mut Station,
+    buffers: &Buffers,
+    ran: &Ran,
+    earlier: Option<(Oracle, &Ran)>,
+) -> Result<Oracle> {
+    let (earlier, earlier_ran) =
+        earlier.map_or((Vec::new(), ran), |(oracle, ran)| (oracle.expectations, ran));
+    let mut earlier = earlier.into_iter();
+    let mut expectations = Vec::new();
+    for (index, (memory, print)) in subject.problem.memories.iter().zip(&ran.memories).enumerate() {
+        let earlier = earlier.next();
+        let shared = subject.takes(index) && subject.problem.steps.iter().any(|step| step.takes(index));
+        expectations.push(if memory.rule.method == Some(Method::Skip) || memory.writable && !shared {
+            Expectation::Anything
+        } else if !print.changed {
+            Expectation::Unchanged
+        } else {
+            let bytes = match earlier {
+                Some(Expectation::Contents(it)) if earlier_ran.memories[index].digest == print.digest => {
+                    it.bytes
+                }
+                _ => {
+                    let mut bytes = Blob::new(memory.bytes() as usize).map_err(out_of_memory)?;
+                    station.worker()?.download(index, &mut bytes)?;
+                    bytes
+                }
+            };
+            Expectation::Contents(Expected::new(
+                bytes,
+                Some(print.digest),
+                subject.answer,
+                memory,
+                &buffers.setups[index],
+            ))
+        });
+    }
+    Oracle::new(expectations).map_err(out_of_memory)
+}
+
+/// A buffer that was given random contents unasked, and is only written, becomes an output. Restoring it
+/// before each launch would leave the caches as no real program does.
+fn drop_needless_fills(
+    subject: &Subject,
+    station: &mut Station,
+    buffers: &mut Buffers,
+    oracle: &Oracle,
+    first: &Ran,
+) -> Result<bool> {
+    let mut needless = Vec::new();
+    for (index, memory) in subject.problem.memories.iter().enumerate() {
+        let Some(data) =
+            buffers.data[index].as_ref().filter(|_| memory.fill_is_guessed && first.memories[index].changed)
+        else {
+            continue;
+        };
+        let mut setups = buffers.setups.clone();
+        setups[index].start = Start::Pattern(Pattern::usual(2 * index));
+        if !subject.differs(station, oracle, &setups, Some((index, data)))? {
+            needless.push((index, setups.swap_remove(index)));
+        }
+    }
+    let any = !needless.is_empty();
+    for (index, setup) in needless {
+        (buffers.setups[index], buffers.data[index]) = (setup, None);
+    }
+    Ok(any)
+}
+
+fn from_files_alone(problem: &Problem, buffers: &mut Buffers) -> Result<Reference> {
+    for (memory, setup) in problem.memories.iter().zip(&mut buffers.setups) {
+        setup.role = role(memory, &setup.start, true);
+    }
+    let expectation = |it: &Memory| if it.writable { Expectation::Anything } else { Expectation::Unchanged };
+    let oracle = Oracle::new(problem.memories.iter().map(expectation).collect()).map_err(out_of_memory)?;
+    Ok(Reference {
+        oracle: with_expected_files(problem, buffers, oracle)?,
+        doubt: None,
+        first_launch_ns: 0.0,
+        launch_ns: 0.0,
+    })
+}
+
+fn with_expected_files(problem: &Problem, buffers: &Buffers, oracle: Oracle) -> Result<Oracle> {
+    let mut expectations = oracle.expectations;
+    for ((memory, setup), expectation) in problem.memories.iter().zip(&buffers.setups).zip(&mut expectations)
+    {
+        let Some(file) = memory.expect.as_ref().filter(|_| memory.rule.method != Some(Method::Skip)) else {
+            continue;
+        };
+        let mut bytes = Blob::new(setup.bytes).map_err(out_of_memory)?;
+        file.read(&memory.layout, &mut bytes)?;
+        if let Expectation::Contents(output) = expectation {
+            let output = Contents { bytes: &output.bytes, blank: blank(setup) };
+            let (plain, mut bordered) = (
+                Expected::new(bytes, None, Answer::ExpectFile, memory, setup),
+                Blob::new(setup.bytes).map_err(out_of_memory)?,
+            );
+            bordered.copy_from_slice(&plain.bytes);
+            check::accept_untouched_zeros(&memory.layout, &mut bordered, output);
+            let bordered = Expected::new(bordered, None, Answer::ExpectFile, memory, setup);
+            // Only a default that is right elsewhere can say which elements are a border.
+            *expectation = Expectation::Contents(if bordered.accepts(output) { bordered } else { plain });
+        } else {
+            *expectation =
+                Expectation::Contents(Expected::new(bytes, None, Answer::ExpectFile, memory, setup));
+        }
+    }
+    Oracle::new(expectations).map_err(out_of_memory)
+}
+
+/// An answer that any kernel, or any broken one, would match.
+fn emptiness(subject: &Subject, oracle: &Oracle) -> Option<String> {
+    let memories = subject.problem.memories.iter().enumerate();
+    let mut outputs =
+        memories.clone().filter_map(|(index, memory)| Some((memory, oracle.expected(index)?))).peekable();
+    let mut left_alone = memories
+        .filter(|(index, it)| it.writable && matches!(oracle.expectations[*index], Expectation::Unchanged));
+    if let (None, Some((_, memory))) = (outputs.peek(), left_alone.next()) {
+        return Some(format!(
+            "{} wrote nothing, so there is no answer to check against\n  fix: check the scalar arguments and the \
+             fills, or set `check = false` on `{}`",
+            subject.name(),
+            memory.name
+        ));
+    }
+    let (memory, _) = outputs
+        .find(|(memory, it)| it.contents().all_written(&memory.layout, |number| !number.is_finite()))?;
+    Some(format!(
+        "the right answer for `{}` is all NaN or infinite, which a broken kernel could match\n  fix: give the inputs \
+         a fill or a range that suits the kernel",
+        memory.name
+    ))
+}

@@ -1,0 +1,91 @@
+//! What a result says about its job.
+
+use clpace_model::expr::Expr;
+use clpace_model::job::Local;
+use clpace_model::problem::Memory;
+use clpace_model::result::{BufferSummary, JobSummary, Note, NoteKind};
+
+use super::Rig;
+
+pub fn job(rig: &Rig) -> JobSummary {
+    let problem = &rig.problem;
+    let buffer = |(index, memory): (usize, &Memory)| BufferSummary {
+        name: memory.name.clone(),
+        type_name: memory.layout.name.clone(),
+        len: memory.len,
+        guessed: memory.len_is_guessed,
+        role: rig.setups()[index].role,
+        checked_against: rig.reference.oracle.expected(index).map(|expected| expected.answer),
+    };
+    let mut filled = problem.memories.iter().zip(&rig.buffers.data).filter(|(_, data)| data.is_some());
+    JobSummary {
+        name: problem.job.place.to_string(),
+        kernels: problem.steps.iter().map(|step| step.kernel.name.clone()).collect(),
+        options: problem.job.source.options.clone(),
+        sizes: problem.job.sizes.clone(),
+        seed: rig.seed,
+        synthetic_data: filled.any(|(memory, _)| memory.fill.as_ref().is_some_and(|fill| fill.is_random())),
+        buffers: problem.memories.iter().enumerate().map(buffer).collect(),
+    }
+}
+
+pub fn notes(rig: &Rig) -> Vec<Note> {
+    [guessed_lengths(rig), moved_default(rig)]
+        .into_iter()
+        .flatten()
+        .chain(unused_parameters(rig))
+        .chain(weak_checks(rig))
+        .collect()
+}
+
+fn guessed_lengths(rig: &Rig) -> Option<Note> {
+    let memories = rig.problem.memories.iter().filter(|memory| memory.len_is_guessed);
+    let locals = rig.problem.guessed_local_arguments().map(|name| format!("{name} = local_size"));
+    let guesses: Vec<String> = memories.map(|it| format!("{} = {}", it.name, it.len)).chain(locals).collect();
+    let message = format!("guessed lengths: {}; change one with `--arg NAME.len=N`", guesses.join(", "));
+    (!guesses.is_empty()).then(|| NoteKind::GuessedLength.says(message))
+}
+
+fn moved_default(rig: &Rig) -> Option<Note> {
+    let moved =
+        rig.problem.job.params.iter().zip(&rig.default).any(|(param, value)| param.values[0] != *value);
+    let default = rig.problem.configuration(&rig.default, None);
+    moved.then(|| {
+        NoteKind::DefaultMoved.says(format!(
+            "the parameters' first values are not allowed together, so the default is {default}"
+        ))
+    })
+}
+
+fn unused_parameters(rig: &Rig) -> Vec<Note> {
+    let job = &rig.problem.job;
+    let sizes = job.steps.iter().flat_map(|step| {
+        step.global.iter().chain(if let Local::Given(sizes) = &step.local { &sizes[..] } else { &[] })
+    });
+    let mut used: Vec<usize> = sizes.flat_map(Expr::slots).copied().chain(job.build_slots()).collect();
+    used.extend(rig.problem.steps.iter().flat_map(|step| step.argument_slots()));
+    let unused =
+        job.params.iter().enumerate().filter(|(slot, param)| param.values.len() > 1 && !used.contains(slot));
+    let note = |name| {
+        format!("the parameter `{name}` appears in no source, size or argument, so it changes nothing")
+    };
+    unused.map(|(_, param)| NoteKind::UnusedParameter.says(note(&param.name))).collect()
+}
+
+fn weak_checks(rig: &Rig) -> Vec<Note> {
+    let memories = rig.problem.memories.iter().enumerate();
+    let outputs: Vec<_> = memories
+        .filter_map(|(index, memory)| Some((memory, rig.reference.oracle.expected(index)?)))
+        .collect();
+    if outputs.is_empty() && rig.reference.doubt.is_none() {
+        return vec![
+            NoteKind::WeakCheck.says("no output is checked, so a wrong configuration would go unnoticed"),
+        ];
+    }
+    let zeros = outputs
+        .iter()
+        .filter(|(memory, it)| it.contents().all_written(&memory.layout, |number| number == 0.0));
+    let note =
+        |name| format!("the right answer for `{name}` is all zeros, which is a weak check; try other inputs");
+    zeros.map(|(memory, _)| NoteKind::WeakCheck.says(note(&memory.name))).collect()
+}

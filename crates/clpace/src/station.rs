@@ -1,0 +1,199 @@
+//! A worker with what it has built and loaded. When the worker dies, the next call starts another.
+
+use std::collections::{HashMap, HashSet};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use clpace_device::protocol::{Built, Failure, MemorySetup, Ran, Result};
+use clpace_device::{Device, Limits, Worker};
+use clpace_model::job::Macros;
+use clpace_model::job::source::Source;
+use clpace_model::kernel::Launch;
+use clpace_model::result::LaunchSize;
+use clpace_model::timer::Sample;
+
+use crate::Error;
+
+/// A source with one configuration's macros.
+#[derive(Clone)]
+pub struct Program<'a> {
+    pub source: &'a Source,
+    pub macros: Macros,
+}
+
+pub type ProgramKey = u64;
+
+impl Program<'_> {
+    pub fn key(&self) -> ProgramKey {
+        BuildHasherDefault::<DefaultHasher>::default().hash_one((self.source.digest, &self.macros))
+    }
+}
+
+/// A configuration that is ready to launch.
+#[derive(Clone)]
+pub struct Candidate<'a> {
+    pub program: Program<'a>,
+    pub launches: Vec<Launch>,
+}
+
+struct Loaded {
+    built: Arc<Built>,
+    /// The local sizes that have run. A CPU driver compiles once more for each.
+    warm: HashSet<Vec<Option<Vec<u64>>>>,
+}
+
+pub struct Station {
+    device: Device,
+    folder: PathBuf,
+    limits: Limits,
+    worker: Option<Worker>,
+    programs: HashMap<ProgramKey, Loaded>,
+    /// Outlives the worker, since a compiler that crashed will do so again.
+    unbuildable: HashMap<ProgramKey, Failure>,
+    prepared: Vec<MemorySetup>,
+    /// Builds so far, and the nanoseconds that they took.
+    pub builds: usize,
+    pub build_ns: f64,
+}
+
+impl Station {
+    pub fn new(device: &Device, folder: &Path, limits: Limits) -> Self {
+        Self {
+            device: device.clone(),
+            folder: folder.to_owned(),
+            limits,
+            worker: None,
+            programs: HashMap::new(),
+            unbuildable: HashMap::new(),
+            prepared: Vec::new(),
+            builds: 0,
+            build_ns: 0.0,
+        }
+    }
+
+    /// For a device that must work.
+    pub fn start(&mut self) -> crate::Result<()> {
+        self.worker().map(drop).map_err(|failure| match failure {
+            Failure::Cancelled => Error::Interrupted,
+            failure => Error::NoDevice(format!("cannot use {}: {failure}", self.device.info.name)),
+        })
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.worker.as_ref().is_some_and(Worker::is_alive)
+    }
+
+    pub fn is_ready(&self, setups: &[MemorySetup]) -> bool {
+        self.is_open() && self.prepared == setups
+    }
+
+    pub fn worker(&mut self) -> Result<&mut Worker> {
+        let worker = match self.worker.take().filter(Worker::is_alive) {
+            Some(worker) => worker,
+            None => {
+                self.programs.clear();
+                self.prepared.clear();
+                self.device.open(&self.folder, self.limits.clone())?
+            }
+        };
+        Ok(self.worker.insert(worker))
+    }
+
+    pub fn close(&mut self) {
+        self.worker = None;
+    }
+
+    pub fn set_limits(&mut self, limits: Limits) {
+        self.worker.iter_mut().for_each(|worker| worker.limits = limits.clone());
+        self.limits = limits;
+    }
+
+    pub fn build(&mut self, program: &Program) -> Result<Arc<Built>> {
+        if let Some(failure) = self.unbuildable.get(&program.key()) {
+            return Err(failure.clone());
+        }
+        self.worker()?;
+        if let Some(loaded) = self.programs.get(&program.key()) {
+            return Ok(loaded.built.clone());
+        }
+        self.build_as(program, "").inspect_err(|failure| {
+            if *failure != Failure::Cancelled {
+                self.unbuildable.insert(program.key(), failure.clone());
+            }
+        })
+    }
+
+    /// Builds with a `prelude` that may make the build fail, but changes nothing if it does not.
+    pub fn build_as(&mut self, program: &Program, prelude: &str) -> Result<Arc<Built>> {
+        let text = program.macros.program(program.source, prelude, "");
+        let built = Arc::new(self.worker()?.build(text, &program.source.driver_options())?);
+        self.builds += 1;
+        self.build_ns += built.build_ns;
+        self.programs.insert(program.key(), Loaded { built: built.clone(), warm: HashSet::new() });
+        Ok(built)
+    }
+
+    pub fn holds(&self, program: ProgramKey) -> bool {
+        self.is_open() && self.programs.contains_key(&program)
+    }
+
+    pub fn is_warm(&self, program: ProgramKey, sizes: &[LaunchSize]) -> bool {
+        let locals: Vec<_> = sizes.iter().map(|size| size.local.clone()).collect();
+        self.holds(program) && self.programs[&program].warm.contains(&locals)
+    }
+
+    pub fn programs_held(&self) -> usize {
+        self.programs.len()
+    }
+
+    pub fn release_all_but(&mut self, keep: &HashSet<ProgramKey>) -> Result<()> {
+        let released: Vec<_> = self.programs.extract_if(|key, _| !keep.contains(key)).collect();
+        let mut worker = self.worker.as_mut().filter(|worker| worker.is_alive());
+        released
+            .iter()
+            .try_for_each(|(_, it)| worker.as_mut().map_or(Ok(()), |worker| worker.release(it.built.program)))
+    }
+
+    pub fn prepare(&mut self, setups: &[MemorySetup]) -> Result<()> {
+        if !self.is_ready(setups) {
+            self.prepared.clear();
+            self.worker()?.prepare(setups)?;
+            self.prepared = setups.to_vec();
+        }
+        Ok(())
+    }
+
+    /// One launch from the starting contents.
+    pub fn run(&mut self, candidate: &Candidate, setups: &[MemorySetup]) -> Result<Ran> {
+        let built = self.build(&candidate.program)?;
+        self.prepare(setups)?;
+        let ran = self.worker()?.run(built.program, &candidate.launches)?;
+        // On a CPU, a kernel that wrote outside its buffers may have hit the worker itself.
+        if self.device.info.is_cpu() && ran.memories.iter().any(|memory| memory.overran()) {
+            self.close();
+        } else if let Some(loaded) = self.programs.get_mut(&candidate.program.key()) {
+            loaded.warm.insert(locals(candidate));
+        }
+        Ok(ran)
+    }
+
+    pub fn time(
+        &mut self,
+        candidate: &Candidate,
+        setups: &[MemorySetup],
+        count: usize,
+        cold_cache: bool,
+    ) -> Result<Vec<Sample>> {
+        let loaded = self.programs.get(&candidate.program.key());
+        if !self.is_ready(setups) || !loaded.is_some_and(|loaded| loaded.warm.contains(&locals(candidate))) {
+            self.run(candidate, setups)?;
+        }
+        let built = self.build(&candidate.program)?;
+        self.worker()?.time(built.program, &candidate.launches, count, cold_cache)
+    }
+}
+
+fn locals(candidate: &Candidate) -> Vec<Option<Vec<u64>>> {
+    candidate.launches.iter().map(|launch| launch.local.clone()).collect()
+}

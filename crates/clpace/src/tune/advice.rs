@@ -1,0 +1,66 @@
+//! What a user should know about a finished search.
+
+use clpace_model::expr::Value;
+use clpace_model::problem::{is_awkward, round_sizes};
+use clpace_model::result::{Finalist, Note, NoteKind, Status, Trial};
+use clpace_model::stats::median;
+use clpace_model::timer::{self, Clock};
+use clpace_model::units;
+
+use crate::rig::Rig;
+use crate::station::Station;
+
+/// Where other local sizes fail although the default one passes with the same parameters.
+pub fn group_dependence(rig: &Rig, trials: &[Trial]) -> Option<Note> {
+    let default = rig.problem.configuration(&rig.default, None);
+    let works = |trial: &&Trial| trial.kernel.is_some();
+    let siblings = || trials.iter().filter(|trial| trial.configuration.params == default.params);
+    let failed = siblings().filter(|trial| matches!(trial.status, Status::Wrong | Status::Crashed)).count();
+    let tiled = rig.problem.job.has_open_local()
+        && rig.problem.steps.iter().any(|step| step.kernel.uses_local_memory());
+    ((rig.sees_group || tiled) && failed > 0 && siblings().any(|trial| works(&trial))).then(|| {
+        NoteKind::SeesWorkGroup.says(format!(
+            "{failed} other local size(s) fail only because the kernel sees its work-group. If it writes one partial \
+             sum for each group, set `check = \"sum\"` on that buffer; if it has a fixed tile, make the tile's size a \
+             parameter and give `local` in terms of it"
+        ))
+    })
+}
+
+/// Measures what an awkward global size costs, by launching a slightly smaller one that divides well.
+pub fn awkward_size(
+    rig: &Rig,
+    station: &mut Station,
+    values: &[Value],
+    best: &Finalist,
+    clock: Clock,
+) -> Option<Note> {
+    let ([step], global) = (&rig.problem.steps[..], &best.configuration.launch.global) else { return None };
+    if step.step.pad || !rig.problem.job.has_open_local() || !is_awkward(global) {
+        return None;
+    }
+    let items = |sizes: &[u64]| sizes.iter().map(|&size| size as f64).product::<f64>();
+    let time_with = |(smaller, local): (Vec<u64>, Vec<u64>)| {
+        let (mut candidate, scale) = (rig.load(station, values).ok()?, items(global) / items(&smaller));
+        (candidate.launches[0].global, candidate.launches[0].local) = (smaller, Some(local));
+        let screening =
+            timer::screen(|count| station.time(&candidate, rig.setups(), count, false), clock, None).ok()?;
+        Some(scale * median(&clock.times(&screening.samples)))
+    };
+    let sizes = round_sizes(global, rig.problem.device.max_group_size)
+        .into_iter()
+        .filter(|_| !step.kernel.uses_local_memory());
+    let cost = match sizes.filter_map(time_with).reduce(f64::min) {
+        Some(ns) if best.kernel.median_ns > 1.1 * ns => format!(
+            ", which costs about {}×: a size that divides well would take {}",
+            units::significant(best.kernel.median_ns / ns),
+            units::nanoseconds(ns)
+        ),
+        Some(_) => ", though that costs under 10% here".into(),
+        None => String::new(),
+    };
+    Some(NoteKind::NoGoodDivisor.says(format!(
+        "the global size {} has no good divisor{cost}. If the kernel checks its bounds, add `--pad` or `pad = true`",
+        units::extent(global)
+    )))
+}

@@ -1,0 +1,228 @@
+//! Checking and timing the fastest trials again, together with the baselines.
+
+use std::time::{Duration, Instant};
+
+use clpace_model::expr::Value;
+use clpace_model::result::{Configuration, Finalist, Gain, Rates, Status};
+use clpace_model::stats::Timing;
+use clpace_model::timer::Clock;
+use clpace_model::timer::race::{self, Record};
+
+use super::campaign::{Campaign, Entry};
+use super::lane::status_of;
+use crate::Result;
+use crate::station::{Candidate, Station};
+
+pub const MOST_FINALISTS: usize = 8;
+/// A trial this close to the best might be ahead of it after all. A CPU's times are noisier.
+const CLOSE_ON_GPU: f64 = 1.1;
+const CLOSE_ON_CPU: f64 = 1.3;
+const RACE_TIME: Duration = Duration::from_millis(800);
+
+#[derive(Default)]
+pub struct Standings {
+    /// The best first.
+    pub finalists: Vec<Finalist>,
+    pub best_values: Option<Vec<Value>>,
+    pub gain_over_default: Option<Gain>,
+    pub gain_over_null: Option<Gain>,
+}
+
+struct Contestant {
+    values: Vec<Value>,
+    configuration: Configuration,
+    /// Its trial's number. A default that the search was kept from has none, and cannot win.
+    number: Option<usize>,
+    /// From its trial, for when the finals are cut short.
+    screened: Option<Timing>,
+    is_finalist: bool,
+}
+
+impl Contestant {
+    fn new(entry: &Entry, is_finalist: bool) -> Self {
+        let (values, configuration) = (entry.ticket.values.clone(), entry.trial.configuration.clone());
+        Self {
+            values,
+            configuration,
+            number: Some(entry.ticket.number),
+            screened: entry.trial.kernel,
+            is_finalist,
+        }
+    }
+
+    fn leaves_local_to_driver(&self) -> bool {
+        self.configuration.launches().iter().all(|launch| launch.local.is_none())
+    }
+}
+
+pub fn hold(campaign: &Campaign, stations: &mut [Station]) -> Result<Standings> {
+    let (rig, schedule) = (campaign.rig, &campaign.schedule);
+    stations.iter_mut().for_each(|station| station.set_limits(schedule.limits.clone()));
+    let (field, entrants) = loop {
+        let field = select(campaign);
+        if let Some(entrants) = admit(campaign, &field, stations)? {
+            break (field, entrants);
+        }
+    };
+    let time = schedule
+        .deadline
+        .map_or(RACE_TIME, |end| (end.saturating_duration_since(Instant::now()) / 2).min(RACE_TIME));
+    let clock = campaign.ledger.lock().clock;
+    let records = race::race(
+        field.len(),
+        clock.unwrap_or(Clock::Events),
+        time.as_nanos() as f64,
+        |contestant, count| {
+            let (station, candidate) = entrants.get(contestant)?.as_ref()?;
+            stations[*station].time(candidate, rig.setups(), count, false).ok()
+        },
+    );
+    let samples = records.iter().map(|record| &record.samples).max_by_key(|samples| samples.len());
+    let clock = campaign.clock_for(samples.map_or(&[], |samples| samples));
+    standings(campaign, &field, &records, clock)
+}
+
+/// The finalists, fastest first, then the baselines that are not among them.
+fn select(campaign: &Campaign) -> Vec<Contestant> {
+    let (ledger, rig) = (campaign.ledger.lock(), campaign.rig);
+    let mut timed: Vec<(f64, &Entry)> =
+        ledger.entries.values().filter_map(|it| Some((it.trial.time_ns()?, it))).collect();
+    timed.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let Some(&(best_ns, _)) = timed.first() else { return Vec::new() };
+    let close = if rig.problem.device.is_cpu() { CLOSE_ON_CPU } else { CLOSE_ON_GPU };
+    let finalists = timed.iter().take(MOST_FINALISTS).take_while(|(ns, _)| *ns <= close * best_ns).count();
+    let mut ranked =
+        timed.iter().enumerate().map(|(rank, (_, entry))| Contestant::new(entry, rank < finalists));
+    let mut field: Vec<Contestant> = ranked.by_ref().take(finalists).collect();
+    for rival in ranked {
+        let first_null =
+            rival.leaves_local_to_driver() && !field.iter().any(Contestant::leaves_local_to_driver);
+        if first_null || rival.values == rig.default {
+            field.push(rival);
+        }
+    }
+    if !ledger.entries.values().any(|entry| entry.ticket.values == rig.default) {
+        let configuration = rig.problem.configuration(&rig.default, None);
+        field.push(Contestant {
+            values: rig.default.clone(),
+            configuration,
+            number: None,
+            screened: None,
+            is_finalist: false,
+        });
+    }
+    field
+}
+
+type Entrant<'a> = Option<(usize, Candidate<'a>)>;
+
+/// Checks each contestant once more, where its program is still loaded if possible. Gives `None` after
+/// disqualifying one, since the field then changes.
+fn admit<'a>(
+    campaign: &Campaign<'a>,
+    field: &[Contestant],
+    stations: &mut [Station],
+) -> Result<Option<Vec<Entrant<'a>>>> {
+    let rig = campaign.rig;
+    let mut entrants = Vec::new();
+    for contestant in field {
+        let program = rig.program(&contestant.values)?;
+        let home =
+            stations.iter().position(|it| it.is_warm(program.key(), contestant.configuration.launches()));
+        let home = home
+            .or(stations.iter().position(|it| it.holds(program.key())))
+            .or(stations.iter().position(Station::is_open));
+        let station = &mut stations[home.unwrap_or(0)];
+        let candidate = station.build(&program).map(|built| rig.candidate(&contestant.values, &built));
+        let verdict = match candidate {
+            Ok(candidate) => candidate.map(|it| rig.check(station, &it).map(|fault| (it, fault)))?,
+            Err(failure) => Err(failure),
+        };
+        let (status, cause) = match verdict {
+            Ok((candidate, None)) => {
+                entrants.push(Some((home.unwrap_or(0), candidate)));
+                continue;
+            }
+            Ok((_, Some(fault))) => (Status::Wrong, fault),
+            Err(failure) => match status_of(&failure) {
+                Some(status) => (status, failure.to_string()),
+                None => return Ok(Some(Vec::new())),
+            },
+        };
+        match contestant.number {
+            Some(number) => {
+                return campaign
+                    .disqualify(number, status, format!("on a second run, {cause}"))
+                    .map(|()| None);
+            }
+            None => entrants.push(None),
+        }
+    }
+    Ok(Some(entrants))
+}
+
+fn standings(
+    campaign: &Campaign,
+    field: &[Contestant],
+    records: &[Record],
+    clock: Clock,
+) -> Result<Standings> {
+    let rig = campaign.rig;
+    let eligible = || (0..field.len()).filter(|&index| field[index].number.is_some());
+    let leader = race::leader(records, eligible());
+    let Some(best) = leader.or(eligible().next()) else { return Ok(Standings::default()) };
+    let raced =
+        |index: usize| leader.is_some() && !records[index].rounds_ns.is_empty() && !records[index].failed;
+    let timing = |index: usize| {
+        if raced(index) {
+            Some(Timing::of(&clock.times(&records[index].samples)))
+        } else {
+            field[index].screened
+        }
+    };
+
+    let mut order: Vec<usize> =
+        eligible().filter(|&it| it == best || field[it].is_finalist && raced(it) == raced(best)).collect();
+    if leader.is_some() {
+        let behind =
+            |index: usize| if index == best { 0.0 } else { records[index].ratio_to(&records[best]).median };
+        order.sort_by(|&a, &b| behind(a).total_cmp(&behind(b)));
+    }
+    let finalist = |&index: &usize| {
+        let (values, kernel) = (&field[index].values, timing(index).unwrap_or_default());
+        Ok(Finalist {
+            configuration: field[index].configuration.clone(),
+            kernel,
+            wall: raced(index).then(|| Timing::of(&Clock::Wall.times(&records[index].samples))),
+            rates: Rates::new(rig.problem.counts(values)?, kernel.median_ns),
+            tie: index != best && raced(index) && records[index].ties_with(&records[best]),
+            build_options: rig.program(values)?.macros.build_options(&rig.problem.job.source),
+        })
+    };
+    let gain = |index: usize| {
+        let (baseline, winner) = (timing(index)?, timing(best)?);
+        let (ratio, tie) = match raced(index) {
+            true => (records[index].ratio_to(&records[best]), records[index].ties_with(&records[best])),
+            false => {
+                let ratio = baseline.interval().over(&winner.interval());
+                (ratio, ratio.low <= 1.0)
+            }
+        };
+        let (baseline_ns, baseline) = (baseline.median_ns, field[index].configuration.clone());
+        Some(Gain {
+            baseline,
+            baseline_ns,
+            speedup: ratio.median,
+            ci_low: ratio.low,
+            ci_high: ratio.high,
+            tie,
+        })
+    };
+    let is_null = |&index: &usize| field[index].leaves_local_to_driver();
+    Ok(Standings {
+        finalists: order.iter().map(finalist).collect::<Result<_>>()?,
+        best_values: Some(field[best].values.clone()),
+        gain_over_default: field.iter().position(|it| it.values == rig.default).and_then(gain),
+        gain_over_null: order.iter().copied().chain(0..field.len()).find(is_null).and_then(gain),
+    })
+}

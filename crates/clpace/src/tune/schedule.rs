@@ -1,0 +1,89 @@
+//! How many workers a tuning has, and how its time is divided.
+
+use std::time::{Duration, Instant};
+
+use clpace_device::Limits;
+use clpace_model::device::DeviceInfo;
+use clpace_model::job::Job;
+use clpace_model::search::DEFAULT_BUDGET;
+
+use super::TuneOptions;
+use crate::Options;
+use crate::rig::Rig;
+
+/// Beyond this, contexts take longer to create than their builds save.
+const MOST_LANES: usize = 32;
+/// What a context takes of a GPU's memory.
+const CONTEXT_BYTES: u64 = 600 << 20;
+/// On a GPU a worker takes seconds to start, so it needs a few builds to pay for itself.
+const BUILDS_PER_GPU_LANE: usize = 4;
+/// A trial may take this many times as long as the default, and a few seconds in any case.
+const PATIENCE: f64 = 20.0;
+const LEAST_LAUNCH_LIMIT: Duration = Duration::from_secs(3);
+/// Of `--time`, what is kept for the trials in hand and the finals.
+const CLOSING_SHARE: f64 = 0.2;
+const LONGEST_CLOSING: Duration = Duration::from_secs(10);
+
+/// Programs that the job may need, at most.
+fn builds(job: &Job) -> usize {
+    job.build_slots().iter().fold(1, |all: usize, &slot| all.saturating_mul(job.params[slot].values.len()))
+}
+
+/// Lanes that the job could keep busy.
+pub fn useful_lanes(job: &Job, device: &DeviceInfo, tune: &TuneOptions) -> usize {
+    let trials = tune.budget.unwrap_or(DEFAULT_BUDGET);
+    let settings = job.params.iter().fold(1, |all: usize, param| all.saturating_mul(param.values.len()));
+    // A CPU driver compiles again for each local size.
+    let useful = match device.is_cpu() {
+        true if job.has_open_local() => trials,
+        true => settings.min(trials),
+        false if tune.workers.is_some() => builds(job).min(trials),
+        false => builds(job).min(trials) / BUILDS_PER_GPU_LANE,
+    };
+    let cores = std::thread::available_parallelism().map_or(1, |cores| cores.get().min(MOST_LANES));
+    tune.workers.unwrap_or(cores).min(useful).min(fitting_lanes(device, 0)).max(1)
+}
+
+/// Lanes whose buffers fit in half of the device's memory.
+pub fn fitting_lanes(device: &DeviceInfo, buffer_bytes: u64) -> usize {
+    let context = if device.is_cpu() { 1 } else { CONTEXT_BYTES };
+    (device.global_memory_bytes / 2 / (buffer_bytes + context)).max(1) as usize
+}
+
+pub struct Schedule {
+    pub started: Instant,
+    /// No trial starts after this, and all work stops at the deadline.
+    pub last_start: Option<Instant>,
+    pub deadline: Option<Instant>,
+    /// For the trials.
+    pub limits: Limits,
+    /// The most configurations of one build that a lane takes at once.
+    pub batch: usize,
+    /// Checked launches are long enough that sharing the device could push one past its limit.
+    pub check_alone: bool,
+}
+
+impl Schedule {
+    pub fn new(rig: &Rig, options: &Options, started: Instant, lanes: usize) -> Self {
+        let usual = Duration::from_secs_f64(rig.reference.launch_ns / 1e9);
+        let derived = || {
+            if usual.is_zero() {
+                options.limits().launch
+            } else {
+                usual.mul_f64(PATIENCE).max(LEAST_LAUNCH_LIMIT)
+            }
+        };
+        let launch = options.timeout.unwrap_or_else(derived);
+        let deadline = options.time.and_then(|time| started.checked_add(time));
+        let closing = options.time.unwrap_or_default().mul_f64(CLOSING_SHARE).min(LONGEST_CLOSING);
+        let whole_builds = !rig.problem.device.is_cpu() || builds(&rig.problem.job) >= 2 * lanes;
+        Self {
+            started,
+            last_start: deadline.map(|deadline| deadline - closing),
+            deadline,
+            limits: Limits { launch, cancel: options.cancel.until(deadline), ..options.limits() },
+            batch: if whole_builds { usize::MAX } else { 1 },
+            check_alone: usual * 4 * lanes as u32 > launch,
+        }
+    }
+}

@@ -1,0 +1,32 @@
+//! Stopping work from another thread, or at a deadline.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Instant;
+
+/// Clones share one request to stop.
+#[derive(Clone, Debug, Default)]
+pub struct Cancel {
+    requested: Arc<AtomicBool>,
+    deadline: Option<Instant>,
+}
+
+impl Cancel {
+    pub fn request(&self) {
+        self.requested.store(true, Ordering::Relaxed);
+    }
+
+    pub fn is_requested(&self) -> bool {
+        self.requested.load(Ordering::Relaxed)
+    }
+
+    /// A clone that is also due at `deadline`.
+    #[must_use]
+    pub fn until(&self, deadline: Option<Instant>) -> Self {
+        Self { requested: self.requested.clone(), deadline }
+    }
+
+    pub fn is_due(&self) -> bool {
+        self.is_requested() || self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+    }
+}

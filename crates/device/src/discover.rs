@@ -1,0 +1,112 @@
+//! Finding devices, even beside a driver that crashes or hangs.
+
+use std::path::Path;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use clpace_model::device::DeviceInfo;
+use clpace_model::result::BrokenDriver;
+use tempfile::TempDir;
+
+use crate::process::Process;
+use crate::protocol::{Failure, Position, Request, Result};
+use crate::worker::{HOUSEKEEPING, Limits, Worker};
+use crate::{Cancel, os};
+
+/// Healthy drivers answer within a second or two. After this, each is asked alone.
+const TOGETHER: Duration = Duration::from_secs(5);
+const ALONE: Duration = Duration::from_secs(10);
+
+/// A loader, as a worker sees it.
+struct Loader {
+    /// Names one driver, where another would bring the whole loader down.
+    confinement: Option<TempDir>,
+    /// The worker that listed the devices has started its drivers already.
+    spare: Mutex<Option<Process>>,
+}
+
+#[derive(Clone)]
+pub struct Device {
+    pub info: DeviceInfo,
+    pub position: Position,
+    loader: Arc<Loader>,
+}
+
+impl std::fmt::Debug for Device {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.info.fmt(f)
+    }
+}
+
+impl Device {
+    /// A worker with a context on this device. Its compiler runs in `folder`.
+    pub fn open(&self, folder: &Path, limits: Limits) -> Result<Worker> {
+        let spare = self.loader.spare.lock().ok().and_then(|mut spare| spare.take());
+        let mut process =
+            spare.map_or_else(|| Process::start(self.loader.confinement.as_ref().map(TempDir::path)), Ok)?;
+        let folder = std::path::absolute(Path::new(".").join(folder))?;
+        process.call::<()>(
+            &Request::Open { position: self.position, folder },
+            HOUSEKEEPING,
+            &limits.cancel,
+        )?;
+        Ok(Worker { process, limits })
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Discovery {
+    pub devices: Vec<Device>,
+    pub broken: Vec<BrokenDriver>,
+}
+
+/// Every device of every platform, in the loader's order.
+pub fn discover(cancel: &Cancel) -> Discovery {
+    let drivers = os::installed_drivers();
+    let limit = if drivers.is_empty() { TOGETHER + ALONE } else { TOGETHER };
+    let listings = match list(None, limit, cancel) {
+        Err(Failure::Crashed(_) | Failure::Timeout(_)) if !drivers.is_empty() => {
+            std::thread::scope(|scope| {
+                let alone = |library: &str| list(Some(confine(library)?), ALONE, cancel);
+                let asking: Vec<_> = drivers
+                    .iter()
+                    .map(|(name, library)| (name, scope.spawn(move || alone(library))))
+                    .collect();
+                asking
+                    .into_iter()
+                    .filter_map(|(name, thread)| Some((name.clone(), thread.join().ok()?)))
+                    .collect()
+            })
+        }
+        listing => vec![("the OpenCL loader".to_owned(), listing)],
+    };
+    let mut all = Discovery::default();
+    for (driver, listing) in listings {
+        match listing {
+            Ok(found) => {
+                all.devices.extend(found.devices);
+                all.broken.extend(found.broken);
+            }
+            Err(Failure::Timeout(limit)) => {
+                all.broken.push(BrokenDriver { driver, problem: format!("it hung: no answer in {limit:?}") });
+            }
+            Err(failure) => all.broken.push(BrokenDriver { driver, problem: failure.to_string() }),
+        }
+    }
+    all.devices.iter_mut().enumerate().for_each(|(index, device)| device.info.index = index);
+    all
+}
+
+fn confine(library: &str) -> Result<TempDir> {
+    let folder = TempDir::with_prefix("clpace")?;
+    std::fs::write(folder.path().join("only.icd"), library)?;
+    Ok(folder)
+}
+
+fn list(confinement: Option<TempDir>, limit: Duration, cancel: &Cancel) -> Result<Discovery> {
+    let mut process = Process::start(confinement.as_ref().map(TempDir::path))?;
+    let (found, broken): (Vec<(Position, DeviceInfo)>, _) = process.call(&Request::List, limit, cancel)?;
+    let loader = Arc::new(Loader { confinement, spare: Mutex::new(Some(process)) });
+    let device = |(position, info)| Device { info, position, loader: loader.clone() };
+    Ok(Discovery { devices: found.into_iter().map(device).collect(), broken })
+}

@@ -1,0 +1,24 @@
+//! Devices behind one "build, launch, time" interface, served by worker processes.
+//!
+//! Drivers, compilers and users' kernels crash and hang, so none of them runs in the caller's process.
+
+#[allow(unsafe_code)]
+mod blob;
+mod cancel;
+mod discover;
+#[allow(unsafe_code)]
+mod entry;
+#[allow(unsafe_code)]
+mod opencl;
+#[allow(unsafe_code)]
+mod os;
+mod process;
+pub mod protocol;
+mod server;
+mod worker;
+
+pub use blob::Blob;
+pub use cancel::Cancel;
+pub use discover::{Device, Discovery, discover};
+pub use os::INSTALL_ADVICE;
+pub use worker::{Limits, Worker};

@@ -1,0 +1,49 @@
+//! All that differs between operating systems.
+
+#[cfg(target_os = "linux")]
+mod linux;
+#[cfg(not(target_os = "linux"))]
+mod portable;
+
+use std::process::{Command, ExitStatus};
+
+#[cfg(target_os = "linux")]
+pub use linux::{SharedFile, die_with_parent, installed_drivers, is_part_of_executable};
+#[cfg(not(target_os = "linux"))]
+pub use portable::{SharedFile, die_with_parent, installed_drivers, is_part_of_executable};
+
+/// What to do where there is no OpenCL driver.
+pub const INSTALL_ADVICE: &str = if cfg!(target_os = "linux") {
+    "install your GPU maker's driver or, for the CPU, PoCL: `sudo apt install ocl-icd-libopencl1 pocl-opencl-icd`"
+} else if cfg!(windows) {
+    "install your GPU maker's driver, or Intel's CPU Runtime for OpenCL Applications"
+} else {
+    "OpenCL is part of macOS, but a virtual machine may have no device"
+};
+
+/// Keeps the terminal's Ctrl-C from a worker, which may still be needed for the result.
+pub fn shield_from_terminal(command: &mut Command) {
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(command, 0);
+    #[cfg(windows)]
+    {
+        const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
+        std::os::windows::process::CommandExt::creation_flags(command, CREATE_NEW_PROCESS_GROUP);
+    }
+}
+
+/// Without exit handlers, which would wait for a driver that may never return.
+pub fn exit_at_once() -> ! {
+    // SAFETY: `_exit` has no preconditions.
+    unsafe { libc::_exit(0) }
+}
+
+pub fn describe_exit(status: ExitStatus) -> String {
+    status.to_string().replace(" (core dumped)", "")
+}
+
+pub fn own_executable() -> std::io::Result<std::path::PathBuf> {
+    // The link still works after a rebuild has replaced the file, as happens during a long tuning.
+    let replaced = |path: &std::path::PathBuf| cfg!(target_os = "linux") && !path.exists();
+    std::env::current_exe().map(|path| if replaced(&path) { "/proc/self/exe".into() } else { path })
+}

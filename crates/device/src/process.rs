@@ -1,0 +1,154 @@
+//! A worker's process: sending it requests, and noticing when it dies or hangs.
+
+use std::collections::VecDeque;
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::path::Path;
+use std::process::{Child, ChildStdin, Stdio};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::sync::{Arc, Mutex};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use serde::de::DeserializeOwned;
+
+use crate::protocol::{Failure, REPLY_MARK, Request, Result};
+use crate::{Cancel, entry, os};
+
+/// How soon a request to stop is noticed.
+const POLL: Duration = Duration::from_millis(10);
+/// Bytes of a worker's last words that are kept for its obituary.
+const LAST_WORDS: usize = 600;
+
+pub struct Process {
+    child: Child,
+    requests: ChildStdin,
+    replies: Receiver<String>,
+    last_words: Arc<Mutex<VecDeque<u8>>>,
+    listener: JoinHandle<()>,
+    alive: bool,
+}
+
+impl Process {
+    /// `vendors` confines the worker's loader to the drivers named in that folder.
+    pub fn start(vendors: Option<&Path>) -> Result<Self> {
+        Self::spawn(vendors)
+            .map_err(|error| Failure::Crashed(format!("cannot start a worker process: {error}")))
+    }
+
+    fn spawn(vendors: Option<&Path>) -> io::Result<Self> {
+        let mut command = entry::worker_command()?;
+        if let Some(vendors) = vendors {
+            command.env("OCL_ICD_VENDORS", vendors.join("")).env_remove("OCL_ICD_FILENAMES");
+        }
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let (hand_over, spawned) = mpsc::channel();
+        let (reply, replies) = mpsc::channel();
+        // Linux ties a worker's life to the thread that spawned it, so that is the thread that outlives it.
+        thread::Builder::new().spawn(move || {
+            let mut child = command.spawn();
+            let output = child.as_mut().ok().and_then(|child| child.stdout.take());
+            let _ = hand_over.send(child);
+            for line in output
+                .into_iter()
+                .flat_map(|output| BufReader::new(output).split(b'\n'))
+                .map_while(io::Result::ok)
+            {
+                if let Some(json) = line.strip_prefix(REPLY_MARK.as_bytes()) {
+                    let _ = reply.send(String::from_utf8_lossy(json).into_owned());
+                }
+            }
+        })?;
+        let mut child = spawned.recv().map_err(io::Error::other)??;
+        let (requests, mut errors) =
+            child.stdin.take().zip(child.stderr.take()).ok_or(io::ErrorKind::BrokenPipe)?;
+        let last_words = Arc::new(Mutex::new(VecDeque::new()));
+        let heard = last_words.clone();
+        let listener = thread::Builder::new().spawn(move || {
+            let mut chunk = [0; 4096];
+            while let (Ok(length @ 1..), Ok(mut words)) = (errors.read(&mut chunk), heard.lock()) {
+                words.extend(&chunk[..length]);
+                let excess = words.len().saturating_sub(LAST_WORDS);
+                words.drain(..excess);
+            }
+        })?;
+        Ok(Self { child, requests, replies, last_words, listener, alive: true })
+    }
+
+    pub fn is_alive(&self) -> bool {
+        self.alive
+    }
+
+    /// After a fatal failure the process is gone.
+    pub fn call<T: DeserializeOwned>(
+        &mut self,
+        request: &Request,
+        limit: Duration,
+        cancel: &Cancel,
+    ) -> Result<T> {
+        let outcome = self.exchange(request, limit, cancel);
+        if outcome.as_ref().is_err_and(Failure::is_fatal) {
+            self.stop();
+        }
+        outcome
+    }
+
+    fn exchange<T: DeserializeOwned>(
+        &mut self,
+        request: &Request,
+        limit: Duration,
+        cancel: &Cancel,
+    ) -> Result<T> {
+        if let Ok(mut words) = self.last_words.lock() {
+            words.clear();
+        }
+        let line =
+            serde_json::to_string(request).map_err(|error| Failure::Refused(error.to_string()))? + "\n";
+        if self.requests.write_all(line.as_bytes()).is_err() {
+            return Err(self.obituary());
+        }
+        let mut waited = Duration::ZERO;
+        while waited < limit {
+            if cancel.is_due() {
+                return Err(Failure::Cancelled);
+            }
+            let before = Instant::now();
+            match self.replies.recv_timeout(POLL) {
+                Ok(json) => return serde_json::from_str(&json).map_err(|_| self.obituary())?,
+                Err(RecvTimeoutError::Disconnected) => return Err(self.obituary()),
+                // Time spent suspended, as by Ctrl-Z, is not the worker's fault.
+                Err(RecvTimeoutError::Timeout) => waited += before.elapsed().min(100 * POLL),
+            }
+        }
+        Err(Failure::Timeout(limit))
+    }
+
+    fn obituary(&mut self) -> Failure {
+        let how = self
+            .stop()
+            .map_or("for no known reason".into(), |status| format!("with {}", os::describe_exit(status)));
+        let deadline = Instant::now() + 10 * POLL;
+        while !self.listener.is_finished() && Instant::now() < deadline {
+            thread::sleep(POLL / 10);
+        }
+        let words = self
+            .last_words
+            .lock()
+            .map(|mut words| String::from_utf8_lossy(words.make_contiguous()).into_owned());
+        Failure::Crashed(match words.unwrap_or_default().trim() {
+            "" => format!("the worker process ended {how}"),
+            words => format!("the worker process ended {how}, after printing: {words}"),
+        })
+    }
+
+    pub fn stop(&mut self) -> Option<std::process::ExitStatus> {
+        self.alive = false;
+        let _ = self.child.kill();
+        self.child.wait().ok()
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.stop();
+    }
+}

@@ -1,0 +1,123 @@
+//! What passes between a caller and its worker: one line of JSON each way.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clpace_model::check::Pattern;
+use clpace_model::kernel::{ImageFormat, KernelInfo, Launch};
+use clpace_model::result::Role;
+use serde::{Deserialize, Serialize};
+
+/// Precedes each reply, since drivers and kernels print to the same stream.
+pub(crate) const REPLY_MARK: &str = "\u{1}clpace\u{1}";
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) enum Request {
+    List,
+    Open { position: Position, folder: PathBuf },
+    Build { source: String, options: String },
+    Release(ProgramId),
+    Prepare(Vec<MemorySetup>),
+    Run { program: ProgramId, launches: Vec<Launch>, limit: Duration },
+    Time { program: ProgramId, launches: Vec<Launch>, count: usize, cold_cache: bool },
+    Download { memory: usize, into: BlobPath },
+    TimeTransfers,
+}
+
+/// A device's place in its loader's lists.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Position {
+    pub platform: usize,
+    pub device: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct ProgramId(pub(crate) usize);
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Built {
+    pub program: ProgramId,
+    pub kernels: Vec<KernelInfo>,
+    pub log: String,
+    pub build_ns: f64,
+}
+
+/// How another process finds a [`Blob`](crate::Blob).
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct BlobPath {
+    pub(crate) path: PathBuf,
+    /// Paths come round again; this does not.
+    pub(crate) serial: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct MemorySetup {
+    pub bytes: usize,
+    pub image: Option<ImageFormat>,
+    /// Bytes on either side that no kernel should touch. A multiple of 4096.
+    pub guard_bytes: usize,
+    pub guard: Pattern,
+    pub start: Start,
+    pub role: Role,
+}
+
+/// What a memory holds before a launch.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Start {
+    Pattern(Pattern),
+    Data(BlobPath),
+}
+
+/// A memory after a launch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Fingerprint {
+    /// Equal contents give equal digests, in any worker of one device.
+    pub digest: u64,
+    pub changed: bool,
+    pub wrote_before: bool,
+    pub wrote_after: bool,
+}
+
+impl Fingerprint {
+    pub fn overran(&self) -> bool {
+        self.wrote_before || self.wrote_after
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Ran {
+    pub memories: Vec<Fingerprint>,
+    pub wall_ns: f64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+pub enum Failure {
+    /// With the compiler's log.
+    #[error("{0}")]
+    Build(String),
+    /// The driver said no, and the worker is none the worse.
+    #[error("{0}")]
+    Refused(String),
+    /// The worker died, or its device faulted.
+    #[error("{0}")]
+    Crashed(String),
+    #[error("stopped after {}", clpace_model::units::nanoseconds(.0.as_nanos() as f64))]
+    Timeout(Duration),
+    #[error("interrupted")]
+    Cancelled,
+}
+
+impl Failure {
+    /// Whether the worker is lost.
+    pub fn is_fatal(&self) -> bool {
+        !matches!(self, Self::Build(_) | Self::Refused(_))
+    }
+}
+
+impl From<std::io::Error> for Failure {
+    fn from(error: std::io::Error) -> Self {
+        Self::Refused(error.to_string())
+    }
+}
+
+pub type Result<T> = std::result::Result<T, Failure>;

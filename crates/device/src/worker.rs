@@ -1,0 +1,91 @@
+//! The caller's side of one open device.
+
+use std::time::Duration;
+
+use clpace_model::kernel::Launch;
+use clpace_model::result::Transfer;
+use clpace_model::timer::Sample;
+use serde::de::DeserializeOwned;
+
+use crate::process::Process;
+use crate::protocol::{Built, Failure, MemorySetup, ProgramId, Ran, Request, Result};
+use crate::{Blob, Cancel};
+
+/// For starting a driver and moving buffers, which take seconds at worst.
+pub(crate) const HOUSEKEEPING: Duration = Duration::from_secs(120);
+
+/// How long a worker may take before it is killed.
+#[derive(Clone, Debug)]
+pub struct Limits {
+    pub build: Duration,
+    pub launch: Duration,
+    pub cancel: Cancel,
+}
+
+/// After a [fatal](Failure::is_fatal) failure it is dead, and the device must be opened again.
+pub struct Worker {
+    pub(crate) process: Process,
+    pub limits: Limits,
+}
+
+impl Worker {
+    pub fn is_alive(&self) -> bool {
+        self.process.is_alive()
+    }
+
+    pub fn kill(&mut self) {
+        self.process.stop();
+    }
+
+    fn call<T: DeserializeOwned>(&mut self, request: &Request, limit: Duration) -> Result<T> {
+        self.process.call(request, limit, &self.limits.cancel)
+    }
+
+    pub fn build(&mut self, source: String, options: &str) -> Result<Built> {
+        self.call(&Request::Build { source, options: options.into() }, self.limits.build)
+    }
+
+    pub fn release(&mut self, program: ProgramId) -> Result<()> {
+        self.call(&Request::Release(program), HOUSEKEEPING)
+    }
+
+    /// Makes these the memories that launches refer to. Only what differs from before is redone.
+    pub fn prepare(&mut self, memories: &[MemorySetup]) -> Result<()> {
+        self.call(&Request::Prepare(memories.to_vec()), HOUSEKEEPING)
+    }
+
+    /// Launches once from the memories' starting contents, and says what became of them.
+    pub fn run(&mut self, program: ProgramId, launches: &[Launch]) -> Result<Ran> {
+        let Limits { build, launch, .. } = self.limits;
+        // The worker watches the launch itself; this also covers a driver that compiles at first use.
+        let backstop = build.saturating_add(launch).saturating_mul(launches.len().max(1) as u32);
+        self.call(&Request::Run { program, launches: launches.to_vec(), limit: launch }, backstop)
+    }
+
+    /// Times `count` launches, with changed inputs restored before each. They have been `run` before.
+    pub fn time(
+        &mut self,
+        program: ProgramId,
+        launches: &[Launch],
+        count: usize,
+        cold_cache: bool,
+    ) -> Result<Vec<Sample>> {
+        const RESTORING: Duration = Duration::from_secs(5);
+        let launch = self.limits.launch;
+        // A batch of several was sized to take milliseconds, so one launch's limit covers it.
+        let limit = launch.saturating_mul(2 * launches.len() as u32).saturating_add(RESTORING);
+        self.call(&Request::Time { program, launches: launches.to_vec(), count, cold_cache }, limit).map_err(
+            |failure| if let Failure::Timeout(_) = failure { Failure::Timeout(launch) } else { failure },
+        )
+    }
+
+    /// Fills the start of `into` with a memory's contents.
+    pub fn download(&mut self, memory: usize, into: &mut Blob) -> Result<()> {
+        self.call(&Request::Download { memory, into: into.path() }, HOUSEKEEPING)
+    }
+
+    /// The upload of the inputs, and the download of the outputs.
+    pub fn time_transfers(&mut self) -> Result<(Transfer, Transfer)> {
+        self.call(&Request::TimeTransfers, HOUSEKEEPING)
+    }
+}

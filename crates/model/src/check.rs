@@ -1,0 +1,309 @@
+//! The one checker: whether a buffer holds the right answer.
+
+use rayon::prelude::*;
+
+use crate::types::{Field, Layout, Scalar};
+
+/// Elements that one thread compares at a time.
+const BLOCK: usize = 1 << 14;
+/// Elements that are enough to tell the data's magnitude.
+const MAGNITUDE_SAMPLE: usize = 4096;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Method {
+    Elements,
+    /// The sum of the written elements, for outputs such as one partial sum for each work-group.
+    Sum,
+    Skip,
+}
+
+/// What the job says about a buffer's check.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Rule {
+    pub method: Option<Method>,
+    pub rtol: Option<f64>,
+    pub atol: Option<f64>,
+}
+
+/// Four bytes that are repeated through a buffer with no fill, or around a buffer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub struct Pattern(pub u32);
+
+impl Pattern {
+    /// Near 1 as a float, so that adding to it shows. Each buffer has its own, so that copying shows too.
+    pub fn usual(buffer: usize) -> Self {
+        Self(0x3FA5_3C11 + (buffer % 64) as u32 * 0x0001_0003)
+    }
+
+    /// Large and negative as any float or signed integer, and unlike `usual` in every byte.
+    pub fn other(buffer: usize) -> Self {
+        Self(0xC71B_C7D3 + (buffer % 32) as u32 * 0x0001_0001)
+    }
+
+    /// The bits that a `scalar` at this byte offset holds while nothing has written it.
+    pub fn bits_at(self, offset: usize, scalar: Scalar) -> u64 {
+        let word = u64::from(self.0.rotate_right(8 * (offset % 4) as u32));
+        (word << 32 | word) & (u64::MAX >> (64 - 8 * scalar.size))
+    }
+}
+
+/// A buffer after a launch.
+#[derive(Clone, Copy)]
+pub struct Contents<'a> {
+    pub bytes: &'a [u8],
+    pub blank: Blank<'a>,
+}
+
+/// What an element holds while nothing has written it.
+#[derive(Clone, Copy)]
+pub enum Blank<'a> {
+    /// Every element counts as written.
+    Nothing,
+    Pattern(Pattern),
+    Data(&'a [u8]),
+}
+
+impl Contents<'_> {
+    /// The bits of a field, or `None` where it is still blank.
+    #[inline]
+    fn written(&self, element_offset: usize, field: &Field) -> Option<u64> {
+        let offset = element_offset + field.offset;
+        let bits = field.scalar.read_bits(&self.bytes[offset..]);
+        let blank = match self.blank {
+            Blank::Nothing => return Some(bits),
+            Blank::Pattern(pattern) => pattern.bits_at(offset, field.scalar),
+            Blank::Data(data) => field.scalar.read_bits(&data[offset..]),
+        };
+        (bits != blank).then_some(bits)
+    }
+
+    fn values<'s>(
+        &'s self,
+        layout: &Layout,
+        field: &'s Field,
+        step: usize,
+    ) -> impl Iterator<Item = u64> + 's {
+        (0..self.bytes.len()).step_by(step * layout.size).filter_map(|offset| self.written(offset, field))
+    }
+
+    /// Whether every written number passes `test`, and there is one.
+    pub fn all_written(&self, layout: &Layout, test: impl Fn(f64) -> bool) -> bool {
+        let number = |field| self.values(layout, field, 1).map(|bits| field.scalar.number_of(bits));
+        let mut numbers = layout.fields.iter().flat_map(number).peekable();
+        numbers.peek().is_some() && numbers.all(test)
+    }
+}
+
+/// Where `expected` is zero and `output` was left alone, makes `expected` ask for just that: a file made
+/// with `np.zeros` has zeros in the border that a stencil skips.
+pub fn accept_untouched_zeros(layout: &Layout, expected: &mut [u8], output: Contents) {
+    for element in (0..expected.len()).step_by(layout.size) {
+        for field in layout.fields.iter().filter(|field| output.written(element, field).is_none()) {
+            let place = element + field.offset..element + field.offset + field.scalar.size;
+            if field.scalar.read_bits(&expected[place.clone()]) == 0 {
+                expected[place.clone()].copy_from_slice(&output.bytes[place]);
+            }
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Tolerance {
+    relative: f64,
+    absolute: f64,
+}
+
+impl Tolerance {
+    #[inline]
+    fn allows(self, expected: f64, difference: f64) -> bool {
+        expected.is_finite() && difference.abs() <= self.absolute + self.relative * expected.abs()
+    }
+}
+
+pub struct Checker {
+    layout: Layout,
+    by_sum: bool,
+    /// One for each field.
+    tolerances: Vec<Tolerance>,
+}
+
+impl Checker {
+    pub fn new(layout: &Layout, rule: &Rule, expected: Contents) -> Self {
+        let tolerance = |field: &Field| {
+            let relative = default_rtol(field.scalar);
+            let absolute =
+                || if field.scalar.is_float() { relative * magnitude(layout, field, expected) } else { 0.0 };
+            let scale = rule.rtol.filter(|_| relative > 0.0).map_or(1.0, |rtol| rtol / relative);
+            Tolerance {
+                relative: rule.rtol.unwrap_or(relative),
+                absolute: rule.atol.unwrap_or_else(|| scale * absolute()),
+            }
+        };
+        let tolerances = layout.fields.iter().map(tolerance).collect();
+        Self { layout: layout.clone(), by_sum: rule.method == Some(Method::Sum), tolerances }
+    }
+
+    /// How `found` differs from `expected`, if it does. An element that both leave alone is no difference.
+    pub fn difference(&self, expected: Contents, found: Contents) -> Option<String> {
+        if self.by_sum {
+            self.sum_difference(expected, found)
+        } else {
+            self.element_difference(expected, found)
+        }
+    }
+
+    fn element_difference(&self, expected: Contents, found: Contents) -> Option<String> {
+        let block_bytes = BLOCK * self.layout.size;
+        let wrong_in_block = |block: usize| {
+            let range = block * block_bytes..((block + 1) * block_bytes).min(expected.bytes.len());
+            let suspects =
+                if expected.bytes[range.clone()] == found.bytes[range.clone()] { 0..0 } else { range };
+            let wrong = |offset| self.wrong_field(offset, expected, found).map(|field| (offset, field));
+            let mut wrong = suspects.step_by(self.layout.size).filter_map(wrong);
+            wrong.next().map(|first| (first, 1 + wrong.count()))
+        };
+        let blocks = (0..expected.bytes.len().div_ceil(block_bytes)).into_par_iter();
+        let ((offset, nth), count) =
+            blocks.filter_map(wrong_in_block).reduce_with(|a, b| (a.0, a.1 + b.1))?;
+        let field = &self.layout.fields[nth];
+        let show = |it: Contents| {
+            it.written(offset, field).map_or("unwritten".into(), |bits| field.scalar.show(bits))
+        };
+        let part = if self.layout.fields.len() > 1 { format!(" field {nth}") } else { String::new() };
+        Some(format!(
+            "{count} of {} elements differ; element {}{part} is {}, not {}",
+            expected.bytes.len() / self.layout.size,
+            offset / self.layout.size,
+            show(found),
+            show(expected),
+        ))
+    }
+
+    #[inline]
+    fn wrong_field(&self, offset: usize, expected: Contents, found: Contents) -> Option<usize> {
+        self.layout.fields.iter().zip(&self.tolerances).position(|(field, tolerance)| {
+            let scalar = field.scalar;
+            let bits = |it: Contents| scalar.read_bits(&it.bytes[offset + field.offset..]);
+            let close = |a: u64, b: u64| {
+                let (x, y) = (scalar.number_of(a), scalar.number_of(b));
+                let difference =
+                    if scalar.is_float() { y - x } else { (scalar.int_of(b) - scalar.int_of(a)) as f64 };
+                tolerance.allows(x, difference) || x.is_nan() && y.is_nan()
+            };
+            bits(expected) != bits(found)
+                && match (expected.written(offset, field), found.written(offset, field)) {
+                    (None, None) => false,
+                    (Some(a), Some(b)) => !close(a, b),
+                    // A narrow number often equals the pattern by chance.
+                    _ => scalar.size > 2 || !close(bits(expected), bits(found)),
+                }
+        })
+    }
+
+    fn sum_difference(&self, expected: Contents, found: Contents) -> Option<String> {
+        self.layout.fields.iter().zip(&self.tolerances).find_map(|(field, tolerance)| {
+            let scalar = field.scalar;
+            let (wanted, got, agree) = if scalar.is_float() {
+                let sum = |it: Contents, of: fn(f64) -> f64| -> f64 {
+                    it.values(&self.layout, field, 1).map(|bits| of(scalar.number_of(bits))).sum()
+                };
+                let (wanted, got) = (sum(expected, |x| x), sum(found, |x| x));
+                // Terms that cancel leave rounding errors of their own size.
+                let scale = wanted.abs().max(sum(expected, |x| x * x).sqrt());
+                (wanted, got, wanted == got || tolerance.allows(scale, got - wanted))
+            } else {
+                let sum = |it: Contents| {
+                    it.values(&self.layout, field, 1).map(|bits| scalar.int_of(bits)).sum::<i128>()
+                };
+                let (wanted, got) = (sum(expected), sum(found));
+                // Partial sums may wrap around in different places.
+                let wrapped = (got - wanted) % (1 << (8 * scalar.size)) == 0;
+                (wanted as f64, got as f64, wrapped || tolerance.allows(wanted as f64, (got - wanted) as f64))
+            };
+            (!agree).then(|| format!("the sum is {got}, not {wanted}"))
+        })
+    }
+}
+
+/// About a thousand roundings, which a reordered sum or a fused multiply-add stays within.
+fn default_rtol(scalar: Scalar) -> f64 {
+    match scalar.size {
+        _ if !scalar.is_float() => 0.0,
+        2 => 1e-2,
+        4 => 1e-4,
+        _ => 1e-11,
+    }
+}
+
+/// The lower quartile of the sizes of the values that are not zero. A few huge values cannot raise it.
+fn magnitude(layout: &Layout, field: &Field, expected: Contents) -> f64 {
+    let sizes = |step| {
+        let sizes = expected.values(layout, field, step).map(|bits| field.scalar.number_of(bits).abs());
+        sizes.filter(|size| size.is_finite() && *size > 0.0).take(2 * MAGNITUDE_SAMPLE).collect::<Vec<_>>()
+    };
+    // An odd step does not fall in line with the rows of a matrix.
+    let step = (expected.bytes.len() / layout.size / MAGNITUDE_SAMPLE) | 1;
+    let mut sample = sizes(step);
+    if sample.len() < MAGNITUDE_SAMPLE / 256 {
+        sample = sizes(1);
+    }
+    sample.sort_by(f64::total_cmp);
+    sample.get(sample.len() / 4).copied().unwrap_or(0.0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const START: Pattern = Pattern(0x3FA5_3C11);
+    const UNTOUCHED: f32 = f32::from_bits(START.0);
+
+    fn differ(type_name: &str, rule: Rule, expected: &[u8], found: &[u8]) -> Option<String> {
+        let contents = |bytes| Contents { bytes, blank: Blank::Pattern(START) };
+        Checker::new(&Layout::builtin(type_name).unwrap(), &rule, contents(expected))
+            .difference(contents(expected), contents(found))
+    }
+
+    fn floats_differ(rule: Rule, expected: &[f32], found: &[f32]) -> bool {
+        let bytes = |floats: &[f32]| floats.iter().flat_map(|it| it.to_le_bytes()).collect::<Vec<_>>();
+        differ("float", rule, &bytes(expected), &bytes(found)).is_some()
+    }
+
+    #[test]
+    fn the_float_tolerance_follows_the_data() {
+        let differ = |expected: &[f32], found: &[f32]| floats_differ(Rule::default(), expected, found);
+        assert!(!differ(&[1e9, 2e9], &[1.00001e9, 2e9]));
+        assert!(differ(&[1e-20, 2e-20], &[0.0, 0.0]), "zeros passed for tiny values");
+        assert!(differ(&[1e30, 1.0, 1.0, 1.0], &[1e30, 1.0, 0.0, 1.0]), "one huge value hid an error");
+        assert!(differ(&[1e-20, UNTOUCHED, UNTOUCHED], &[0.0, UNTOUCHED, UNTOUCHED]));
+        assert!(!differ(&[1.0, 2.0, 3.0, 1e-8], &[1.0, 2.0, 3.0, -1e-7]), "cancellation was refused");
+        assert!(differ(&[1.0], &[f32::NAN]) && differ(&[f32::INFINITY], &[1e38]));
+        assert!(!differ(&[f32::NAN, 0.0], &[-f32::NAN, -0.0]));
+        assert!(differ(&[UNTOUCHED + 1e-6], &[UNTOUCHED]), "an unwritten element passed");
+    }
+
+    #[test]
+    fn integers_are_exact_to_the_last_bit() {
+        let found = differ("ulong", Rule::default(), &u64::MAX.to_le_bytes(), &(u64::MAX - 1).to_le_bytes());
+        assert_eq!(
+            found.unwrap(),
+            "1 of 1 elements differ; element 0 is 18446744073709551614, not 18446744073709551615"
+        );
+    }
+
+    #[test]
+    fn a_sum_skips_untouched_elements() {
+        let by_sum = Rule { method: Some(Method::Sum), ..Rule::default() };
+        assert!(!floats_differ(by_sum, &[3.0, 7.0, UNTOUCHED, UNTOUCHED], &[1.0, 2.0, 3.0, 4.0]));
+        assert!(floats_differ(by_sum, &[3.0, 7.0, UNTOUCHED, UNTOUCHED], &[1.0, 2.0, 3.0, UNTOUCHED]));
+    }
+
+    #[test]
+    fn the_two_patterns_differ_in_every_byte() {
+        for buffer in 0..256 {
+            let (usual, other) =
+                (Pattern::usual(buffer).0.to_le_bytes(), Pattern::other(buffer).0.to_le_bytes());
+            assert!(usual.iter().zip(other).all(|(a, b)| *a != b), "{buffer}");
+        }
+    }
+}

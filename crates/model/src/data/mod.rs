@@ -1,0 +1,132 @@
+//! The contents of buffers: fills, and `.npy`, raw and image files.
+
+mod fill;
+mod npy;
+mod picture;
+#[cfg(test)]
+mod tests;
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use crate::error::{InputError, Place, Result};
+use crate::files::{self, unreadable};
+use crate::types::Layout;
+pub use fill::{FieldFill, Fill};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Format {
+    Npy,
+    Picture,
+    Raw,
+}
+
+/// A file that holds, or will hold, a buffer's elements.
+#[derive(Clone, Debug)]
+pub struct DataFile {
+    pub path: PathBuf,
+    pub place: Place,
+    /// Colour channels of a picture, where they are not one element's fields.
+    pub channels: Option<usize>,
+    /// Floats of another width are converted: an expected result is often computed in doubles.
+    pub any_float: bool,
+}
+
+/// How much a file holds.
+#[derive(Debug)]
+pub struct Extent {
+    pub elements: u64,
+    /// Where the file says it; the fastest-changing dimension first.
+    pub shape: Option<Vec<u64>>,
+}
+
+impl DataFile {
+    fn format(&self) -> Result<Format> {
+        let extension = self.path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+        match extension.as_str() {
+            "npy" => Ok(Format::Npy),
+            _ if image::ImageFormat::from_extension(&extension).is_some() => Ok(Format::Picture),
+            // Reading text or an archive as raw bytes would give wrong data without a sign.
+            "csv" | "tsv" | "txt" | "json" | "npz" | "gz" | "zip" | "mat" | "h5" | "xlsx" => Err(self
+                .error(format!("`.{extension}` is not a format for buffers"))
+                .fix("use `.npy`, a picture, or raw little-endian bytes as `.bin`")),
+            _ => Ok(Format::Raw),
+        }
+    }
+
+    fn error(&self, message: impl std::fmt::Display) -> InputError {
+        self.place.error(format!("{}: {message}", self.path.display()))
+    }
+
+    fn open(&self) -> Result<File> {
+        File::open(&self.path).map_err(|cause| self.place.error(unreadable(&self.path)(cause)))
+    }
+
+    /// Reads no more than the file's header.
+    pub fn extent(&self, layout: &Layout) -> Result<Extent> {
+        let extent = match self.format()? {
+            Format::Npy => npy::Array::open(self, layout)?.extent(),
+            Format::Picture => picture::extent(self, layout)?,
+            Format::Raw => {
+                let bytes = self.open()?.metadata().map_err(unreadable(&self.path))?.len();
+                if bytes % layout.size as u64 != 0 {
+                    return Err(
+                        self.error(format!("{bytes} bytes are not a whole number of `{}`", layout.name))
+                    );
+                }
+                Extent { elements: bytes / layout.size as u64, shape: None }
+            }
+        };
+        if extent.elements == 0 { Err(self.error("the file holds no data")) } else { Ok(extent) }
+    }
+
+    /// `out` has the length that `extent` gave.
+    pub fn read(&self, layout: &Layout, out: &mut [u8]) -> Result<()> {
+        match self.format()? {
+            Format::Npy => npy::Array::open(self, layout)?.read(out),
+            Format::Picture => picture::read(self, layout, out),
+            Format::Raw => self.open()?.read_exact(out).map_err(|cause| self.error(cause)),
+        }
+    }
+
+    /// Fails now if `write` could not work later. `shape` covers `elements`, where it is known.
+    pub fn check_writable(&self, layout: &Layout, elements: u64, shape: Option<&[u64]>) -> Result<()> {
+        match self.format()? {
+            Format::Npy => npy::scalar(self, layout).map(drop)?,
+            Format::Picture => picture::frame(self, layout, elements, shape).map(drop)?,
+            Format::Raw => {}
+        }
+        files::check_writable(&self.path)
+    }
+
+    pub fn write(&self, layout: &Layout, shape: Option<&[u64]>, bytes: &[u8]) -> Result<()> {
+        let write = |encoded: &[u8]| files::write_atomically(&self.path, encoded);
+        match self.format()? {
+            Format::Npy => write(&npy::encode(self, layout, shape, bytes)?),
+            Format::Picture => write(&picture::encode(self, layout, shape, bytes)?),
+            Format::Raw => write(bytes),
+        }
+    }
+
+    pub fn is_at(&self, path: &Path) -> bool {
+        matches!((self.path.canonicalize(), path.canonicalize()), (Ok(a), Ok(b)) if a == b)
+    }
+}
+
+/// Every number's bits, in order and without padding.
+fn numbers<'a>(layout: &'a Layout, bytes: &'a [u8]) -> impl Iterator<Item = u64> + 'a {
+    let of = |element: &'a [u8]| {
+        layout.fields.iter().map(|field| field.scalar.read_bits(&element[field.offset..]))
+    };
+    bytes.chunks_exact(layout.size).flat_map(of)
+}
+
+/// Sets the nth number of `out` to `bits(n)`.
+fn set_numbers(layout: &Layout, out: &mut [u8], bits: impl Fn(usize) -> u64) {
+    for (index, element) in out.chunks_exact_mut(layout.size).enumerate() {
+        for (nth, field) in layout.fields.iter().enumerate() {
+            field.scalar.write_bits(bits(index * layout.fields.len() + nth), &mut element[field.offset..]);
+        }
+    }
+}

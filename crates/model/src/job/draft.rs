@@ -1,0 +1,181 @@
+//! A job before validation: a file's settings with the caller's changes on top.
+
+use std::path::{Path, PathBuf};
+
+use super::Job;
+use super::node::{Kind, Node};
+use super::source::SourceFile;
+use crate::error::{Place, Result, suggest};
+use crate::expr::Value;
+use crate::{files, limits};
+
+/// Keys of an argument that hold a path.
+const PATH_KEYS: &[&str] = &["file", "expect", "save"];
+
+/// A job that can still be changed. Each method takes the text of the flag with its name.
+#[derive(Clone, Debug)]
+pub struct JobDraft {
+    pub(super) root: Node,
+    /// What paths in the job are relative to.
+    pub(super) folder: PathBuf,
+    /// Source that was given as text, not as a path.
+    pub(super) inline_source: Option<SourceFile>,
+    /// There is no job file, so no buffer was declared to be an output.
+    pub(super) short_form: bool,
+    pub(super) filters: Vec<Node>,
+    pub(super) fixed_local: Option<Node>,
+}
+
+impl JobDraft {
+    /// Reads a `.toml` job, or starts the short form from any other file of OpenCL C.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let place = Place::new(path.display());
+        if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
+            let root = Node::from_toml(&files::read_text(path, limits::JOB_FILE_BYTES)?, &place)?;
+            return Ok(Self::new(root, path.parent().unwrap_or(Path::new(""))));
+        }
+        let mut root = Node::empty_table(&place);
+        root.put(&["source"], Node::scalar(&*path.to_string_lossy(), &place));
+        Ok(Self { short_form: true, ..Self::new(root, Path::new("")) })
+    }
+
+    /// A job in TOML, whose paths are relative to the working directory.
+    pub fn from_toml(text: &str) -> Result<Self> {
+        Ok(Self::new(Node::from_toml(text, &Place::new("<job>"))?, Path::new("")))
+    }
+
+    /// The short form, from OpenCL C in memory.
+    pub fn from_source(text: &str) -> Self {
+        let draft = Self::new(Node::empty_table(&Place::new("<job>")), Path::new(""));
+        Self { short_form: true, ..draft }.with_source(text)
+    }
+
+    pub(crate) fn new(root: Node, folder: &Path) -> Self {
+        let folder = folder.to_owned();
+        Self { root, folder, inline_source: None, short_form: false, filters: Vec::new(), fixed_local: None }
+    }
+
+    /// Takes the OpenCL C from `text` instead of from files.
+    #[must_use]
+    pub fn with_source(self, text: &str) -> Self {
+        Self { inline_source: Some(SourceFile { path: "<source>".into(), text: text.into() }), ..self }
+    }
+
+    #[must_use]
+    pub fn kernel(mut self, name: &str) -> Self {
+        self.root.put(&["kernel"], Node::scalar(name, &Place::new("--kernel")));
+        self
+    }
+
+    #[must_use]
+    pub fn options(mut self, options: &str) -> Self {
+        self.root.put(&["options"], Node::scalar(options, &Place::new("--options")));
+        self
+    }
+
+    /// Work-items, as in `4096x4096` or `width,height`.
+    #[must_use]
+    pub fn global(mut self, extent: &str) -> Self {
+        self.root.put(&["global"], extent_node(extent, &Place::new("--global")));
+        self
+    }
+
+    /// The default local size. A search over local sizes starts from it and takes its output as right.
+    #[must_use]
+    pub fn local(self, extent: &str) -> Self {
+        Self { fixed_local: Some(extent_node(extent, &Place::new("--local"))), ..self }
+    }
+
+    #[must_use]
+    pub fn pad(mut self) -> Self {
+        self.root.put(&["pad"], Node::scalar(Value::Bool(true), &Place::new("--pad")));
+        self
+    }
+
+    /// Narrows the search. The default configuration still gives the right answer.
+    #[must_use]
+    pub fn filter(mut self, condition: &str) -> Self {
+        self.filters.push(Node::scalar(condition, &Place::new("--where")));
+        self
+    }
+
+    /// `NAME=VALUE` or `NAME.KEY=VALUE`, as under `[args]`.
+    pub fn arg(mut self, assignment: &str) -> Result<Self> {
+        let (name, text, place) = split("--arg", assignment)?;
+        let mut change = Node::empty_table(&place);
+        change.put(&name.split('.').collect::<Vec<_>>(), Node::from_flag(text, &place)?);
+        if !self.folder.as_os_str().is_empty() {
+            anchor_paths(&mut change);
+        }
+        self.root.put(&["args"], change);
+        Ok(self)
+    }
+
+    /// `NAME=V1,V2,...`, or `NAME=` and an expression that gives a list.
+    pub fn param(mut self, assignment: &str) -> Result<Self> {
+        let (name, text, place) = split("--param", assignment)?;
+        let values = if text.contains(['[', '(']) {
+            Node::scalar(text, &place)
+        } else {
+            let items = text.split(',').map(|item| Node::from_flag(item, &place));
+            Node::list_of(items.collect::<Result<Vec<_>>>()?, &place)
+        };
+        self.root.put(&["params", name], values);
+        Ok(self)
+    }
+
+    /// `NAME=VALUE` gives a size, a parameter or a scalar argument that one value.
+    pub fn set(mut self, assignment: &str) -> Result<Self> {
+        const SECTIONS: [&str; 3] = ["params", "sizes", "args"];
+        let (name, text, place) = split("--set", assignment)?;
+        let value = Node::from_flag(text, &place)?;
+        let holds_name = |section: &&str| self.root.get(section).is_some_and(|node| node.get(name).is_some());
+        match SECTIONS.into_iter().find(holds_name) {
+            Some("params") => self.root.put(&["params", name], Node::list_of([value], &place)),
+            Some(section) => self.root.put(&[section, name], value),
+            None if self.short_form => self.root.put(&["sizes", name], value),
+            None => {
+                let tables = SECTIONS.iter().filter_map(|section| self.root.get(section)?.table().ok());
+                let advice = suggest(name, tables.flat_map(|table| table.keys()));
+                return Err(place.error(format!("the job has no size or parameter `{name}`")).fix(advice));
+            }
+        }
+        Ok(self)
+    }
+
+    /// Reads the sources and checks all that can be checked without a device.
+    pub fn validate(&self) -> Result<Job> {
+        super::validate::validate(self)
+    }
+}
+
+fn split<'a>(flag: &str, assignment: &'a str) -> Result<(&'a str, &'a str, Place)> {
+    let place = Place::new(format!("{flag} {}", crate::error::excerpt(assignment)));
+    match assignment.split_once('=') {
+        Some((name, text)) if name.split('.').count() <= limits::EXPRESSION_DEPTH => {
+            Ok((name.trim(), text, place))
+        }
+        _ => Err(place.error("expected NAME=VALUE")),
+    }
+}
+
+/// Names may hold an `x`, so only plain numbers are split at one.
+fn extent_node(extent: &str, place: &Place) -> Node {
+    const TIMES: [char; 3] = ['x', 'X', '×'];
+    let plain = extent.split(TIMES).all(|part| part.trim().parse::<u64>().is_ok());
+    let parts: Vec<&str> = if plain { extent.split(TIMES).collect() } else { extent.split(',').collect() };
+    Node::list_of(parts.into_iter().map(|part| Node::scalar(part.trim(), place)), place)
+}
+
+/// A path on the command line is relative to the working directory, not to the job file.
+fn anchor_paths(node: &mut Node) {
+    let Kind::Table(table) = &mut node.kind else { return };
+    for (key, entry) in table {
+        let path = entry.as_text().filter(|_| PATH_KEYS.contains(&key.as_str()));
+        match path.and_then(|path| std::path::absolute(path).ok()) {
+            Some(path) => *entry = Node::scalar(&*path.to_string_lossy(), &entry.place),
+            None => anchor_paths(entry),
+        }
+    }
+}

@@ -1,0 +1,173 @@
+//! A job's OpenCL C: its files, the headers they may include, and the text that a driver builds.
+
+use std::collections::HashSet;
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+
+use regex_lite::Regex;
+use xxhash_rust::xxh3::Xxh3;
+
+use crate::error::{Place, Result};
+use crate::{files, limits};
+
+#[derive(Clone, Debug)]
+pub struct SourceFile {
+    pub path: PathBuf,
+    pub text: String,
+}
+
+impl SourceFile {
+    pub fn read(path: PathBuf) -> Result<Self> {
+        Ok(Self { text: files::read_text(&path, limits::SOURCE_FILE_BYTES)?, path })
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Source {
+    pub files: Vec<SourceFile>,
+    /// Every header that an `#include` could mean, whatever conditions surround it.
+    headers: Vec<SourceFile>,
+    words: HashSet<String>,
+    /// An `#include` names its file through a macro, so `headers` may lack some.
+    pub has_unknown_headers: bool,
+    /// The job's build options.
+    pub options: String,
+    /// An `-I` for each source's folder.
+    include_options: String,
+    /// Covers the text of the files and headers, and the job's options.
+    pub digest: u128,
+}
+
+impl Source {
+    /// `folder` is where the driver runs, so relative `-I` options start there.
+    pub fn new(files: Vec<SourceFile>, options: &str, folder: &Path) -> Result<Self> {
+        let own_folders: Vec<PathBuf> =
+            files.iter().map(|file| files::folder_of(&file.path).to_owned()).collect();
+        let named_folders = captures(r#"(?:^|\s)-I\s*(?:"([^"]*)"|(\S+))"#, options);
+        let search: Vec<PathBuf> =
+            own_folders.iter().cloned().chain(named_folders.iter().map(|name| folder.join(name))).collect();
+        let (headers, has_unknown_headers) = find_headers(&files, &search)?;
+
+        let texts = || files.iter().chain(&headers).map(|file| file.text.as_str()).chain([options]);
+        let words = texts().flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && c != '_'));
+        let words = words.collect::<HashSet<_>>().into_iter().map(str::to_owned).collect();
+        let mut digest = Xxh3::new();
+        texts().for_each(|text| [text, "\0"].iter().for_each(|part| digest.update(part.as_bytes())));
+
+        let mut includes: Vec<String> = own_folders.iter().map(|own| include_option(own, folder)).collect();
+        includes.dedup();
+        let (options, include_options) = (options.to_owned(), includes.join(" "));
+        Ok(Self {
+            files,
+            headers,
+            words,
+            has_unknown_headers,
+            options,
+            include_options,
+            digest: digest.digest128(),
+        })
+    }
+
+    pub fn driver_options(&self) -> String {
+        format!("{} {}", self.include_options, self.options)
+    }
+
+    pub fn all_files(&self) -> impl Iterator<Item = &SourceFile> {
+        self.files.iter().chain(&self.headers)
+    }
+
+    pub fn mentions(&self, word: &str) -> bool {
+        self.words.contains(word)
+    }
+
+    /// False only where defining the macro `name` cannot change the program.
+    pub fn may_use(&self, name: &str) -> bool {
+        let may_be_pasted = || self.all_files().any(|file| file.text.contains("##"));
+        self.mentions(name) || self.options.contains(name) || self.has_unknown_headers || may_be_pasted()
+    }
+
+    /// The first line that holds `word`.
+    pub fn place_of(&self, word: &str) -> Option<Place> {
+        self.all_files().find_map(|file| {
+            let line = file.text.lines().position(|line| has_word(line, word))?;
+            Some(Place::new(file.path.display()).at_line(line + 1))
+        })
+    }
+
+    /// The first group of each match of `pattern` in the files and headers.
+    pub fn find(&self, pattern: &str) -> Vec<String> {
+        self.all_files().flat_map(|file| captures(pattern, &file.text)).collect()
+    }
+
+    /// The driver reads headers from disk at each build, so an edit would mix two programs in one result.
+    pub fn check_headers_unchanged(&self) -> Result<()> {
+        for header in &self.headers {
+            if SourceFile::read(header.path.clone())?.text != header.text {
+                let error = Place::new(header.path.display()).error("the header changed while it was in use");
+                return Err(error.fix("run the command again"));
+            }
+        }
+        Ok(())
+    }
+
+    /// The files between two pieces of our own, numbered so that the compiler's log has the user's lines.
+    pub fn between(&self, before: &str, after: &str) -> String {
+        // NVIDIA's cache is keyed on this text alone, and would miss an edited header.
+        let mut text = format!("// {:x}\n{before}", self.digest);
+        for file in &self.files {
+            let name = file.path.display().to_string().replace(['\\', '"', '\n'], "/");
+            let _ = write!(text, "\n#line 1 \"{name}\"\n{}\n", file.text);
+        }
+        text + "\n#line 1 \"<clpace>\"\n" + after
+    }
+}
+
+pub fn has_word(text: &str, word: &str) -> bool {
+    text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|found| found == word)
+}
+
+/// For each match, the first group that took part in it.
+pub fn captures(pattern: &str, text: &str) -> Vec<String> {
+    let Ok(pattern) = Regex::new(pattern) else { return Vec::new() };
+    let first_group =
+        |groups: regex_lite::Captures| Some(groups.iter().skip(1).flatten().next()?.as_str().into());
+    pattern.captures_iter(text).filter_map(first_group).collect()
+}
+
+/// Relative where it can be: drivers disagree on how a space in a path is quoted.
+fn include_option(own: &Path, folder: &Path) -> String {
+    let path = match own.strip_prefix(folder) {
+        Ok(below) if below.as_os_str().is_empty() => Path::new("."),
+        Ok(below) => below,
+        Err(_) => own,
+    };
+    match path.display().to_string() {
+        path if path.contains(' ') => format!("-I \"{path}\""),
+        path => format!("-I {path}"),
+    }
+}
+
+fn find_headers(files: &[SourceFile], search: &[PathBuf]) -> Result<(Vec<SourceFile>, bool)> {
+    let mut pending = files.to_vec();
+    let (mut headers, mut seen, mut unknown) = (Vec::new(), HashSet::new(), false);
+    while let Some(file) = pending.pop() {
+        for operand in captures(r#"#[ \t]*include\b[ \t]*("[^"\n]*"|<[^>\n]*>|\S+)"#, &file.text) {
+            let name = operand.trim_matches(['"', '<', '>']);
+            unknown |= name == operand;
+            let folders = search.iter().map(PathBuf::as_path).chain([files::folder_of(&file.path)]);
+            for path in folders.map(|folder| folder.join(name)).filter(|path| path.is_file()) {
+                if !seen.insert(path.canonicalize().map_err(files::unreadable(&path))?) {
+                    continue;
+                }
+                if seen.len() > limits::HEADERS {
+                    let message = format!("more headers than the limit of {}", limits::HEADERS);
+                    return Err(Place::new(file.path.display()).error(message));
+                }
+                let header = SourceFile::read(path)?;
+                pending.push(header.clone());
+                headers.push(header);
+            }
+        }
+    }
+    Ok((headers, unknown))
+}

@@ -1,0 +1,22 @@
+//! Jobs, expressions, spaces, search, statistics and results. Nothing here touches a driver or a terminal.
+
+pub mod check;
+pub mod data;
+pub mod device;
+pub mod error;
+pub mod expr;
+pub mod files;
+pub mod job;
+pub mod kernel;
+pub mod limits;
+pub mod problem;
+pub mod result;
+pub mod search;
+pub mod space;
+pub mod stats;
+#[cfg(test)]
+mod testing;
+pub mod timer;
+pub mod type_probe;
+pub mod types;
+pub mod units;

@@ -1,0 +1,20 @@
+//! What clpace refuses, set well above what real jobs bring. `docs/jobs.md` lists them.
+
+/// Bytes in a job file.
+pub const JOB_FILE_BYTES: u64 = 4 << 20;
+/// Bytes in one source file or header.
+pub const SOURCE_FILE_BYTES: u64 = 16 << 20;
+/// Bytes in a result file or another tuner's cache, after unpacking.
+pub const RESULT_FILE_BYTES: u64 = 2 << 30;
+/// Headers that one job's sources may include.
+pub const HEADERS: usize = 4096;
+/// Bytes in one expression.
+pub const EXPRESSION_BYTES: usize = 1 << 20;
+/// Levels of nesting in an expression; the parser and the evaluator recurse once for each.
+pub const EXPRESSION_DEPTH: usize = 100;
+/// Items in a list, and items that all the lists of one expression may produce.
+pub const LIST_ITEMS: usize = 100_000;
+/// Tunable parameters in a job.
+pub const PARAMETERS: usize = 256;
+/// Numbers in one struct.
+pub const STRUCT_FIELDS: usize = 4096;

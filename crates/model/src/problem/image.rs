@@ -1,0 +1,65 @@
+//! The format of an image argument, which a signature does not give.
+
+use crate::error::Result;
+use crate::expr::Scope;
+use crate::job::node::Node;
+use crate::job::source::Source;
+use crate::kernel::ImageFormat;
+use crate::types::Class::{Float, Signed, Unsigned};
+use crate::types::Scalar;
+
+/// Each name with its storage, and whether that is normalized.
+const FORMATS: [(&str, (Scalar, bool)); 12] = [
+    ("float", (Scalar::new(Float, 4), false)),
+    ("half", (Scalar::new(Float, 2), false)),
+    ("unorm8", (Scalar::new(Unsigned, 1), true)),
+    ("unorm16", (Scalar::new(Unsigned, 2), true)),
+    ("snorm8", (Scalar::new(Signed, 1), true)),
+    ("snorm16", (Scalar::new(Signed, 2), true)),
+    ("uint8", (Scalar::new(Unsigned, 1), false)),
+    ("uint16", (Scalar::new(Unsigned, 2), false)),
+    ("uint32", (Scalar::new(Unsigned, 4), false)),
+    ("int8", (Scalar::new(Signed, 1), false)),
+    ("int16", (Scalar::new(Signed, 2), false)),
+    ("int32", (Scalar::new(Signed, 4), false)),
+];
+
+/// The format for each suffix of `read_image` and `write_image`.
+const BY_ACCESSOR: [(&str, &str); 4] = [("f", "float"), ("h", "half"), ("ui", "uint8"), ("i", "int8")];
+
+/// The format, with an empty shape.
+pub fn format(
+    name: &str,
+    node: &Node,
+    writable: bool,
+    source: &Source,
+    scope: &Scope,
+) -> Result<ImageFormat> {
+    let (scalar, normalized) = match node.get("format") {
+        Some(format) => format.choice(&FORMATS)?,
+        None => Node::scalar(guess(name, node, writable, source)?, &node.place).choice(&FORMATS)?,
+    };
+    let channels = node.get("channels").map_or(Ok(4), |it| it.expr(scope)?.count(&[]))?;
+    if ![1, 2, 4].contains(&channels) {
+        return Err(node.place.error(format!("an image has 1, 2 or 4 channels, not {channels}")));
+    }
+    Ok(ImageFormat { shape: Vec::new(), channels: channels as usize, scalar, normalized })
+}
+
+/// Reading an image through the wrong accessor is undefined, so in doubt this asks.
+fn guess(name: &str, node: &Node, writable: bool, source: &Source) -> Result<&'static str> {
+    let verb = if writable { "write" } else { "read" };
+    let mut suffixes = source.find(&format!(r"\b{verb}_image(f|h|ui|i)\s*\(\s*{name}\b"));
+    if suffixes.is_empty() {
+        suffixes = source.find(&format!(r"\b{verb}_image(f|h|ui|i)\b"));
+    }
+    let mut formats = BY_ACCESSOR.iter().filter(|(suffix, _)| suffixes.iter().any(|found| found == suffix));
+    match (formats.next(), formats.next()) {
+        (None, _) => Ok("float"),
+        (Some((_, format)), None) => Ok(format),
+        _ => Err(node
+            .place
+            .error(format!("the source does not show which format the image `{name}` has"))
+            .fix(format!("say which, as in `--arg {name}.format=float` or `uint8`"))),
+    }
+}

@@ -1,0 +1,114 @@
+//! A problem: a job bound to its kernels' signatures and to a device's limits.
+
+mod bind;
+mod image;
+mod launch;
+mod local_sizes;
+mod memory;
+mod values;
+
+use std::collections::BTreeMap;
+
+use crate::device::DeviceInfo;
+use crate::error::{Result, quoted_list, suggest};
+use crate::expr::Expr;
+use crate::job::{Job, Step};
+use crate::kernel::{KernelInfo, Sampler};
+use crate::types::Layout;
+pub use bind::type_probe;
+pub use local_sizes::{is_awkward, round_sizes};
+pub use memory::Memory;
+
+/// The kernels of the default configuration: one for each step, and the reference's.
+#[derive(Clone, Debug)]
+pub struct Kernels {
+    pub steps: Vec<KernelInfo>,
+    pub reference: Option<KernelInfo>,
+}
+
+/// The kernel that `step` names among those of a program.
+pub fn find_kernel<'a>(step: &Step, kernels: &'a [KernelInfo]) -> Result<&'a KernelInfo> {
+    let names = || kernels.iter().map(|kernel| &kernel.name);
+    match (&step.kernel, kernels) {
+        (_, []) => Err(step.place.error("the source has no kernel").fix("mark a function with `__kernel`")),
+        (None, [only]) => Ok(only),
+        (None, _) => Err(step
+            .place
+            .error(format!("the source has several kernels: {}", quoted_list(names())))
+            .fix("name one with `--kernel NAME` or `kernel = \"NAME\"`")),
+        (Some(name), _) => kernels.iter().find(|kernel| kernel.name == *name).ok_or_else(|| {
+            step.place.error(format!("the source has no kernel `{name}`")).fix(suggest(name, names()))
+        }),
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Problem {
+    pub job: Job,
+    pub device: DeviceInfo,
+    pub memories: Vec<Memory>,
+    pub steps: Vec<BoundStep>,
+    pub reference: Option<BoundStep>,
+}
+
+impl Problem {
+    /// `layouts` answers the probe that [`type_probe`] gave.
+    pub fn bind(
+        job: Job,
+        kernels: Kernels,
+        layouts: &BTreeMap<String, Layout>,
+        device: DeviceInfo,
+    ) -> Result<Self> {
+        bind::bind(job, kernels, layouts, device)
+    }
+
+    /// The source that the reference kernel is in.
+    pub fn reference_source(&self) -> &crate::job::source::Source {
+        self.job.reference.as_ref().and_then(|it| it.source.as_ref()).unwrap_or(&self.job.source)
+    }
+
+    /// The `__local` arguments whose length was guessed.
+    pub fn guessed_local_arguments(&self) -> impl Iterator<Item = &str> {
+        let bindings = self.steps.iter().flat_map(|step| &step.bindings);
+        bindings
+            .filter(|(_, it)| matches!(it, Binding::Local { guessed: true, .. }))
+            .map(|(name, _)| name.as_str())
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct BoundStep {
+    pub step: Step,
+    pub kernel: KernelInfo,
+    bindings: Vec<(String, Binding)>,
+}
+
+impl BoundStep {
+    pub fn takes(&self, memory: usize) -> bool {
+        self.bindings.iter().any(|(_, binding)| matches!(binding, Binding::Memory(it) if *it == memory))
+    }
+
+    /// Whether an argument is computed from the local size, which then cannot be left to the driver.
+    pub fn needs_known_local(&self) -> bool {
+        let crate::job::Local::Open { first_slot, .. } = self.step.local else { return false };
+        self.kernel.required_local.is_none() && self.argument_slots().any(|slot| slot >= first_slot)
+    }
+
+    /// The slots that its arguments are computed from.
+    pub fn argument_slots(&self) -> impl Iterator<Item = usize> {
+        let exprs = self.bindings.iter().flat_map(|(_, binding)| match binding {
+            Binding::Value { fields, .. } => &fields[..],
+            Binding::Local { len, .. } => std::slice::from_ref(len),
+            Binding::Memory(_) | Binding::Sampler(_) => &[],
+        });
+        exprs.flat_map(Expr::slots).copied()
+    }
+}
+
+#[derive(Clone, Debug)]
+enum Binding {
+    Memory(usize),
+    Value { layout: Layout, fields: Vec<Expr> },
+    Local { len: Expr, element_bytes: u64, guessed: bool },
+    Sampler(Sampler),
+}

@@ -1,0 +1,166 @@
+//! The one result model, which every printer reads. `docs/results.md` describes its JSON.
+
+mod bench;
+mod note;
+mod tune;
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use crate::device::DeviceInfo;
+use crate::expr::Value;
+pub use bench::{BenchResult, Transfer};
+pub use note::{Note, NoteKind};
+pub use tune::{Finalist, Gain, SearchSummary, SpaceCount, Status, Stop, Trial, TuneResult};
+
+/// Rises when a key changes its meaning or goes away.
+pub const FORMAT_VERSION: u32 = 1;
+
+/// What a command prints with `--json` and saves with `--out`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Document {
+    pub format_version: u32,
+    pub clpace_version: String,
+    /// The arguments that reproduce it.
+    pub command_line: Vec<String>,
+    #[serde(flatten)]
+    pub outcome: Outcome,
+}
+
+impl Document {
+    pub fn new(outcome: Outcome, command_line: Vec<String>) -> Self {
+        let clpace_version = env!("CARGO_PKG_VERSION").into();
+        Self { format_version: FORMAT_VERSION, clpace_version, command_line, outcome }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(tag = "command", rename_all = "kebab-case")]
+pub enum Outcome {
+    Devices(DeviceList),
+    Bench(Box<BenchResult>),
+    Tune(Box<TuneResult>),
+    Count(SpaceCount),
+    Init { path: String, job: String },
+}
+
+impl Outcome {
+    /// The check that failed, if one did.
+    pub fn failure(&self) -> Option<String> {
+        match self {
+            Self::Bench(result) => result.wrong.as_ref().map(|fault| format!("the output is wrong: {fault}")),
+            Self::Tune(result) if result.best.is_none() => Some("no configuration worked".into()),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct DeviceList {
+    pub devices: Vec<DeviceInfo>,
+    pub broken_drivers: Vec<BrokenDriver>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct BrokenDriver {
+    pub driver: String,
+    pub problem: String,
+}
+
+/// The job that was measured.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct JobSummary {
+    pub name: String,
+    pub kernels: Vec<String>,
+    pub options: String,
+    pub sizes: IndexMap<String, Value>,
+    pub seed: u64,
+    /// Some input was random.
+    pub synthetic_data: bool,
+    pub buffers: Vec<BufferSummary>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct BufferSummary {
+    pub name: String,
+    #[serde(rename = "type")]
+    pub type_name: String,
+    pub len: u64,
+    pub guessed: bool,
+    pub role: Role,
+    /// `None` where it is not checked.
+    pub checked_against: Option<Answer>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Role {
+    Input,
+    Output,
+    /// Read and changed, so it is restored before each launch.
+    InPlace,
+}
+
+/// Where the right answer came from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Answer {
+    ExpectFile,
+    ReferenceKernel,
+    DefaultConfiguration,
+}
+
+/// A setting of the parameters, with the launch that it gives.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Configuration {
+    pub params: IndexMap<String, Value>,
+    /// Of the first step.
+    #[serde(flatten)]
+    pub launch: LaunchSize,
+    /// For a job of several steps, each one's.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub steps: Vec<LaunchSize>,
+}
+
+impl Configuration {
+    pub fn launches(&self) -> &[LaunchSize] {
+        if self.steps.is_empty() { std::slice::from_ref(&self.launch) } else { &self.steps }
+    }
+}
+
+impl std::fmt::Display for Configuration {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let mut parts: Vec<String> =
+            self.params.iter().map(|(name, value)| format!("{name}={value}")).collect();
+        let launches = self.launches().iter().filter(|launch| !launch.global.is_empty());
+        let locals: Vec<String> =
+            launches.map(|launch| crate::units::local_size(launch.local.as_deref())).collect();
+        if !locals.is_empty() {
+            parts.push(format!("local {}", locals.join(" then ")));
+        }
+        f.write_str(&parts.join(" "))
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LaunchSize {
+    /// `None` leaves the choice to the driver.
+    pub local: Option<Vec<u64>>,
+    /// After any padding. Empty where it is not known.
+    #[serde(default)]
+    pub global: Vec<u64>,
+}
+
+/// Rates from the job's own counts.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Rates {
+    pub gflops: Option<f64>,
+    pub gbps: Option<f64>,
+}
+
+impl Rates {
+    pub fn new((flops, bytes): (Option<f64>, Option<f64>), ns: f64) -> Self {
+        let rate = |count: Option<f64>| count.map(|count| count / ns).filter(|rate| rate.is_finite());
+        Self { gflops: rate(flops), gbps: rate(bytes) }
+    }
+}

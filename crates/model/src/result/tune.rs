@@ -1,0 +1,151 @@
+//! The result of a search.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Configuration, JobSummary, Note, Rates};
+use crate::device::DeviceInfo;
+use crate::search::Strategy;
+use crate::space::Size;
+use crate::stats::Timing;
+use crate::timer::Clock;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct TuneResult {
+    pub device: DeviceInfo,
+    pub job: JobSummary,
+    pub clock: Clock,
+    /// `None` where no configuration worked.
+    pub best: Option<Finalist>,
+    pub gain_over_default: Option<Gain>,
+    /// Over the best trial that left the local size to the driver.
+    pub gain_over_null: Option<Gain>,
+    /// The fastest trials, timed again together; the best first.
+    pub finalists: Vec<Finalist>,
+    pub search: SearchSummary,
+    pub notes: Vec<Note>,
+    /// In the order in which the search chose them.
+    pub trials: Vec<Trial>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Finalist {
+    #[serde(flatten)]
+    pub configuration: Configuration,
+    pub kernel: Timing,
+    pub wall: Option<Timing>,
+    #[serde(flatten)]
+    pub rates: Rates,
+    /// It cannot be told apart from the best.
+    pub tie: bool,
+    /// The job's options, and a `-D` for each macro.
+    pub build_options: String,
+}
+
+/// How many times faster the best is than a baseline.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Gain {
+    pub baseline: Configuration,
+    pub baseline_ns: f64,
+    pub speedup: f64,
+    pub ci_low: f64,
+    pub ci_high: f64,
+    pub tie: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Trial {
+    #[serde(flatten)]
+    pub configuration: Configuration,
+    pub status: Status,
+    /// It came from the store.
+    pub reused: bool,
+    /// For a trial that is `ok` or `slow`.
+    pub kernel: Option<Timing>,
+    /// Zero where it shared another's build.
+    pub build_ns: f64,
+    /// Why it failed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
+}
+
+impl Trial {
+    pub fn new(configuration: Configuration, status: Status) -> Self {
+        Self { configuration, status, reused: false, kernel: None, build_ns: 0.0, message: None }
+    }
+
+    pub fn time_ns(&self) -> Option<f64> {
+        self.kernel.map(|timing| timing.median_ns)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Status {
+    Ok,
+    /// Right, but dropped after a launch or two.
+    Slow,
+    Wrong,
+    BuildFailed,
+    LaunchFailed,
+    Crashed,
+    Timeout,
+}
+
+impl Status {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Ok => "ok",
+            Self::Slow => "slow",
+            Self::Wrong => "wrong",
+            Self::BuildFailed => "build-failed",
+            Self::LaunchFailed => "launch-failed",
+            Self::Crashed => "crashed",
+            Self::Timeout => "timeout",
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SearchSummary {
+    pub strategy: Strategy,
+    #[serde(flatten)]
+    pub space: SpaceCount,
+    pub stop: Stop,
+    pub builds: usize,
+    pub workers: usize,
+    pub seconds: f64,
+}
+
+/// Why a search ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Stop {
+    Complete,
+    Budget,
+    Time,
+    Interrupted,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SpaceCount {
+    pub configurations: serde_json::Number,
+    /// False where the number is an estimate, or too large for JSON's integers.
+    pub exact: bool,
+    /// The count leaves out the local sizes that a device would add.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub without_local_sizes: bool,
+}
+
+impl From<Size> for SpaceCount {
+    fn from(size: Size) -> Self {
+        let about = |size: f64| serde_json::Number::from_f64(size.round().min(f64::MAX)).unwrap_or(0.into());
+        let (configurations, exact) = match size {
+            Size::Exact(size) => {
+                u64::try_from(size).map_or((about(size as f64), false), |it| (it.into(), true))
+            }
+            Size::Estimated(size) if size < u64::MAX as f64 => ((size.round() as u64).into(), false),
+            Size::Estimated(size) => (about(size), false),
+        };
+        Self { configurations, exact, without_local_sizes: false }
+    }
+}

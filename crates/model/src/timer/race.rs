@@ -1,0 +1,90 @@
+//! Timing several contestants in interleaved rounds, so that drift and noise hit all alike.
+
+use super::{Clock, Sample, cost, fitting};
+use crate::stats::{Interval, median};
+
+/// A difference below this is a tie even where it is real: it would not survive another day.
+pub const TIE: f64 = 0.01;
+/// The fewest rounds whose interval reaches 95%.
+const LEAST_ROUNDS: usize = 6;
+/// Rounds that run even when the time is spent.
+const ROUNDS_OVER_BUDGET: usize = 3;
+const MOST_ROUNDS: usize = 60;
+/// A turn is this long, so that a short kernel is timed in its own steady state.
+const TURN_NS: f64 = 1.5e6;
+const LONGEST_TURN: usize = 15;
+/// So far behind that no noise explains it.
+const OUTCLASSED: f64 = 2.0;
+
+/// One contestant's launches.
+#[derive(Clone, Debug, Default)]
+pub struct Record {
+    /// The median of each round.
+    pub rounds_ns: Vec<f64>,
+    pub samples: Vec<Sample>,
+    /// A launch failed, or the race was stopped during its turn.
+    pub failed: bool,
+}
+
+impl Record {
+    /// How many times longer this one takes than `other`.
+    pub fn ratio_to(&self, other: &Self) -> Interval {
+        Interval::of_ratios(&self.rounds_ns, &other.rounds_ns)
+    }
+
+    pub fn ties_with(&self, other: &Self) -> bool {
+        let ratio = self.ratio_to(other);
+        (ratio.median - 1.0).abs() <= TIE || (ratio.low <= 1.0 && 1.0 <= ratio.high)
+    }
+
+    /// Takes one turn, and gives its cost.
+    pub fn take_turn(&mut self, clock: Clock, launch: impl FnOnce(usize) -> Option<Vec<Sample>>) -> f64 {
+        let count = if self.samples.is_empty() { 1 } else { fitting(TURN_NS, &self.samples, LONGEST_TURN) };
+        // A turn's first launch finds the caches as the rival left them.
+        let warm_up = usize::from(count > 1);
+        let Some(turn) = launch(warm_up + count).filter(|turn| turn.len() > warm_up) else {
+            self.failed = true;
+            return 0.0;
+        };
+        self.rounds_ns.push(median(&clock.times(&turn[warm_up..])));
+        self.samples.extend_from_slice(&turn[warm_up..]);
+        cost(&turn)
+    }
+}
+
+/// The fastest of `among` that finished. Rivals are compared on the rounds that they share.
+pub fn leader(records: &[Record], among: impl IntoIterator<Item = usize>) -> Option<usize> {
+    let finished = among.into_iter().filter(|&it| !records[it].failed && !records[it].rounds_ns.is_empty());
+    finished
+        .reduce(|best, rival| if records[rival].ratio_to(&records[best]).median < 1.0 { rival } else { best })
+}
+
+/// Races until each contestant is known to be behind the leader or level with it, or the time is spent.
+/// `launch(contestant, count)` gives `None` for a contestant that fails.
+pub fn race(
+    contestants: usize,
+    clock: Clock,
+    budget_ns: f64,
+    mut launch: impl FnMut(usize, usize) -> Option<Vec<Sample>>,
+) -> Vec<Record> {
+    let mut records = vec![Record::default(); contestants];
+    let mut running: Vec<usize> = (0..contestants).collect();
+    let mut spent = 0.0;
+    for round in 1..=MOST_ROUNDS {
+        for &contestant in &running {
+            spent += records[contestant].take_turn(clock, |count| launch(contestant, count));
+        }
+        running.retain(|&contestant| !records[contestant].failed);
+        let Some(best) = leader(&records, running.iter().copied()) else { break };
+        let ratio = |contestant: usize| records[contestant].ratio_to(&records[best]);
+        let behind_at = if round < LEAST_ROUNDS { OUTCLASSED } else { 1.0 + TIE };
+        running.retain(|&contestant| round < ROUNDS_OVER_BUDGET || ratio(contestant).low <= behind_at);
+        let level = |&contestant: &usize| ratio(contestant).relative_half_width() <= TIE / 2.0;
+        let decided = round >= 2 * LEAST_ROUNDS && running.iter().all(level);
+        if decided || round >= ROUNDS_OVER_BUDGET && spent >= budget_ns {
+            break;
+        }
+        running.rotate_left(1);
+    }
+    records
+}

@@ -1,0 +1,56 @@
+//! Quantities as people read them.
+
+/// Three significant digits, without an exponent.
+pub fn significant(value: f64) -> String {
+    let decimals = match value.abs() {
+        size if size >= 99.95 => 0,
+        size if size >= 9.995 => 1,
+        size if size >= 0.1 || size == 0.0 => 2,
+        _ => 4,
+    };
+    format!("{value:.decimals$}")
+}
+
+pub fn nanoseconds(ns: f64) -> String {
+    scaled(ns, 1000.0, &["ns", "µs", "ms", "s"])
+}
+
+pub fn bytes(count: u64) -> String {
+    match count {
+        0..1024 => format!("{count} B"),
+        _ => scaled(count as f64, 1024.0, &["B", "KiB", "MiB", "GiB", "TiB"]),
+    }
+}
+
+/// Sizes along each dimension, as in `16x16`.
+pub fn extent(sizes: &[u64]) -> String {
+    sizes.iter().map(u64::to_string).collect::<Vec<_>>().join("x")
+}
+
+/// A local size, where `None` leaves the choice to the driver.
+pub fn local_size(local: Option<&[u64]>) -> String {
+    local.map_or_else(|| "NULL".into(), extent)
+}
+
+fn scaled(mut value: f64, step: f64, units: &[&str]) -> String {
+    let mut unit = 0;
+    while value.abs() >= step - 0.5 && unit + 1 < units.len() {
+        value /= step;
+        unit += 1;
+    }
+    format!("{} {}", significant(value), units[unit])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn quantities_take_the_unit_that_fits() {
+        assert_eq!(nanoseconds(999.7), "1.00 µs");
+        assert_eq!(nanoseconds(81_234.0), "81.2 µs");
+        assert_eq!(nanoseconds(4.2e12), "4200 s");
+        assert_eq!(bytes(324), "324 B");
+        assert_eq!(bytes(64 << 20), "64.0 MiB");
+    }
+}

@@ -1,0 +1,109 @@
+//! A search's winner, finalists and failures.
+
+use std::collections::BTreeMap;
+
+use clpace_model::error::excerpt;
+use clpace_model::result::{Finalist, Gain, SpaceCount, Status, Stop, Trial, TuneResult};
+use clpace_model::units::{nanoseconds, significant};
+
+use crate::host_code;
+use crate::text::{columns, heading, interval, provenance, rates};
+
+pub fn render_count(count: &SpaceCount) -> String {
+    let locals =
+        if count.without_local_sizes { ", each with the local sizes that the device allows" } else { "" };
+    format!("{} configurations{locals}\n", size(count))
+}
+
+fn size(count: &SpaceCount) -> String {
+    format!("{}{}", if count.exact { "" } else { "about " }, count.configurations)
+}
+
+pub fn render(result: &TuneResult) -> String {
+    let mut text = heading(&result.job, &result.device) + &tally(result) + "\n";
+    let Some(best) = &result.best else { return text + "No configuration worked.\n" };
+    let rates = Some(rates(&best.rates))
+        .filter(|rates| !rates.is_empty())
+        .map_or(String::new(), |rates| format!("; {rates}"));
+    text += &format!(
+        "Best: {}\n  {} ({}){rates}\n",
+        best.configuration,
+        nanoseconds(best.kernel.median_ns),
+        interval(&best.kernel)
+    );
+    let default = result.gain_over_default.as_ref();
+    let null = result.gain_over_null.as_ref();
+    match default.zip(null).filter(|(default, null)| default.baseline == null.baseline) {
+        Some((both, _)) => {
+            text += &gain(both, best, "the default, which is the driver's choice of local size")
+        }
+        None => {
+            text.extend(default.map(|it| gain(it, best, "the default")));
+            text.extend(null.map(|it| gain(it, best, "the driver's choice of local size")));
+        }
+    }
+    if result.finalists.len() > 1 {
+        let row = |(rank, it): (usize, &Finalist)| {
+            let behind = format!("{:+.1}%", 100.0 * (it.kernel.median_ns / best.kernel.median_ns - 1.0));
+            let verdict = if rank == 0 {
+                "best".into()
+            } else if it.tie {
+                "tie".into()
+            } else {
+                behind
+            };
+            [nanoseconds(it.kernel.median_ns), verdict, it.configuration.to_string()]
+        };
+        let how = if best.wall.is_some() { "timed again together" } else { "not timed again" };
+        text += &format!("\nFinalists, {how}:\n{}", columns(result.finalists.iter().enumerate().map(row)));
+    }
+    let code = host_code::render(best);
+    if !code.is_empty() {
+        text += &format!("\nFor your host code:\n{code}");
+    }
+    text + "\n" + &provenance(&result.job)
+}
+
+fn gain(gain: &Gain, best: &Finalist, baseline: &str) -> String {
+    let which = format!("({}: {})", gain.baseline, nanoseconds(gain.baseline_ns));
+    match gain.speedup {
+        _ if gain.baseline == best.configuration => format!("  It is {baseline}.\n"),
+        _ if gain.tie => format!("  A tie with {baseline} {which}\n"),
+        speedup if speedup < 1.0 => {
+            format!("  {}× slower than {baseline} {which}\n", significant(1.0 / speedup))
+        }
+        speedup => format!("  {}× faster than {baseline} {which}\n", significant(speedup)),
+    }
+}
+
+/// How many trials ended how, with an example of each kind of failure.
+fn tally(result: &TuneResult) -> String {
+    let mut by_status: BTreeMap<Status, Vec<&Trial>> = BTreeMap::new();
+    result.trials.iter().for_each(|trial| by_status.entry(trial.status).or_default().push(trial));
+    let counts: Vec<String> =
+        by_status.iter().map(|(status, trials)| format!("{} {}", trials.len(), status.name())).collect();
+    let search = &result.search;
+    let stop = match search.stop {
+        Stop::Complete | Stop::Budget => "",
+        Stop::Time => ", until the time was spent",
+        Stop::Interrupted => ", until interrupted",
+    };
+    let mut text = format!(
+        "Tried {} of {} configurations in {}{stop}: {}\n",
+        result.trials.len(),
+        size(&search.space),
+        nanoseconds(search.seconds * 1e9),
+        counts.join(", ")
+    );
+    for (status, trials) in &by_status {
+        if let Some(message) = &trials[0].message {
+            let cause = message
+                .lines()
+                .find(|line| line.contains("error"))
+                .or(message.lines().next())
+                .unwrap_or_default();
+            text += &format!("  first {}: {}: {}\n", status.name(), trials[0].configuration, excerpt(cause));
+        }
+    }
+    text
+}
