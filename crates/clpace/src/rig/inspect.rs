@@ -119,19 +119,20 @@ pub fn layouts(
         return Ok(BTreeMap::new());
     }
     let text = program.macros.program(program.source, "", &probe.source());
-    let built = station.worker()?.build(text, &(program.source.driver_options() + " -w")).map_err(
-        |failure| match failure {
-            Failure::Build(log) => {
-                let first = log.lines().find(|line| line.contains("error")).unwrap_or_default();
-                let cause = first.rsplit_once(": ").map_or(first, |(_, cause)| cause);
-                let error = job.error(format!("cannot lay out {}: {cause}", quoted_list(probe.0.keys())));
-                error
+    let built =
+        station.worker()?.build(text, &(program.source.driver_options() + " -w")).map_err(|failure| {
+            match failure {
+                Failure::Build(log) => {
+                    let first = log.lines().find(|line| line.contains("error")).unwrap_or_default();
+                    let cause = first.rsplit_once(": ").map_or(first, |(_, cause)| cause);
+                    let error = job.error(format!("cannot lay out {}: {cause}", quoted_list(probe.0.keys())));
+                    error
                     .fix("check the members' names; a struct may hold numbers, vectors, arrays and structs")
                     .into()
+                }
+                failure => Error::from(failure),
             }
-            failure => Error::from(failure),
-        },
-    )?;
+        })?;
     let (bytes, zero) = (probe.output_bytes(), Pattern(0));
     let start = Start::Pattern(zero);
     station.prepare(&[MemorySetup {

@@ -183,11 +183,8 @@ fn standings(
 
     let mut order: Vec<usize> =
         eligible().filter(|&it| it == best || field[it].is_finalist && raced(it) == raced(best)).collect();
-    if leader.is_some() {
-        let behind =
-            |index: usize| if index == best { 0.0 } else { records[index].ratio_to(&records[best]).median };
-        order.sort_by(|&a, &b| behind(a).total_cmp(&behind(b)));
-    }
+    let behind = |index: usize| timing(index).filter(|_| index != best).map_or(0.0, |it| it.median_ns);
+    order.sort_by(|&a, &b| behind(a).total_cmp(&behind(b)));
     let finalist = |&index: &usize| {
         let (values, kernel) = (&field[index].values, timing(index).unwrap_or_default());
         Ok(Finalist {

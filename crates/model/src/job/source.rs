@@ -54,7 +54,8 @@ impl Source {
         let mut digest = Xxh3::new();
         texts().for_each(|text| [text, "\0"].iter().for_each(|part| digest.update(part.as_bytes())));
 
-        let mut includes: Vec<String> = own_folders.iter().map(|own| include_option(own, folder)).collect();
+        let mut includes: Vec<String> =
+            own_folders.iter().filter_map(|own| include_option(own, folder)).collect();
         includes.dedup();
         let (options, include_options) = (options.to_owned(), includes.join(" "));
         Ok(Self {
@@ -116,7 +117,7 @@ impl Source {
         let mut text = format!("// {:x}\n{before}", self.digest);
         for file in &self.files {
             let name = file.path.display().to_string().replace(['\\', '"', '\n'], "/");
-            let _ = write!(text, "\n#line 1 \"{name}\"\n{}\n", file.text);
+            let _ = write!(text, "\n#line 1 \"{name}\"\n{}\n", with_anchored_includes(file));
         }
         text + "\n#line 1 \"<clpace>\"\n" + after
     }
@@ -134,17 +135,23 @@ pub fn captures(pattern: &str, text: &str) -> Vec<String> {
     pattern.captures_iter(text).filter_map(first_group).collect()
 }
 
-/// Relative where it can be: drivers disagree on how a space in a path is quoted.
-fn include_option(own: &Path, folder: &Path) -> String {
-    let path = match own.strip_prefix(folder) {
-        Ok(below) if below.as_os_str().is_empty() => Path::new("."),
-        Ok(below) => below,
-        Err(_) => own,
-    };
-    match path.display().to_string() {
-        path if path.contains(' ') => format!("-I \"{path}\""),
-        path => format!("-I {path}"),
+/// Relative where it can be, and none for a path with a space: PoCL 3 cannot take one, even in quotes.
+fn include_option(own: &Path, folder: &Path) -> Option<String> {
+    let path = own.strip_prefix(folder).map_or(own.to_owned(), |below| Path::new(".").join(below));
+    Some(path.display().to_string()).filter(|path| !path.contains(' ')).map(|path| format!("-I {path}"))
+}
+
+/// The file's text, with the whole path for each header that lies beside it. A driver is given text, so
+/// it cannot look there as a C compiler would.
+fn with_anchored_includes(file: &SourceFile) -> String {
+    let mut text = file.text.clone();
+    for name in captures(r#"#[ \t]*include[ \t]*"([^"\n]+)""#, &file.text) {
+        let beside = std::path::absolute(files::folder_of(&file.path).join(&name));
+        if let Some(path) = beside.ok().filter(|path| path.is_file()) {
+            text = text.replace(&format!("include \"{name}\""), &format!("include \"{}\"", path.display()));
+        }
     }
+    text
 }
 
 fn find_headers(files: &[SourceFile], search: &[PathBuf]) -> Result<(Vec<SourceFile>, bool)> {

@@ -1,0 +1,36 @@
+"""Running clpace and its peers as whole processes, with cold caches and an empty store."""
+
+import json
+import os
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).parent.parent
+CLPACE = os.environ.get("CLPACE", str(ROOT / "target/release/clpace"))
+COLD = {"CUDA_CACHE_DISABLE": "1", "POCL_KERNEL_CACHE": "0", "PYOPENCL_NO_CACHE": "1"}
+
+Json = dict[str, Any]
+
+
+def run(command: list[str]) -> tuple[float, Json]:
+    """The seconds from start to exit, and the JSON that the command printed."""
+    with tempfile.TemporaryDirectory() as home:
+        environment = {"CLPACE_HOME": home} | os.environ | COLD
+        started = time.perf_counter()
+        done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
+        seconds = time.perf_counter() - started
+    if done.returncode != 0:
+        raise SystemExit(f"{' '.join(command)} failed:\n{done.stderr}")
+    return seconds, json.loads(done.stdout[done.stdout.index("{") :])
+
+
+def clpace(*arguments: str) -> tuple[float, Json]:
+    return run([CLPACE, *arguments, "--json"])
+
+
+def any_of(settings: list[Json]) -> str:
+    """A condition for `--where` that only these settings meet."""
+    return " or ".join(" and ".join(f"{name} == {value}" for name, value in it.items()) for it in settings)

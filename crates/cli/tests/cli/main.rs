@@ -1,0 +1,11 @@
+//! The `clpace` command on real kernels. They run on PoCL, or on the device in `CLPACE_TEST_DEVICE`.
+#![allow(clippy::unwrap_used, clippy::panic)]
+
+mod bad_input;
+mod drivers;
+mod faults;
+mod signals;
+mod signatures;
+mod support;
+mod traps;
+mod tuning;
