@@ -14,7 +14,7 @@ use crate::station::{Candidate, Station};
 use crate::{Error, Result};
 
 /// Guards that are wide enough to turn most faults into accesses that can be traced to a buffer.
-const WIDE_GUARD_BYTES: u64 = 256 << 20;
+const WIDE_GUARD_BYTES: u64 = 128 << 20;
 /// How much longer a guessed `__local` buffer is made, to see whether that matters.
 const LOCAL_SLACK: u64 = 4;
 
@@ -174,14 +174,13 @@ impl Subject<'_> {
             return Ok(Some(error));
         }
         let digests = |ran: &Ran| ran.memories.iter().map(|print| print.digest).collect::<Vec<_>>();
-        let read = self.culprits(
-            |_| true,
-            |index| {
-                let varied = self.attempt(station, &varied(&setups, |other| other == index, |_| false))?;
-                Ok(varied.is_none_or(|varied| digests(&varied) != digests(&ran)))
-            },
-        )?;
-        Ok(self.too_short(&read, "reads outside"))
+        let mut changes = |setups: &[MemorySetup]| {
+            Ok(self.attempt(station, setups)?.is_none_or(|it| digests(&it) != digests(&ran)))
+        };
+        let read =
+            self.culprits(|_| true, |index| changes(&varied(&setups, |other| other == index, |_| false)))?;
+        // A race changes the output whatever the guards hold.
+        Ok(if changes(&setups)? || changes(&setups)? { None } else { self.too_short(&read, "reads outside") })
     }
 
     /// The outcome of a launch, or `None` where it failed.
@@ -241,6 +240,10 @@ impl Subject<'_> {
             Ok(wall_ns) => return Ok((None, wall_ns)),
             Err(change) => change,
         };
+        // A long overrun reads a neighbouring buffer, which would look like that one's fault, or like a race.
+        if let Some(error) = self.trace_with_wide_guards(station, setups)? {
+            return Err(error.into());
+        }
         let mut differs =
             |subject: &Subject, setups: &[MemorySetup]| subject.differs(station, oracle, setups, None);
         if !differs(self, setups)? {

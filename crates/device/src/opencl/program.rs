@@ -5,6 +5,7 @@ use std::ptr::{null, null_mut};
 
 use cl3::kernel::*;
 use cl3::program::*;
+use clpace_model::job::source::relocate_log;
 use clpace_model::kernel::{KernelInfo, Parameter, ParameterKind};
 
 use super::handle::{DriverResult, Handle, number, sizes, text};
@@ -24,7 +25,8 @@ impl Program {
         // SAFETY: The program is new.
         let handle = unsafe { Handle::new(program, release_program) };
         let built = build_program(program, &[queue.device], &options, None, null_mut());
-        let log = text(get_program_build_data(program, queue.device, CL_PROGRAM_BUILD_LOG));
+        let log =
+            relocate_log(source, &text(get_program_build_data(program, queue.device, CL_PROGRAM_BUILD_LOG)));
         match built {
             Ok(()) => Ok(Self { handle, log }),
             Err(cl3::error_codes::CL_BUILD_PROGRAM_FAILURE) if !log.is_empty() => Err(Failure::Build(log)),

@@ -123,6 +123,21 @@ impl Source {
     }
 }
 
+/// Gives a compiler's log the lines that the `#line` directives of `text` ask for. NVIDIA's ignores them.
+pub fn relocate_log(text: &str, log: &str) -> String {
+    let numbered = (1..).zip(text.lines());
+    let starts: Vec<(usize, &str)> = numbered
+        .filter_map(|(at, line)| Some((at, line.strip_prefix("#line 1 \"")?.strip_suffix('"')?)))
+        .collect();
+    let relocate = |line: &str| {
+        let (number, rest) = line.strip_prefix("<kernel>:")?.split_once(':')?;
+        let number: usize = number.parse().ok()?;
+        let (directive, file) = starts.iter().rfind(|(at, _)| *at < number)?;
+        Some(format!("{file}:{}:{rest}", number - directive))
+    };
+    log.lines().map(|line| relocate(line).unwrap_or_else(|| line.to_owned())).collect::<Vec<_>>().join("\n")
+}
+
 pub fn has_word(text: &str, word: &str) -> bool {
     text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|found| found == word)
 }

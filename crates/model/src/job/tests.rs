@@ -68,3 +68,11 @@ fn the_digest_covers_headers() {
     assert!(old.digest != new.digest && new.mentions("NEW"));
     assert!(old.check_headers_unchanged().is_err() && new.check_headers_unchanged().is_ok());
 }
+
+#[test]
+fn a_log_that_ignores_line_directives_gets_the_users_lines() {
+    let text = draft("global = 8").unwrap().validate().unwrap().source.between("#define A 1\n", "");
+    let line = text.lines().position(|line| line == SOURCE).unwrap() + 1;
+    let log = format!("<kernel>:{line}:55: error: TILE\n<kernel>:2:9: note: A");
+    assert_eq!(source::relocate_log(&text, &log), "<source>:1:55: error: TILE\n<kernel>:2:9: note: A");
+}
