@@ -31,6 +31,21 @@ pub enum Command {
     Bench(Bench),
     /// Find the fastest work-group size and parameters
     Tune(Tune),
+    /// Write a job's stored winners as a C header, JSON or build options
+    Export(Export),
+    /// List or clear the stored tunings
+    Store {
+        #[command(subcommand)]
+        action: Option<StoreAction>,
+    },
+}
+
+#[derive(Subcommand)]
+pub enum StoreAction {
+    /// List what is stored
+    List,
+    /// Remove one kernel's tunings, or everything
+    Clear { kernel: Option<String> },
 }
 
 #[derive(Args)]
@@ -57,6 +72,9 @@ pub struct Common {
     /// Bound the work after the device has started
     #[arg(long, global = true, value_name = "SECONDS", value_parser = seconds)]
     pub time: Option<Duration>,
+    /// Ignore what is stored
+    #[arg(long, global = true)]
+    fresh: bool,
 }
 
 impl Common {
@@ -68,6 +86,7 @@ impl Common {
             timeout: self.timeout,
             build_timeout: self.build_timeout.unwrap_or(usual.build_timeout),
             time: self.time,
+            fresh: self.fresh,
             ..usual
         }
     }
@@ -157,8 +176,18 @@ pub struct Bench {
 
 #[derive(Args)]
 pub struct Tune {
-    /// A .toml job, or a file of OpenCL C
-    pub job: PathBuf,
+    /// A .toml job, a file of OpenCL C, or a .json T1 problem
+    #[arg(required_unless_present = "replay")]
+    pub job: Option<PathBuf>,
+    /// Search a recorded space, with no device: a Kernel Tuner cache, T4 results, or a saved tuning
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["job", "over", "JobFlags"])]
+    pub replay: Option<PathBuf>,
+    /// Tune at each of these sizes; `width,height=256,512` moves two together
+    #[arg(long, value_name = "NAME=V1,V2", conflicts_with_all = ["count", "t4"])]
+    pub over: Vec<String>,
+    /// Also save the trials as T4 results
+    #[arg(long, value_name = "FILE", conflicts_with = "count")]
+    pub t4: Option<PathBuf>,
     /// Only count the configurations; needs no device
     #[arg(long)]
     pub count: bool,
@@ -177,7 +206,7 @@ pub struct SearchFlags {
     /// Try only the configurations that meet this condition
     #[arg(long = "where", value_name = "EXPR")]
     pub filters: Vec<String>,
-    /// [default: exhaustive where the budget covers the space]
+    /// [default: exhaustive where the budget covers the space, else guided]
     #[arg(long)]
     strategy: Option<StrategyName>,
     /// Worker processes [default: one for each core]
@@ -188,6 +217,7 @@ pub struct SearchFlags {
 #[derive(Clone, Copy, ValueEnum)]
 enum StrategyName {
     Exhaustive,
+    Guided,
     Random,
 }
 
@@ -195,8 +225,30 @@ impl SearchFlags {
     pub fn options(&self) -> TuneOptions {
         let strategy = self.strategy.map(|name| match name {
             StrategyName::Exhaustive => Strategy::Exhaustive,
+            StrategyName::Guided => Strategy::Guided,
             StrategyName::Random => Strategy::Random,
         });
         TuneOptions { strategy, budget: self.budget.map(Into::into), workers: self.workers.map(Into::into) }
     }
+}
+
+#[derive(Args)]
+pub struct Export {
+    /// A job that was tuned, or the result that `tune --out` saved
+    pub job: PathBuf,
+    /// Also what `--out` saves [default: by the extension of `--out`, else header]
+    #[arg(long)]
+    pub format: Option<Format>,
+    #[command(flatten)]
+    pub flags: JobFlags,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    #[value(alias = "c", alias = "h")]
+    Header,
+    Json,
+    Options,
+    /// A saved result's trials
+    T4,
 }

@@ -2,10 +2,11 @@
 
 use clpace::model::error::Place;
 use clpace::model::files;
-use clpace::model::result::Outcome;
-use clpace::{BenchOptions, JobDraft, Options, Result};
+use clpace::model::interchange::Recording;
+use clpace::model::result::{self, Document, Outcome};
+use clpace::{BenchOptions, JobDraft, Options, Over, Result};
 
-use crate::args::{Command, Init, Tune};
+use crate::args::{Command, Export, Format, Init, StoreAction, Tune};
 
 pub fn run(command: &Command, options: &Options) -> Result<Outcome> {
     match command {
@@ -16,6 +17,11 @@ pub fn run(command: &Command, options: &Options) -> Result<Outcome> {
             Ok(Outcome::Bench(clpace::bench(&job, options, &BenchOptions { cold_cache: args.cold })?.into()))
         }
         Command::Tune(args) => tune(args, options),
+        Command::Export(args) => export(args, options),
+        Command::Store { action: Some(StoreAction::Clear { kernel }) } => {
+            clpace::clear_store(options, kernel.as_deref()).map(Outcome::Store)
+        }
+        Command::Store { .. } => clpace::list_store(options).map(Outcome::Store),
     }
 }
 
@@ -33,11 +39,52 @@ fn init(args: &Init, options: &Options) -> Result<Outcome> {
 }
 
 fn tune(args: &Tune, options: &Options) -> Result<Outcome> {
-    let draft = args.flags.apply(JobDraft::open(&args.job)?)?;
-    let job =
-        args.search.filters.iter().fold(draft, |draft, condition| draft.filter(condition)).validate()?;
-    if args.count {
-        return clpace::count(&job).map(Outcome::Count);
+    args.t4.as_deref().map(files::check_writable).transpose()?;
+    let (filters, search) = (&args.search.filters, args.search.options());
+    if let Some(path) = &args.replay {
+        let recording = Recording::read(path)?;
+        return Ok(match args.count {
+            true => Outcome::Count(clpace::recorded_space(&recording, filters)?.size().into()),
+            false => Outcome::Tune(clpace::replay(&recording, filters, options, &search)?.into()),
+        });
     }
-    Ok(Outcome::Tune(clpace::tune(&job, options, &args.search.options())?.into()))
+    let draft = args.flags.apply(JobDraft::open(args.job.clone().unwrap_or_default())?)?;
+    let draft = filters.iter().fold(draft, |draft, condition| draft.filter(condition));
+    if !args.over.is_empty() {
+        let points = Over::drafts(&sweeps(&args.over)?, &draft)?;
+        let jobs = points.iter().map(|(_, draft)| Ok(draft.validate()?)).collect::<Result<Vec<_>>>()?;
+        return Ok(Outcome::TuneSizes { tunings: clpace::tune_sizes(&jobs, options, &search)? });
+    }
+    let job = draft.validate()?;
+    if args.count {
+        clpace::count(&job).map(Outcome::Count)
+    } else {
+        Ok(Outcome::Tune(clpace::tune(&job, options, &search)?.into()))
+    }
+}
+
+fn sweeps(flags: &[String]) -> Result<Vec<Over>> {
+    flags.iter().map(|text| Ok(Over::parse(text)?)).collect()
+}
+
+fn export(args: &Export, options: &Options) -> Result<Outcome> {
+    let place = Place::new(args.job.display());
+    match (
+        Document::is_at(&args.job).then(|| Document::read(&args.job)).transpose()?.map(|it| it.outcome),
+        args.format,
+    ) {
+        (Some(tuned @ Outcome::Tune(_)), Some(Format::T4)) => Ok(tuned),
+        (_, Some(Format::T4)) => Err(place
+            .error("T4 holds the trials of one tuning")
+            .fix("give the result that `tune --out` saved")
+            .into()),
+        (Some(saved), _) => {
+            let export = result::Export::of(&saved)
+                .ok_or_else(|| place.error("the result has no tuning with a winner"))?;
+            Ok(Outcome::Export(export.into()))
+        }
+        (None, _) => Ok(Outcome::Export(
+            clpace::export(&args.flags.apply(JobDraft::open(&args.job)?)?.validate()?, options)?.into(),
+        )),
+    }
 }

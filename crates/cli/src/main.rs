@@ -40,6 +40,6 @@ fn run(cli: &args::Cli) -> clpace::Result<bool> {
             move || if cancel.is_requested() { std::process::exit(130) } else { cancel.request() },
         );
     let outcome = commands::run(&cli.command, &options);
-    drop(progress);
-    output::emit(outcome?, &cli.common)
+    let warned = progress.finish();
+    output::emit(outcome?, cli, &warned)
 }

@@ -4,31 +4,71 @@ use std::io::{ErrorKind, Write};
 
 use clpace::model::error::Place;
 use clpace::model::files;
-use clpace::model::result::{Document, Outcome};
+use clpace::model::interchange::t4;
+use clpace::model::result::{Document, Note, Outcome};
 
-use crate::args::Common;
+use crate::args::{Cli, Command, Format};
 
 pub fn warn(label: &str, message: &str) {
     let _ = writeln!(std::io::stderr(), "{label}: {}", clpace_report::plain(message));
 }
 
-/// Gives whether every check passed.
-pub fn emit(outcome: Outcome, common: &Common) -> clpace::Result<bool> {
-    clpace_report::notes(&outcome).iter().for_each(|note| warn("note", &note.message));
+/// Gives whether every check passed. `warned` has the notes that were printed already.
+pub fn emit(outcome: Outcome, cli: &Cli, warned: &[Note]) -> clpace::Result<bool> {
+    let mut said: Vec<&Note> = warned.iter().collect();
+    for note in clpace_report::notes(&outcome) {
+        if !said.contains(&note) {
+            warn("note", &note.message);
+            said.push(note);
+        }
+    }
     let failure = outcome.failure();
     failure.iter().for_each(|failure| warn("error", failure));
     let command_line = std::env::args_os().skip(1).map(|arg| arg.to_string_lossy().into_owned());
     let document = Document::new(outcome, ["clpace".into()].into_iter().chain(command_line).collect());
-    let json = || {
-        serde_json::to_string_pretty(&document)
-            .map(|json| json + "\n")
-            .map_err(|cause| Place::default().error(cause))
-    };
+
+    let exported = export_format(cli).map(|format| formatted(&document, format));
+    let json = || formatted(&document, Format::Json);
+    let mut outputs =
+        Vec::from_iter(cli.common.out.as_ref().map(|path| (path, exported.clone().unwrap_or_else(json))));
+    if let Command::Tune(tune) = &cli.command {
+        outputs.extend(tune.t4.as_ref().map(|path| (path, formatted(&document, Format::T4))));
+    }
     // Printed even where saving fails, so that the work is not lost.
-    let saved = common.out.as_ref().map(|path| files::write_atomically(path, json()?.as_bytes()));
-    print(&if common.json { json()? } else { clpace_report::render(&document.outcome) })?;
-    saved.transpose()?;
+    let saved = outputs.iter().try_for_each(|(path, text)| files::write_atomically(path, text.as_bytes()));
+    print(&match exported {
+        Some(text) if !cli.common.json || export_format(cli) == Some(Format::T4) => {
+            if outputs.is_empty() {
+                text
+            } else {
+                String::new()
+            }
+        }
+        _ if cli.common.json => json(),
+        _ => clpace_report::render(&document.outcome),
+    })?;
+    saved?;
     Ok(failure.is_none())
+}
+
+fn export_format(cli: &Cli) -> Option<Format> {
+    let Command::Export(export) = &cli.command else { return None };
+    let json = cli
+        .common
+        .out
+        .as_ref()
+        .map_or(cli.common.json, |path| path.extension().is_some_and(|it| it == "json"));
+    Some(export.format.unwrap_or(if json { Format::Json } else { Format::Header }))
+}
+
+fn formatted(document: &Document, format: Format) -> String {
+    let json = match (format, &document.outcome) {
+        (Format::Header, Outcome::Export(export)) => return clpace_report::c_header(export),
+        (Format::Options, Outcome::Export(export)) => return export.best.build_options.clone() + "\n",
+        (Format::T4, Outcome::Tune(result)) => serde_json::to_string_pretty(&t4::write(&result.trials)),
+        _ => serde_json::to_string_pretty(document),
+    };
+    json.unwrap_or_default() + "\n"
 }
 
 fn print(text: &str) -> clpace::Result<()> {

@@ -1,8 +1,9 @@
 //! The progress bar, on stderr where that is a terminal.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use clpace::model::result::Note;
 use clpace::model::units::nanoseconds;
 use clpace::{Event, Observer};
 use indicatif::{ProgressBar, ProgressState, ProgressStyle};
@@ -10,18 +11,33 @@ use indicatif::{ProgressBar, ProgressState, ProgressStyle};
 pub struct Progress {
     bar: ProgressBar,
     time: Option<Duration>,
+    warned: Arc<Mutex<Vec<Note>>>,
 }
 
 impl Progress {
     pub fn new(time: Option<Duration>) -> Self {
-        Self { bar: ProgressBar::no_length().with_style(ProgressStyle::default_spinner()), time }
+        Self {
+            bar: ProgressBar::no_length().with_style(ProgressStyle::default_spinner()),
+            time,
+            warned: Arc::default(),
+        }
+    }
+
+    /// Clears the bar, and gives the notes that were already printed.
+    pub fn finish(self) -> Vec<Note> {
+        self.bar.finish_and_clear();
+        self.warned.lock().map(|notes| notes.clone()).unwrap_or_default()
     }
 
     pub fn observer(&self) -> Observer {
-        let (bar, time) = (self.bar.clone(), self.time);
+        let (bar, time, warned) = (self.bar.clone(), self.time, self.warned.clone());
         Arc::new(move |event| match event {
             Event::Using(device) => {
                 bar.suspend(|| crate::output::warn("device", &format!("{} ({})", device.index, device.name)))
+            }
+            Event::Warning(note) => {
+                bar.suspend(|| crate::output::warn("note", &note.message));
+                warned.lock().iter_mut().for_each(|notes| notes.push(note.clone()));
             }
             Event::Stage(stage) => {
                 bar.set_style(ProgressStyle::default_spinner());
@@ -50,10 +66,4 @@ fn trial_style(bounded: bool, time: Option<Duration>) -> ProgressStyle {
     let trials = if bounded { "{bar:30} {pos}/{len}" } else { "{spinner} {pos} trials" };
     let style = ProgressStyle::with_template(&format!("{trials}  best {{msg}}  {{left}} left"));
     style.unwrap_or_else(|_| ProgressStyle::default_bar()).with_key("left", left)
-}
-
-impl Drop for Progress {
-    fn drop(&mut self) {
-        self.bar.finish_and_clear();
-    }
 }

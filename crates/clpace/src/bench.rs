@@ -24,6 +24,7 @@ pub struct BenchOptions {
 
 /// Times the job's default configuration. A wrong output is part of the result, not an error.
 pub fn bench(job: &Job, options: &Options, bench: &BenchOptions) -> Result<BenchResult> {
+    job.check_runnable()?;
     let (device, mut notes) = devices::choose(options)?;
     let mut station = Station::new(&device, &job.folder, options.limits());
     station.start()?;

@@ -1,10 +1,12 @@
 //! Settings that every command shares.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use clpace_device::{Cancel, Limits};
 use clpace_model::device::DeviceInfo;
+use clpace_model::result::Note;
 
 /// For the launches that come before anything is known of the kernel's speed.
 const FIRST_LAUNCH_LIMIT: Duration = Duration::from_secs(30);
@@ -14,7 +16,13 @@ const FIRST_LAUNCH_LIMIT: Duration = Duration::from_secs(30);
 pub enum Event<'a> {
     Using(&'a DeviceInfo),
     Stage(&'a str),
-    Progress { done: usize, planned: Option<usize>, best_ns: Option<f64> },
+    /// A note that should not wait for the result, which has it too.
+    Warning(&'a Note),
+    Progress {
+        done: usize,
+        planned: Option<usize>,
+        best_ns: Option<f64>,
+    },
 }
 
 pub type Observer = Arc<dyn Fn(Event) + Send + Sync>;
@@ -30,6 +38,10 @@ pub struct Options {
     pub build_timeout: Duration,
     /// Bounds the work after the device has started.
     pub time: Option<Duration>,
+    /// The store's folder. By default `CLPACE_HOME`, and without that the user's data folder.
+    pub home: Option<PathBuf>,
+    /// Ignores what is stored. New results are still stored.
+    pub fresh: bool,
     /// A tuning that is cancelled gives the best so far.
     pub cancel: Cancel,
     pub observer: Option<Observer>,
@@ -43,6 +55,8 @@ impl Default for Options {
             timeout: None,
             build_timeout: Duration::from_secs(60),
             time: None,
+            home: std::env::var_os("CLPACE_HOME").filter(|home| !home.is_empty()).map(PathBuf::from),
+            fresh: false,
             cancel: Cancel::default(),
             observer: None,
         }

@@ -118,7 +118,7 @@ impl Station {
             return Ok(loaded.built.clone());
         }
         self.build_as(program, "").inspect_err(|failure| {
-            if *failure != Failure::Cancelled {
+            if !matches!(failure, Failure::Cancelled | Failure::Killed(_)) {
                 self.unbuildable.insert(program.key(), failure.clone());
             }
         })

@@ -65,7 +65,7 @@ pub fn discover(cancel: &Cancel) -> Discovery {
     let drivers = os::installed_drivers();
     let limit = if drivers.is_empty() { TOGETHER + ALONE } else { TOGETHER };
     let listings = match list(None, limit, cancel) {
-        Err(Failure::Crashed(_) | Failure::Timeout(_)) if !drivers.is_empty() => {
+        Err(Failure::Crashed(_) | Failure::Killed(_) | Failure::Timeout(_)) if !drivers.is_empty() => {
             std::thread::scope(|scope| {
                 let alone = |library: &str| list(Some(confine(library)?), ALONE, cancel);
                 let asking: Vec<_> = drivers

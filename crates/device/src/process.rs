@@ -123,8 +123,15 @@ impl Process {
     }
 
     fn obituary(&mut self) -> Failure {
-        let how = self
-            .stop()
+        // Its streams close a moment before it can be reaped, and killing it then would hide how it ended.
+        let reaped = |child: &mut Child| {
+            child.try_wait().ok().flatten().or_else(|| {
+                thread::sleep(POLL / 10);
+                None
+            })
+        };
+        let status = (0..2000).find_map(|_| reaped(&mut self.child));
+        let how = status
             .map_or("for no known reason".into(), |status| format!("with {}", os::describe_exit(status)));
         let deadline = Instant::now() + 10 * POLL;
         while !self.listener.is_finished() && Instant::now() < deadline {
@@ -134,7 +141,8 @@ impl Process {
             .last_words
             .lock()
             .map(|mut words| String::from_utf8_lossy(words.make_contiguous()).into_owned());
-        Failure::Crashed(match words.unwrap_or_default().trim() {
+        let failure = if status.is_some_and(os::was_killed) { Failure::Killed } else { Failure::Crashed };
+        failure(match words.unwrap_or_default().trim() {
             "" => format!("the worker process ended {how}"),
             words => format!("the worker process ended {how}, after printing: {words}"),
         })

@@ -101,6 +101,9 @@ pub enum Failure {
     /// The worker died, or its device faulted.
     #[error("{0}")]
     Crashed(String),
+    /// Something outside, such as the out-of-memory killer, ended the worker.
+    #[error("{0}")]
+    Killed(String),
     #[error("stopped after {}", clpace_model::units::nanoseconds(.0.as_nanos() as f64))]
     Timeout(Duration),
     #[error("interrupted")]

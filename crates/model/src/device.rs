@@ -44,6 +44,11 @@ impl DeviceInfo {
         self.kind == DeviceType::Cpu
     }
 
+    /// What stored measurements of it depend on.
+    pub fn identity(&self) -> String {
+        format!("{} / {} / {} / {} units", self.platform, self.name, self.driver, self.compute_units)
+    }
+
     /// Orders devices where nothing was measured. Units and clocks compare only within a class.
     fn strength(&self) -> (bool, bool, u64) {
         (self.kind == DeviceType::Gpu, !self.unified_memory, self.compute_units * self.clock_mhz.max(1))

@@ -5,7 +5,7 @@ use std::io::{self, Read, Write};
 use std::path::Path;
 
 use crate::error::{InputError, Place, Result};
-use crate::units;
+use crate::{limits, units};
 
 /// Turns a failure to read `path` into the user's error.
 pub fn unreadable<E: std::fmt::Display>(path: &Path) -> impl Fn(E) -> InputError {
@@ -26,6 +26,35 @@ pub fn read_limited(reader: impl Read, path: &Path, limit: u64) -> Result<Vec<u8
 pub fn read_text(path: &Path, limit: u64) -> Result<String> {
     let bytes = read_limited(File::open(path).map_err(unreadable(path))?, path, limit)?;
     Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+}
+
+/// The text of a result or a cache, which may be gzipped. An archive that is cut short gives what it has.
+pub fn read_json_text(path: &Path) -> Result<String> {
+    let mut bytes =
+        read_limited(File::open(path).map_err(unreadable(path))?, path, limits::RESULT_FILE_BYTES)?;
+    if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz")) {
+        bytes = read_limited(
+            UntilCut(flate2::bufread::MultiGzDecoder::new(&bytes[..])),
+            path,
+            limits::RESULT_FILE_BYTES,
+        )?;
+    }
+    // Python writes these, though JSON has no such numbers.
+    let not_json = [": NaN", ": Infinity", ": -Infinity"];
+    let text = encoding_rs::UTF_8.decode(&bytes).0.into_owned();
+    Ok(not_json
+        .iter()
+        .fold(text, |text, word| if text.contains(word) { text.replace(word, ": null") } else { text }))
+}
+
+struct UntilCut<R>(R);
+
+impl<R: Read> Read for UntilCut<R> {
+    fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
+        self.0
+            .read(bytes)
+            .or_else(|cause| if cause.kind() == io::ErrorKind::UnexpectedEof { Ok(0) } else { Err(cause) })
+    }
 }
 
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {

@@ -1,11 +1,13 @@
 //! Jobs, expressions, spaces, search, statistics and results. Nothing here touches a driver or a terminal.
 
+pub mod catalog;
 pub mod check;
 pub mod data;
 pub mod device;
 pub mod error;
 pub mod expr;
 pub mod files;
+pub mod interchange;
 pub mod job;
 pub mod kernel;
 pub mod limits;

@@ -2,12 +2,15 @@
 
 mod bench;
 mod devices;
+mod header;
 mod host_code;
+mod store;
 mod text;
 mod tune;
 
 use clpace_model::result::{Note, Outcome};
 
+pub use header::render as c_header;
 pub use text::plain;
 
 /// What a command prints on a terminal.
@@ -16,6 +19,9 @@ pub fn render(outcome: &Outcome) -> String {
         Outcome::Devices(list) => devices::render(list),
         Outcome::Bench(result) => bench::render(result),
         Outcome::Tune(result) => tune::render(result),
+        Outcome::TuneSizes { tunings } => tune::render_sizes(tunings),
+        Outcome::Export(export) => header::render(export),
+        Outcome::Store(listing) => store::render(listing),
         Outcome::Count(count) => tune::render_count(count),
         Outcome::Init { path, .. } => {
             format!("Wrote {path}. Check its sizes, then run `clpace tune {path}`.\n")
@@ -24,10 +30,12 @@ pub fn render(outcome: &Outcome) -> String {
 }
 
 /// What belongs on stderr.
-pub fn notes(outcome: &Outcome) -> &[Note] {
+pub fn notes(outcome: &Outcome) -> Vec<&Note> {
     match outcome {
-        Outcome::Bench(result) => &result.notes,
-        Outcome::Tune(result) => &result.notes,
-        _ => &[],
+        Outcome::Bench(result) => result.notes.iter().collect(),
+        Outcome::Tune(result) => result.notes.iter().collect(),
+        Outcome::TuneSizes { tunings } => tunings.iter().flat_map(|result| &result.notes).collect(),
+        Outcome::Export(export) => export.notes.iter().collect(),
+        _ => Vec::new(),
     }
 }

@@ -27,6 +27,9 @@ pub fn heading(job: &JobSummary, device: &DeviceInfo) -> String {
 }
 
 pub fn interval(timing: &Timing) -> String {
+    if timing.samples < 2 {
+        return "one sample".into();
+    }
     format!("95% CI {} to {}", nanoseconds(timing.ci_low_ns), nanoseconds(timing.ci_high_ns))
 }
 
@@ -42,7 +45,7 @@ pub fn rates(rates: &Rates) -> String {
 /// What was checked against what, and whether the data was synthetic.
 pub fn provenance(job: &JobSummary) -> String {
     let answers = [
-        (Answer::ExpectFile, "the expected file"),
+        (Answer::ExpectFile, "its `expect`"),
         (Answer::ReferenceKernel, "the reference kernel"),
         (Answer::DefaultConfiguration, "the default configuration's output"),
     ];

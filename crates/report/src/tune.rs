@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use clpace_model::error::excerpt;
-use clpace_model::result::{Finalist, Gain, SpaceCount, Status, Stop, Trial, TuneResult};
+use clpace_model::result::{Finalist, Gain, Importance, SpaceCount, Status, Stop, Trial, TuneResult};
 use clpace_model::units::{nanoseconds, significant};
 
 use crate::host_code;
@@ -57,11 +57,28 @@ pub fn render(result: &TuneResult) -> String {
         let how = if best.wall.is_some() { "timed again together" } else { "not timed again" };
         text += &format!("\nFinalists, {how}:\n{}", columns(result.finalists.iter().enumerate().map(row)));
     }
+    if result.importance.len() > 1 {
+        let row = |it: &Importance| {
+            [
+                it.name.clone(),
+                format!("{:.0}%", 100.0 * it.share),
+                format!("{}× slower at its worst value", significant(it.worst_slowdown)),
+            ]
+        };
+        text += &format!(
+            "\nWhat mattered, as a share of the variation:\n{}",
+            columns(result.importance.iter().map(row))
+        );
+    }
     let code = host_code::render(best);
     if !code.is_empty() {
         text += &format!("\nFor your host code:\n{code}");
     }
     text + "\n" + &provenance(&result.job)
+}
+
+pub fn render_sizes(tunings: &[TuneResult]) -> String {
+    tunings.iter().map(render).collect::<Vec<_>>().join("\n")
 }
 
 fn gain(gain: &Gain, best: &Finalist, baseline: &str) -> String {
@@ -95,6 +112,9 @@ fn tally(result: &TuneResult) -> String {
         nanoseconds(search.seconds * 1e9),
         counts.join(", ")
     );
+    if let reused @ 1.. = result.trials.iter().filter(|trial| trial.reused).count() {
+        text += &format!("  {reused} came from the store; `--fresh` ignores it\n");
+    }
     for (status, trials) in &by_status {
         if let Some(message) = &trials[0].message {
             let cause = message

@@ -4,8 +4,12 @@
 mod bad_input;
 mod drivers;
 mod faults;
+mod interchange;
+mod shipping;
 mod signals;
 mod signatures;
+mod steps;
+mod store;
 mod support;
 mod traps;
 mod tuning;

@@ -34,6 +34,8 @@ pub struct Rig {
     pub buffers: Buffers,
     pub reference: Reference,
     pub seed: u64,
+    /// The macros and launches that gave the right answer, as JSON.
+    pub answer_launch: String,
 }
 
 impl Rig {
@@ -70,11 +72,22 @@ impl Rig {
                 (Candidate { program, launches }, Answer::ReferenceKernel, reference_sees_group)
             }
         };
+        let answer_launch =
+            serde_json::json!([candidate.program.macros.values, candidate.launches]).to_string();
         let may_need_local = sees && !by_files && subject_steps.iter().any(traps::is_left_to_driver);
         let subject = Subject { problem: &problem, steps: subject_steps, candidate, answer, may_need_local };
         let mut buffers = Buffers::generate(&problem, seed)?;
         let reference = reference::establish(&subject, station, &mut buffers)?;
-        Ok(Self { default, default_build_ns: built.build_ns, sees_group, buffers, reference, seed, problem })
+        Ok(Self {
+            default,
+            default_build_ns: built.build_ns,
+            sees_group,
+            buffers,
+            reference,
+            seed,
+            answer_launch,
+            problem,
+        })
     }
 
     pub fn setups(&self) -> &[MemorySetup] {

@@ -167,7 +167,7 @@ fn with_expected_files(problem: &Problem, buffers: &Buffers, oracle: Oracle) -> 
             continue;
         };
         let mut bytes = Blob::new(setup.bytes).map_err(out_of_memory)?;
-        file.read(&memory.layout, &mut bytes)?;
+        file.generate(&memory.layout, 0, &mut bytes)?;
         if let Expectation::Contents(output) = expectation {
             let output = Contents { bytes: &output.bytes, blank: blank(setup) };
             let (plain, mut bordered) = (

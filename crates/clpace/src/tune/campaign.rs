@@ -14,6 +14,7 @@ use parking_lot::Mutex;
 
 use super::finals::MOST_FINALISTS;
 use super::gate::Gate;
+use super::journal::Journal;
 use super::schedule::Schedule;
 use crate::rig::Rig;
 use crate::station::ProgramKey;
@@ -54,6 +55,7 @@ pub struct Campaign<'a> {
     /// Lanes that are starting a worker, which holds the gate for seconds.
     pub opening: AtomicUsize,
     pub ledger: Mutex<Ledger>,
+    pub journal: Mutex<Journal<'a>>,
     domain: Arc<Domain>,
 }
 
@@ -64,6 +66,7 @@ impl<'a> Campaign<'a> {
         schedule: Schedule,
         domain: Arc<Domain>,
         search: Search,
+        journal: Journal<'a>,
     ) -> Self {
         let ledger = Ledger {
             search,
@@ -82,8 +85,28 @@ impl<'a> Campaign<'a> {
             gate: Gate::default(),
             opening: AtomicUsize::new(0),
             ledger: Mutex::new(ledger),
+            journal: Mutex::new(journal),
             domain,
         }
+    }
+
+    /// Takes stored trials as tried. Where there are more than the budget, it takes the default and the best.
+    pub fn resume(&self) -> Result<()> {
+        let mut earlier: Vec<_> =
+            self.journal.lock().earlier_trials(&self.domain).into_iter().enumerate().collect();
+        let default = self.domain.locate(&self.rig.default);
+        let merit = |(point, trial): &(Point, Trial)| {
+            if Some(point) == default.as_ref() { 0.0 } else { trial.time_ns().unwrap_or(f64::INFINITY) }
+        };
+        earlier.sort_by(|a, b| merit(&a.1).total_cmp(&merit(&b.1)));
+        earlier.truncate(self.ledger.lock().search.planned().unwrap_or(usize::MAX));
+        earlier.sort_by_key(|(order, (point, _))| (Some(point) != default.as_ref(), *order));
+        self.ledger.lock().issued = earlier.len();
+        let ticket = |number, point: Point| Ticket { number, values: self.domain.values(&point), point };
+        earlier
+            .into_iter()
+            .enumerate()
+            .try_for_each(|(number, (_, (point, trial)))| self.enter(ticket(number, point), trial))
     }
 
     /// The next configurations, which share a build. Empty when the search is over.
@@ -131,11 +154,20 @@ impl<'a> Campaign<'a> {
     /// For a trial that passed once and fails now.
     pub fn disqualify(&self, number: usize, status: Status, message: String) -> Result<()> {
         let Some(Entry { ticket, trial }) = self.ledger.lock().entries.remove(&number) else { return Ok(()) };
-        self.record(ticket, Trial { status, kernel: None, message: Some(message), ..trial })
+        self.record(
+            ticket,
+            Trial { status, kernel: None, samples_ns: Vec::new(), message: Some(message), ..trial },
+        )
     }
 
     pub fn record(&self, ticket: Ticket, trial: Trial) -> Result<()> {
         self.rig.problem.job.source.check_headers_unchanged()?;
+        self.journal.lock().save(&ticket.values, &trial);
+        self.enter(ticket, trial)
+    }
+
+    /// Like `record`, but the store does not hear of it.
+    pub fn enter(&self, ticket: Ticket, trial: Trial) -> Result<()> {
         let mut ledger = self.ledger.lock();
         ledger.search.tell(&ticket.point, trial.time_ns());
         if let Some(ns) = trial.time_ns().filter(|_| trial.status == Status::Ok) {

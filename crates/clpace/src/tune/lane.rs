@@ -16,8 +16,6 @@ use crate::{Error, Result};
 
 /// Programs that a worker holds before it lets the losers go.
 const MOST_PROGRAMS: usize = 48;
-/// Checked trials that may wait for their timing. Their programs must still be held.
-const MOST_WAITING: usize = 16;
 /// On a CPU each round of timing idles the builders, so rounds grow rarer as the tuning goes on.
 const ROUND: std::ops::RangeInclusive<Duration> = Duration::from_secs(1)..=Duration::from_secs(8);
 
@@ -28,16 +26,16 @@ struct Checked<'a> {
     trial: Trial,
 }
 
-pub struct Lane<'a> {
-    campaign: &'a Campaign<'a>,
-    station: &'a mut Station,
+pub struct Lane<'l, 'a> {
+    campaign: &'l Campaign<'a>,
+    station: &'l mut Station,
     waiting: Vec<Checked<'a>>,
     last_round: Instant,
 }
 
-impl<'a> Lane<'a> {
+impl<'l, 'a> Lane<'l, 'a> {
     /// A lane that cannot get a worker leaves its tickets to the others, and says why.
-    pub fn run(campaign: &'a Campaign<'a>, station: &'a mut Station) -> Result<Option<Error>> {
+    pub fn run(campaign: &'l Campaign<'a>, station: &'l mut Station) -> Result<Option<Error>> {
         let mut lane = Self { campaign, station, waiting: Vec::new(), last_round: Instant::now() };
         match lane.work() {
             Err(Error::Interrupted) => {
@@ -87,7 +85,7 @@ impl<'a> Lane<'a> {
         let Campaign { gate, opening, schedule, .. } = self.campaign;
         let round = (schedule.started.elapsed() / 2).clamp(*ROUND.start(), *ROUND.end());
         match self.is_cpu() {
-            _ if self.waiting.len() >= MOST_WAITING => true,
+            _ if self.waiting.len() >= schedule.most_waiting => true,
             true => gate.is_timing() || self.last_round.elapsed() > round || schedule.deadline.is_some(),
             false => opening.load(Relaxed) == 0,
         }
@@ -181,8 +179,8 @@ impl<'a> Lane<'a> {
         let launch = |count| self.station.time(&candidate, campaign.rig.setups(), count, false);
         match timer::screen(launch, clock, campaign.best_ns()) {
             Ok(screening) => {
-                trial.kernel =
-                    Some(Timing::of(&campaign.clock_for(&screening.samples).times(&screening.samples)));
+                trial.samples_ns = campaign.clock_for(&screening.samples).times(&screening.samples);
+                trial.kernel = Some(Timing::of(&trial.samples_ns));
                 trial.status = if screening.slow { Status::Slow } else { Status::Ok };
                 campaign.record(ticket, trial)
             }
@@ -191,6 +189,12 @@ impl<'a> Lane<'a> {
     }
 
     fn fail_with(&self, ticket: Ticket, trial: Trial, failure: Failure) -> Result<()> {
+        if let Failure::Killed(why) = failure {
+            // It may not be this trial's fault, so the next run tries it again.
+            return self
+                .campaign
+                .enter(ticket, Trial { status: Status::Crashed, message: Some(why), ..trial });
+        }
         self.fail(ticket, trial, status_of(&failure).ok_or(Error::Interrupted)?, &failure)
     }
 
@@ -211,7 +215,7 @@ pub fn status_of(failure: &Failure) -> Option<Status> {
     match failure {
         Failure::Build(_) => Some(Status::BuildFailed),
         Failure::Refused(_) => Some(Status::LaunchFailed),
-        Failure::Crashed(_) => Some(Status::Crashed),
+        Failure::Crashed(_) | Failure::Killed(_) => Some(Status::Crashed),
         Failure::Timeout(_) => Some(Status::Timeout),
         Failure::Cancelled => None,
     }

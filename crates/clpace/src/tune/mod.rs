@@ -4,6 +4,7 @@ mod advice;
 mod campaign;
 mod finals;
 mod gate;
+mod journal;
 mod lane;
 mod schedule;
 
@@ -12,9 +13,10 @@ use std::thread;
 use std::time::Instant;
 
 use clpace_device::Device;
+use clpace_model::catalog::Catalog;
 use clpace_model::expr::Value;
 use clpace_model::job::Job;
-use clpace_model::result::{NoteKind, SearchSummary, SpaceCount, Stop, Trial, TuneResult};
+use clpace_model::result::{Importance, Note, NoteKind, SearchSummary, SpaceCount, Stop, Trial, TuneResult};
 use clpace_model::search::{self, Search, Strategy};
 use clpace_model::space::{Domain, Effort};
 use clpace_model::timer::Clock;
@@ -23,17 +25,41 @@ use crate::rig::Rig;
 use crate::station::Station;
 use crate::{Error, Event, Options, Result, devices};
 use campaign::Campaign;
+use journal::Journal;
 use lane::Lane;
 use schedule::Schedule;
 
 #[derive(Clone, Debug, Default)]
 pub struct TuneOptions {
-    /// `None` is exhaustive where the budget covers the space.
+    /// `None` is exhaustive where the budget covers the space, and guided elsewhere.
     pub strategy: Option<Strategy>,
     /// Configurations to try, failures included.
     pub budget: Option<usize>,
     /// Worker processes. `None` takes one for each core, as far as they help and fit.
     pub workers: Option<usize>,
+}
+
+impl TuneOptions {
+    pub(crate) fn settings(&self, options: &Options) -> search::Settings {
+        let (strategy, budget, timed, seed) =
+            (self.strategy, self.budget, options.time.is_some(), options.seed);
+        search::Settings { strategy, budget, timed, seed, ..Default::default() }
+    }
+
+    pub(crate) fn default_budget_note(&self, stop: Stop, trials: usize) -> Option<Note> {
+        let message =
+            format!("stopped at the default of {trials} trials; go further with `--budget` or `--time`");
+        (stop == Stop::Budget && self.budget.is_none()).then(|| NoteKind::StoppedEarly.says(message))
+    }
+}
+
+pub(crate) fn stop(domain: &Domain, trials: usize, out_of_time: bool, options: &Options) -> Stop {
+    match domain.exact_size() {
+        _ if options.cancel.is_requested() => Stop::Interrupted,
+        Some(size) if size == trials as u128 => Stop::Complete,
+        _ if out_of_time => Stop::Time,
+        _ => Stop::Budget,
+    }
 }
 
 /// The number of configurations. It needs no device, so it leaves out the local sizes that one would add.
@@ -44,11 +70,30 @@ pub fn count(job: &Job) -> Result<SpaceCount> {
 
 /// Failed trials are part of the result. Where all fail, it has no `best`.
 pub fn tune(job: &Job, options: &Options, tune: &TuneOptions) -> Result<TuneResult> {
-    Domain::new(job.parameter_space(true), Effort::Quick)?;
-    let (device, mut notes) = devices::choose(options)?;
-    let mut result = tune_on(job, &device, options, tune)?;
-    notes.append(&mut result.notes);
-    Ok(TuneResult { notes, ..result })
+    tune_sizes(std::slice::from_ref(job), options, tune)?.pop().ok_or(Error::Interrupted)
+}
+
+/// Tunes one job at several sizes, each starting from the winners before it. They share the time, and each
+/// has the whole budget.
+pub fn tune_sizes(jobs: &[Job], options: &Options, tune: &TuneOptions) -> Result<Vec<TuneResult>> {
+    for job in jobs {
+        job.check_runnable()?;
+        job.settings()?;
+        if !job.filters.is_empty() {
+            Domain::new(job.parameter_space(true), Effort::Quick)?;
+        }
+    }
+    let (device, notes) = devices::choose(options)?;
+    let each = Options { time: options.time.map(|time| time / jobs.len().max(1) as u32), ..options.clone() };
+    let mut results = Vec::new();
+    for job in jobs {
+        match tune_on(job, &device, &each, tune) {
+            Ok(result) => results.push(TuneResult { notes: [&notes[..], &result.notes].concat(), ..result }),
+            Err(Error::Interrupted) if !results.is_empty() => break,
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(results)
 }
 
 pub(crate) fn tune_on(
@@ -57,6 +102,7 @@ pub(crate) fn tune_on(
     options: &Options,
     tune: &TuneOptions,
 ) -> Result<TuneResult> {
+    let tune = &TuneOptions { budget: tune.budget.or(job.budget), ..tune.clone() };
     let lanes = schedule::useful_lanes(job, &device.info, tune);
     let mut stations: Vec<Station> =
         (0..lanes).map(|_| Station::new(device, &job.folder, options.limits())).collect();
@@ -98,34 +144,36 @@ fn search(
     let domain = Arc::new(Domain::new(rig.problem.space()?, Effort::Quick)?);
     let mut null = rig.default.clone();
     null[job.params.len()..].fill(Value::Int(0));
+    let mut journal = Journal::open(rig, options)?;
     let settings = search::Settings {
-        strategy: tune.strategy,
-        budget: tune.budget,
-        timed: options.time.is_some(),
-        seed: options.seed,
         first: [&rig.default, &null].into_iter().filter_map(|values| domain.locate(values)).collect(),
+        hints: journal.hints(&domain),
         build_slots: job.build_slots(),
+        ..tune.settings(options)
     };
-    let schedule = Schedule::new(rig, options, started, stations.len());
-    let campaign =
-        Campaign::new(rig, options, schedule, domain.clone(), Search::new(domain.clone(), settings));
+    let search = Search::new(domain.clone(), settings);
+    let schedule = Schedule::new(rig, options, started, stations.len(), search.strategy());
+    let campaign = Campaign::new(rig, options, schedule, domain.clone(), search, journal);
+    campaign.resume()?;
     run_lanes(&campaign, stations)?;
     options.report(Event::Stage("timing the finalists"));
     let standings = finals::hold(&campaign, stations)?;
 
-    let mut ledger = campaign.ledger.into_inner();
+    let (mut ledger, mut journal) = (campaign.ledger.into_inner(), campaign.journal.into_inner());
+    let importance = Importance::of(
+        domain.dimensions(),
+        ledger.entries.values().map(|it| (it.ticket.point.clone(), &it.trial)),
+    );
     let trials: Vec<Trial> = ledger.entries.into_values().map(|entry| entry.trial).collect();
     let clock = ledger.clock.unwrap_or(Clock::Events);
     let mut notes = rig.notes();
     notes.append(&mut ledger.notes);
     notes.extend(advice::group_dependence(rig, &trials));
-    let stop = match domain.exact_size() {
-        _ if options.cancel.is_requested() => Stop::Interrupted,
-        Some(size) if size == trials.len() as u128 => Stop::Complete,
-        _ if ledger.out_of_time => Stop::Time,
-        _ => Stop::Budget,
-    };
-    match standings.best_values.as_ref().zip(standings.finalists.first()) {
+    let stop = stop(&domain, trials.len(), ledger.out_of_time, options);
+    let best = standings.best_values.as_ref().zip(standings.finalists.first());
+    let tuned = journal.save_winner(best, &trials)?;
+    notes.append(&mut journal.notes);
+    match best {
         None if stop == Stop::Interrupted => return Err(Error::Interrupted),
         Some((values, best)) if stop != Stop::Interrupted => {
             let station = &mut stations[0];
@@ -135,13 +183,7 @@ fn search(
         }
         _ => {}
     }
-    if stop == Stop::Budget && tune.budget.is_none() {
-        let message = format!(
-            "stopped at the default of {} trials; go further with `--budget` or `--time`",
-            trials.len()
-        );
-        notes.push(NoteKind::StoppedEarly.says(message));
-    }
+    notes.extend(tune.default_budget_note(stop, trials.len()));
     Ok(TuneResult {
         device: rig.problem.device.clone(),
         job: rig.summary(),
@@ -149,7 +191,10 @@ fn search(
         best: standings.finalists.first().cloned(),
         gain_over_default: standings.gain_over_default,
         gain_over_null: standings.gain_over_null,
+        tuned,
+        default: Catalog::default().choose(job, "").ok(),
         finalists: standings.finalists,
+        importance,
         search: SearchSummary {
             strategy: ledger.search.strategy(),
             space: domain.size().into(),

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use clpace_device::Limits;
 use clpace_model::device::DeviceInfo;
 use clpace_model::job::Job;
-use clpace_model::search::DEFAULT_BUDGET;
+use clpace_model::search::{DEFAULT_BUDGET, Strategy};
 
 use super::TuneOptions;
 use crate::Options;
@@ -23,6 +23,10 @@ const LEAST_LAUNCH_LIMIT: Duration = Duration::from_secs(3);
 /// Of `--time`, what is kept for the trials in hand and the finals.
 const CLOSING_SHARE: f64 = 0.2;
 const LONGEST_CLOSING: Duration = Duration::from_secs(10);
+
+/// Checked trials that may wait in a lane for their timing. A guided search needs its answers sooner.
+const MOST_WAITING: usize = 16;
+const MOST_WAITING_GUIDED: usize = 3;
 
 /// Programs that the job may need, at most.
 fn builds(job: &Job) -> usize {
@@ -59,12 +63,13 @@ pub struct Schedule {
     pub limits: Limits,
     /// The most configurations of one build that a lane takes at once.
     pub batch: usize,
+    pub most_waiting: usize,
     /// Checked launches are long enough that sharing the device could push one past its limit.
     pub check_alone: bool,
 }
 
 impl Schedule {
-    pub fn new(rig: &Rig, options: &Options, started: Instant, lanes: usize) -> Self {
+    pub fn new(rig: &Rig, options: &Options, started: Instant, lanes: usize, strategy: Strategy) -> Self {
         let usual = Duration::from_secs_f64(rig.reference.launch_ns / 1e9);
         let derived = || {
             if usual.is_zero() {
@@ -83,6 +88,7 @@ impl Schedule {
             deadline,
             limits: Limits { launch, cancel: options.cancel.until(deadline), ..options.limits() },
             batch: if whole_builds { usize::MAX } else { 1 },
+            most_waiting: if strategy == Strategy::Guided { MOST_WAITING_GUIDED } else { MOST_WAITING },
             check_alone: usual * 4 * lanes as u32 > launch,
         }
     }

@@ -47,3 +47,14 @@ pub fn own_executable() -> std::io::Result<std::path::PathBuf> {
     let replaced = |path: &std::path::PathBuf| cfg!(target_os = "linux") && !path.exists();
     std::env::current_exe().map(|path| if replaced(&path) { "/proc/self/exe".into() } else { path })
 }
+
+/// By a signal that no fault raises.
+pub fn was_killed(status: ExitStatus) -> bool {
+    #[cfg(unix)]
+    return matches!(
+        std::os::unix::process::ExitStatusExt::signal(&status),
+        Some(libc::SIGKILL | libc::SIGTERM | libc::SIGINT | libc::SIGHUP)
+    );
+    #[cfg(not(unix))]
+    return status.code().is_none();
+}

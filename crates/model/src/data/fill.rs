@@ -32,6 +32,10 @@ pub enum FieldFill {
 }
 
 impl Fill {
+    pub fn file(&self) -> Option<&DataFile> {
+        if let Self::File(file) = self { Some(file) } else { None }
+    }
+
     pub fn is_random(&self) -> bool {
         let random = |fill: &FieldFill| !matches!(fill, FieldFill::Bits(_) | FieldFill::Expr(_));
         matches!(self, Self::Fields(fills) if fills.iter().any(random))

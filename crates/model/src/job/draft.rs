@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::Job;
 use super::node::{Kind, Node};
 use super::source::SourceFile;
-use crate::error::{Place, Result, suggest};
+use crate::error::{InputError, Place, Result, suggest};
 use crate::expr::Value;
 use crate::{files, limits};
 
@@ -24,16 +24,23 @@ pub struct JobDraft {
     pub(super) short_form: bool,
     pub(super) filters: Vec<Node>,
     pub(super) fixed_local: Option<Node>,
+    /// The arguments go by their order, not by their names.
+    pub(super) positional: bool,
+    /// Why the job can only be counted.
+    pub(super) unrunnable: Option<InputError>,
 }
 
 impl JobDraft {
-    /// Reads a `.toml` job, or starts the short form from any other file of OpenCL C.
+    /// Reads a `.toml` job or a `.json` T1 problem, or starts the short form from any other file of OpenCL C.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let place = Place::new(path.display());
         if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
             let root = Node::from_toml(&files::read_text(path, limits::JOB_FILE_BYTES)?, &place)?;
             return Ok(Self::new(root, path.parent().unwrap_or(Path::new(""))));
+        }
+        if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")) {
+            return crate::interchange::t1::read(path);
         }
         let mut root = Node::empty_table(&place);
         root.put(&["source"], Node::scalar(&*path.to_string_lossy(), &place));
@@ -51,9 +58,26 @@ impl JobDraft {
         Self { short_form: true, ..draft }.with_source(text)
     }
 
-    pub(crate) fn new(root: Node, folder: &Path) -> Self {
+    pub(crate) fn from_t1(root: Node, folder: &Path) -> Self {
+        Self { positional: true, ..Self::new(root, folder) }
+    }
+
+    pub(crate) fn only_countable(self, why: InputError) -> Self {
+        Self { unrunnable: Some(why), ..self.with_source("") }
+    }
+
+    fn new(root: Node, folder: &Path) -> Self {
         let folder = folder.to_owned();
-        Self { root, folder, inline_source: None, short_form: false, filters: Vec::new(), fixed_local: None }
+        Self {
+            root,
+            folder,
+            inline_source: None,
+            short_form: false,
+            filters: Vec::new(),
+            fixed_local: None,
+            positional: false,
+            unrunnable: None,
+        }
     }
 
     /// Takes the OpenCL C from `text` instead of from files.
@@ -142,6 +166,16 @@ impl JobDraft {
             }
         }
         Ok(self)
+    }
+
+    /// One point of a sweep: `name` is `global`, `local`, `options`, or anything that `set` takes.
+    pub fn vary(self, name: &str, value: &str) -> Result<Self> {
+        match name {
+            "global" => Ok(self.global(value)),
+            "local" => Ok(self.local(value)),
+            "options" => Ok(self.options(value)),
+            _ => self.set(&format!("{name}={value}")),
+        }
     }
 
     /// Reads the sources and checks all that can be checked without a device.

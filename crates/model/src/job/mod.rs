@@ -1,8 +1,11 @@
 //! A job: kernels with their arguments, sizes and tunable parameters.
 
 mod draft;
+mod kernel_tuner;
 mod macros;
 pub mod node;
+mod over;
+mod settings;
 pub mod source;
 mod step;
 pub mod template;
@@ -11,14 +14,16 @@ mod tests;
 mod validate;
 
 use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
 
 use indexmap::IndexMap;
 
-use crate::error::{Place, Result};
+use crate::error::{InputError, Place, Result};
 use crate::expr::{Expr, Scope, Value};
-use crate::space::{Dimension, Domain, Effort, Space};
+use crate::space::{Dimension, Space};
 pub use draft::JobDraft;
 pub use macros::Macros;
+pub use over::Over;
 use source::Source;
 pub use step::{AXES, Local, Step};
 pub(crate) use validate::step_prefix;
@@ -43,7 +48,13 @@ pub struct Job {
     pub bytes: Option<Expr>,
     /// Checked later, against the kernels' signatures.
     pub args: node::Table,
+    /// `args` go by their order, as a T1 problem's do.
+    pub positional: bool,
+    /// Trials, where the caller gives no budget.
+    pub budget: Option<usize>,
     pub scope: Scope,
+    unrunnable: Option<InputError>,
+    settings: OnceLock<Result<Arc<[Vec<Value>]>>>,
     macros: macros::Definitions,
 }
 
@@ -76,8 +87,50 @@ impl Job {
 
     /// The first value of each parameter or, where the constraints forbid that, the nearest setting.
     pub fn default_values(&self) -> Result<Vec<Value>> {
-        let domain = Domain::new(self.parameter_space(false), Effort::Quick)?;
-        Ok(domain.values(&domain.first_choice()))
+        Ok(self.settings()?[0].clone())
+    }
+
+    /// The default setting of the parameters, then all the others or a sample. Each has sizes that can be evaluated.
+    pub fn settings(&self) -> Result<Arc<[Vec<Value>]>> {
+        self.settings.get_or_init(|| settings::examine(self).map(Arc::from)).clone()
+    }
+
+    /// Fails for another tuner's problem that can only be counted.
+    pub fn check_runnable(&self) -> Result<()> {
+        self.unrunnable.clone().map_or(Ok(()), Err)
+    }
+
+    /// The first kernel's name where the job gives it, else the first source's.
+    pub fn name(&self) -> String {
+        let stem =
+            || self.source.files[0].path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        self.steps[0].kernel.clone().unwrap_or_else(stem)
+    }
+
+    /// Changes with the source, its headers, the options or the choice of kernels, but not with the sizes.
+    pub fn program_id(&self) -> String {
+        let kernels = self.steps.iter().filter_map(|step| step.kernel.as_deref());
+        kernels.fold(format!("{:032x}", self.source.digest), |id, kernel| id + " " + kernel)
+    }
+
+    /// The problem's size: the job's whole-number sizes and arguments or, in the short form, the work-items too.
+    pub fn size_vector(&self) -> Result<IndexMap<String, u64>> {
+        let whole = |value: &Value| u64::try_from(value.as_int()?).ok();
+        let plain = self.args.iter().filter_map(|(name, node)| {
+            if let node::Kind::Scalar(value) = &node.kind { Some((name, value)) } else { None }
+        });
+        let mut sizes: IndexMap<String, u64> = self
+            .sizes
+            .iter()
+            .chain(plain)
+            .filter_map(|(name, value)| Some((name.clone(), whole(value)?)))
+            .collect();
+        if self.short_form || self.sizes.values().all(|size| whole(size).is_none()) {
+            for (axis, global) in AXES.iter().zip(&self.steps[0].global) {
+                sizes.insert(format!("global_{axis}"), global.count(&self.default_values()?)?);
+            }
+        }
+        Ok(sizes)
     }
 
     pub fn has_open_local(&self) -> bool {

@@ -50,6 +50,20 @@ impl Node {
         Ok(Self { place: file.clone(), ..convert(&root, &place_of)? })
     }
 
+    /// JSON has no lines here, and `null` is an empty list.
+    pub fn from_json(json: &serde_json::Value, place: &Place) -> Self {
+        let kind = match (json, Value::from_json(json)) {
+            (serde_json::Value::Object(entries), _) => Kind::Table(
+                entries.iter().map(|(key, item)| (key.clone(), Self::from_json(item, place))).collect(),
+            ),
+            (serde_json::Value::Array(items), _) => {
+                Kind::List(items.iter().map(|item| Self::from_json(item, place)).collect())
+            }
+            (_, value) => value.map_or(Kind::List(Vec::new()), Kind::Scalar),
+        };
+        Self { place: place.clone(), kind }
+    }
+
     /// A flag's value: TOML where it is that, else the text itself.
     pub fn from_flag(text: &str, place: &Place) -> Result<Self> {
         match DeValue::parse(text.trim()) {

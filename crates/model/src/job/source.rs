@@ -28,7 +28,7 @@ pub struct Source {
     /// Every header that an `#include` could mean, whatever conditions surround it.
     headers: Vec<SourceFile>,
     words: HashSet<String>,
-    /// An `#include` names its file through a macro, so `headers` may lack some.
+    /// A macro or an option names a header, so `headers` may lack some.
     pub has_unknown_headers: bool,
     /// The job's build options.
     pub options: String,
@@ -46,7 +46,9 @@ impl Source {
         let named_folders = captures(r#"(?:^|\s)-I\s*(?:"([^"]*)"|(\S+))"#, options);
         let search: Vec<PathBuf> =
             own_folders.iter().cloned().chain(named_folders.iter().map(|name| folder.join(name))).collect();
-        let (headers, has_unknown_headers) = find_headers(&files, &search)?;
+        let (headers, named_by_macro) = find_headers(&files, &search)?;
+        let has_unknown_headers =
+            named_by_macro || options.contains("-include") || options.contains("-isystem");
 
         let texts = || files.iter().chain(&headers).map(|file| file.text.as_str()).chain([options]);
         let words = texts().flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && c != '_'));
@@ -173,7 +175,9 @@ fn find_headers(files: &[SourceFile], search: &[PathBuf]) -> Result<(Vec<SourceF
     let mut pending = files.to_vec();
     let (mut headers, mut seen, mut unknown) = (Vec::new(), HashSet::new(), false);
     while let Some(file) = pending.pop() {
-        for operand in captures(r#"#[ \t]*include\b[ \t]*("[^"\n]*"|<[^>\n]*>|\S+)"#, &file.text) {
+        for operand in
+            captures(r#"(?m)(?:^|\*/)[ \t]*#[ \t]*include\b[ \t]*("[^"\n]*"|<[^>\n]*>|\S+)"#, &file.text)
+        {
             let name = operand.trim_matches(['"', '<', '>']);
             unknown |= name == operand;
             let folders = search.iter().map(PathBuf::as_path).chain([files::folder_of(&file.path)]);

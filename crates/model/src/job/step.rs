@@ -3,8 +3,9 @@
 use indexmap::IndexMap;
 
 use super::node::Node;
-use crate::error::{Place, Result};
+use crate::error::{InputError, Place, Result};
 use crate::expr::{Expr, Scope, Value};
+use crate::units;
 
 pub const KEYS: [&str; 5] = ["kernel", "global", "local", "default_local", "pad"];
 pub const AXES: [&str; 3] = ["x", "y", "z"];
@@ -61,6 +62,42 @@ impl Step {
             pad: inherited("pad").map_or(Ok(false), Node::flag)?,
             renames: IndexMap::new(),
         })
+    }
+
+    /// The slots of an open local size.
+    pub fn local_slots(&self) -> std::ops::Range<usize> {
+        if let Local::Open { first_slot, .. } = self.local {
+            first_slot..first_slot + self.global.len()
+        } else {
+            0..0
+        }
+    }
+
+    /// An error about this local size, at the setting that gave it.
+    pub fn refuse_local(&self, local: &[u64], why: &str) -> InputError {
+        let place = match &self.local {
+            Local::Given(sizes) | Local::Open { default: Some(sizes), .. } => sizes[0].place(),
+            Local::Open { .. } => &self.place,
+        };
+        place.error(format!("the local size {} {why}", units::extent(local)))
+    }
+
+    /// Makes `global` a multiple of `local`, or fails where it is none and may not be padded.
+    pub fn round_up(&self, global: &mut [u64], local: &[u64]) -> Result<()> {
+        if local.contains(&0)
+            || !self.pad && global.iter().zip(local).any(|(global, local)| global % local != 0)
+        {
+            return Err(self
+                .refuse_local(local, &format!("does not divide the global size {}", units::extent(global)))
+                .fix(
+                    "choose one that does or, if the kernel checks its bounds, add `--pad` or `pad = true`",
+                ));
+        }
+        global
+            .iter_mut()
+            .zip(local)
+            .for_each(|(global, &local)| *global = global.div_ceil(local).saturating_mul(local));
+        Ok(())
     }
 
     /// Defines `local_x`, `local_y`, `local_z` and their product `local_size`, each after `prefix`.

@@ -8,13 +8,14 @@ use super::macros::Definitions;
 use super::node::{Kind, Node};
 use super::source::{Source, SourceFile};
 use super::step::{self, Local, Step};
-use super::{Job, JobDraft, Reference};
+use super::{Job, JobDraft, Reference, kernel_tuner};
 use crate::error::{Place, Result, excerpt};
 use crate::expr::{Expr, Scope, Value};
 use crate::limits;
 use crate::space::Dimension;
 
-const JOB_KEYS: [&str; 11] = [
+const JOB_KEYS: [&str; 12] = [
+    "budget",
     "source",
     "options",
     "constraints",
@@ -37,6 +38,7 @@ pub fn validate(draft: &JobDraft) -> Result<Job> {
 
     let mut next_slot = params.len();
     let mut steps = read_steps(root, &scope, &mut next_slot)?;
+    kernel_tuner::take_block_size(root, &mut steps, &params, &scope)?;
     if let Some(local) = &draft.fixed_local {
         fix_local(local, &mut steps, &mut params, &scope)?;
     }
@@ -47,7 +49,7 @@ pub fn validate(draft: &JobDraft) -> Result<Job> {
     let reference =
         root.get("reference").map(|node| read_reference(node, draft, &scope, next_slot)).transpose()?;
 
-    let mut macros = Vec::new();
+    let mut macros = kernel_tuner::macros(&steps, &params, &source)?;
     for param in &params {
         macros.push((param.name.clone(), Expr::parse(&param.name, &scope, &root.place)?));
     }
@@ -72,6 +74,10 @@ pub fn validate(draft: &JobDraft) -> Result<Job> {
         flops: count("flops")?,
         bytes: count("bytes")?,
         args: root.section("args")?,
+        positional: draft.positional,
+        budget: count("budget")?.map(|budget| budget.count(&[])).transpose()?.map(|budget| budget as usize),
+        unrunnable: draft.unrunnable.clone(),
+        settings: Default::default(),
         source,
         steps,
         reference,

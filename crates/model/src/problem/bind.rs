@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::memory::{self, Memory, Request};
-use super::{Binding, BoundStep, Kernels, Problem, local_sizes, values};
+use super::{Binding, BoundStep, Kernels, Problem, values};
 use crate::device::DeviceInfo;
 use crate::error::{Result, suggest};
 use crate::expr::{Expr, Scope, Value};
@@ -33,6 +33,18 @@ fn uses<'a>(
             .place
             .error(format!("`{}` has no argument `{name}`", kernel.name))
             .fix(suggest(name, names())));
+    }
+    if job.positional {
+        if job.args.len() != kernel.parameters.len() {
+            let (given, takes) = (job.args.len(), kernel.parameters.len());
+            return Err(job
+                .place
+                .error(format!("the problem has {given} arguments, but `{}` takes {takes}", kernel.name)));
+        }
+        let in_order = kernel.parameters.iter().zip(&job.args);
+        return Ok(in_order
+            .map(|(parameter, (name, node))| Use { parameter, name, node: Some(node) })
+            .collect());
     }
     // A reference with names of its own takes the arguments by position.
     let like = like.filter(|like| like.len() == kernel.parameters.len());
@@ -102,7 +114,7 @@ pub fn bind(
     device: DeviceInfo,
 ) -> Result<Problem> {
     let uses = all_uses(&job, &kernels)?;
-    let settings = local_sizes::parameter_settings(&job)?;
+    let settings = job.settings()?;
     let mut binder =
         Binder { job: &job, device: &device, layouts, uses: &uses, settings, memories: Vec::new() };
     let all_steps = job.steps.iter().chain(job.reference.iter().map(|it| &it.step));
@@ -127,7 +139,7 @@ struct Binder<'a> {
     layouts: &'a BTreeMap<String, Layout>,
     uses: &'a [Vec<Use<'a>>],
     /// The default's values come first.
-    settings: Vec<Vec<Value>>,
+    settings: std::sync::Arc<[Vec<Value>]>,
     memories: Vec<Memory>,
 }
 
@@ -219,10 +231,8 @@ fn check_fit(job: &Job, memories: &[Memory], device: &DeviceInfo) -> Result<()> 
         let error = job.place.error(format!("the buffers need {needed} together, but the device has {has}"));
         return Err(error.fix("make the problem smaller, or choose another `--device`"));
     }
-    let inputs = memories.iter().flat_map(|memory| {
-        let file = if let Some(crate::data::Fill::File(file)) = &memory.fill { Some(file) } else { None };
-        file.into_iter().chain(&memory.expect).map(|file| &file.path)
-    });
+    let fills = memories.iter().flat_map(|memory| memory.fill.iter().chain(&memory.expect));
+    let inputs = fills.filter_map(|fill| fill.file().map(|file| &file.path));
     let inputs: Vec<_> = inputs.chain(job.source.all_files().map(|file| &file.path)).collect();
     match memories.iter().flat_map(|it| &it.save).find(|save| inputs.iter().any(|input| save.is_at(input))) {
         Some(save) => Err(save

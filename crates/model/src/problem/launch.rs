@@ -25,11 +25,7 @@ impl Problem {
                 step.sizes(values).map(|(global, local)| LaunchSize { global, local }).unwrap_or_default()
             }
         };
-        let mut steps: Vec<LaunchSize> = self.steps.iter().enumerate().map(size).collect();
-        let launch = if steps.len() == 1 { steps.remove(0) } else { steps[0].clone() };
-        let params =
-            self.job.params.iter().zip(values).map(|(param, value)| (param.name.clone(), value.clone()));
-        Configuration { params: params.collect(), launch, steps }
+        Configuration::new(&self.job.params, values, self.steps.iter().enumerate().map(size).collect())
     }
 
     /// The job's operations and bytes for a configuration, where it gives them.
@@ -83,11 +79,7 @@ impl BoundStep {
         required: Option<[u64; 3]>,
         device: &DeviceInfo,
     ) -> Result<()> {
-        let place = match &self.step.local {
-            Local::Given(sizes) | Local::Open { default: Some(sizes), .. } => sizes[0].place(),
-            Local::Open { .. } => &self.step.place,
-        };
-        let refuse = |why: String| place.error(format!("the local size {} {why}", units::extent(local)));
+        let refuse = |why: String| self.step.refuse_local(local, &why);
         let items = local.iter().fold(1, |all: u64, &size| all.saturating_mul(size));
         if items > device.max_group_size
             || local.iter().zip(&device.max_local_sizes).any(|(size, most)| size > most)
@@ -98,16 +90,7 @@ impl BoundStep {
         if let Some(required) = required.filter(|required| !required.starts_with(local)) {
             return Err(refuse(format!("is not the kernel's required size {}", units::extent(&required))));
         }
-        if !self.step.pad && global.iter().zip(local).any(|(global, local)| global % local != 0) {
-            return Err(refuse(format!("does not divide the global size {}", units::extent(global))).fix(
-                "choose one that does or, if the kernel checks its bounds, add `--pad` or `pad = true`",
-            ));
-        }
-        global
-            .iter_mut()
-            .zip(local)
-            .for_each(|(global, &local)| *global = global.div_ceil(local).saturating_mul(local));
-        Ok(())
+        self.step.round_up(global, local)
     }
 }
 

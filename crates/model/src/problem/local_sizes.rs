@@ -2,43 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use rand::SeedableRng;
-
 use super::{BoundStep, Problem};
 use crate::error::Result;
 use crate::expr::{Expr, Scope, Value};
-use crate::job::{AXES, Job, Local, step_prefix};
-use crate::space::{Dimension, Domain, Effort, Space, at_values};
+use crate::job::{AXES, Local, step_prefix};
+use crate::space::{Dimension, Space};
 
-/// Settings of the parameters that are examined before any runs. A larger space is sampled.
-const EXAMINED: usize = 4096;
 /// Lanes in a GPU's warp. Its multiples are worth trying even where they are no power of two.
 const WARP: u64 = 32;
-
-/// The default setting, then all the others or a sample. Each has sizes that can be evaluated.
-pub(super) fn parameter_settings(job: &Job) -> Result<Vec<Vec<Value>>> {
-    let domain = Domain::new(job.parameter_space(false), Effort::Quick)?;
-    let mut rng = rand_xoshiro::Xoshiro256PlusPlus::seed_from_u64(0);
-    let points = match domain.exact_size() {
-        Some(size) if size <= EXAMINED as u128 => domain.list(EXAMINED),
-        _ => (0..EXAMINED / 4).map_while(|_| domain.sample(&mut rng)).collect(),
-    };
-    let settings: Vec<_> =
-        [domain.first_choice()].iter().chain(&points).map(|point| domain.values(point)).collect();
-    for step in &job.steps {
-        let local = if let Local::Given(sizes) = &step.local { &sizes[..] } else { &[] };
-        for (expr, values) in
-            step.global.iter().chain(local).flat_map(|expr| settings.iter().map(move |it| (expr, it)))
-        {
-            // A size of 0 costs one trial: a tile larger than a small problem is no mistake in the job.
-            if expr.eval(values).is_ok_and(|size| size == Value::Int(0)) && *values != settings[0] {
-                continue;
-            }
-            expr.count(values).map_err(|error| at_values(error, expr, &job.params, values))?;
-        }
-    }
-    Ok(settings)
-}
 
 impl Problem {
     /// The first setting whose sizes the device allows, with each open local size at its default.
@@ -52,7 +23,8 @@ impl Problem {
             }
             self.check_sizes(&values).map(|()| values)
         };
-        let mut candidates = parameter_settings(&self.job)?.into_iter().map(complete);
+        let settings = self.job.settings()?;
+        let mut candidates = settings.iter().cloned().map(complete);
         match candidates.next() {
             Some(Err(error)) => candidates.find(Result::is_ok).unwrap_or(Err(error)),
             first => first.unwrap_or(Ok(Vec::new())),
@@ -70,7 +42,7 @@ impl Problem {
     /// Every configuration that the search may try.
     pub fn space(&self) -> Result<Space> {
         let job = &self.job;
-        let (settings, default) = (parameter_settings(job)?, self.default_values()?);
+        let (settings, default) = (job.settings()?, self.default_values()?);
         let mut dimensions = job.params.clone();
         let mut constraints: Vec<Expr> = job.constraints.iter().chain(&job.filters).cloned().collect();
         for (index, bound) in self.steps.iter().enumerate() {

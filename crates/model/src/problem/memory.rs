@@ -33,7 +33,7 @@ pub struct Memory {
     /// Nothing gave a fill, so the random one may turn out to be needless.
     pub fill_is_guessed: bool,
     pub rule: Rule,
-    pub expect: Option<DataFile>,
+    pub expect: Option<Fill>,
     pub save: Option<DataFile>,
 }
 
@@ -79,8 +79,16 @@ pub fn read(request: Request) -> Result<Memory> {
             any_float,
         }))
     };
-    let (input, expect, save) = (file("file")?, file("expect")?, file("save")?);
-    let (len, shape, len_is_guessed) = size(&request, &node, &layout, input.iter().chain(&expect))?;
+    let (input, save) = (file("file")?, file("save")?);
+    let expect = match node.get("expect") {
+        Some(computed) if computed.table().is_ok() => {
+            computed.allow_keys(&["fill"])?;
+            given_fill(computed, &layout, &job.scope)?
+        }
+        _ => file("expect")?.map(Fill::File),
+    };
+    let (len, shape, len_is_guessed) =
+        size(&request, &node, &layout, input.iter().chain(expect.iter().filter_map(Fill::file)))?;
     if let (Some(image), ParameterKind::Image { dimensions, .. }) = (&mut image, request.kind) {
         image.shape = shape.clone().filter(|shape| shape.len() == dimensions).ok_or_else(|| {
             node.place.error(format!("the {dimensions}-D image `{name}` needs a shape")).fix(format!(
@@ -88,7 +96,7 @@ pub fn read(request: Request) -> Result<Memory> {
             ))
         })?;
     }
-    if let Some(unused) = expect.as_ref().filter(|_| !writable) {
+    if let Some(unused) = node.get("expect").filter(|_| !writable) {
         return Err(unused.place.error(format!("`{name}` is read-only, so it has no result to expect")));
     }
     if let Some(save) = &save {

@@ -1,17 +1,23 @@
 //! The one result model, which every printer reads. `docs/results.md` describes its JSON.
 
 mod bench;
+mod kept;
 mod note;
 mod tune;
+
+use std::path::Path;
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use crate::device::DeviceInfo;
+use crate::error::{Place, Result};
 use crate::expr::Value;
+use crate::space::Dimension;
 pub use bench::{BenchResult, Transfer};
+pub use kept::{Export, StoreListing, StoredTuning};
 pub use note::{Note, NoteKind};
-pub use tune::{Finalist, Gain, SearchSummary, SpaceCount, Status, Stop, Trial, TuneResult};
+pub use tune::{Finalist, Gain, Importance, SearchSummary, SpaceCount, Status, Stop, Trial, TuneResult};
 
 /// Rises when a key changes its meaning or goes away.
 pub const FORMAT_VERSION: u32 = 1;
@@ -32,6 +38,34 @@ impl Document {
         let clpace_version = env!("CARGO_PKG_VERSION").into();
         Self { format_version: FORMAT_VERSION, clpace_version, command_line, outcome }
     }
+
+    /// Whether `path` holds a result rather than a job. Both may be JSON, but only T1 has a `ConfigurationSpace`.
+    pub fn is_at(path: &Path) -> bool {
+        let json = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
+        json && !crate::files::read_text(path, crate::limits::JOB_FILE_BYTES)
+            .is_ok_and(|text| text.contains("\"ConfigurationSpace\""))
+    }
+
+    /// Reads what `--out` saved.
+    pub fn read(path: &Path) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Version {
+            format_version: u32,
+        }
+        let (place, text) = (Place::new(path.display()), crate::files::read_json_text(path)?);
+        let unreadable = |cause: serde_json::Error| match cause.is_eof() {
+            true => place.error("the result is cut short").fix("run its command again with `--out`"),
+            false => {
+                place.error(format!("not a result of clpace: {cause}")).fix("give a file that `--out` saved")
+            }
+        };
+        match serde_json::from_str::<Version>(&text).map_err(unreadable)?.format_version {
+            version if version > FORMAT_VERSION => Err(place
+                .error(format!("the result is from a newer clpace: it has format version {version}, and this one reads up to {FORMAT_VERSION}"))
+                .fix("upgrade clpace")),
+            _ => serde_json::from_str(&text).map_err(unreadable),
+        }
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -40,8 +74,17 @@ pub enum Outcome {
     Devices(DeviceList),
     Bench(Box<BenchResult>),
     Tune(Box<TuneResult>),
+    /// One tuning for each of several sizes.
+    TuneSizes {
+        tunings: Vec<TuneResult>,
+    },
     Count(SpaceCount),
-    Init { path: String, job: String },
+    Export(Box<Export>),
+    Store(StoreListing),
+    Init {
+        path: String,
+        job: String,
+    },
 }
 
 impl Outcome {
@@ -50,6 +93,9 @@ impl Outcome {
         match self {
             Self::Bench(result) => result.wrong.as_ref().map(|fault| format!("the output is wrong: {fault}")),
             Self::Tune(result) if result.best.is_none() => Some("no configuration worked".into()),
+            Self::TuneSizes { tunings } if tunings.iter().any(|it| it.best.is_none()) => {
+                Some("no configuration worked for some size".into())
+            }
             _ => None,
         }
     }
@@ -123,6 +169,11 @@ pub struct Configuration {
 }
 
 impl Configuration {
+    pub fn new(params: &[Dimension], values: &[Value], mut steps: Vec<LaunchSize>) -> Self {
+        let launch = if steps.len() == 1 { steps.pop() } else { steps.first().cloned() };
+        let params = params.iter().zip(values).map(|(param, value)| (param.name.clone(), value.clone()));
+        Self { params: params.collect(), launch: launch.unwrap_or_default(), steps }
+    }
     pub fn launches(&self) -> &[LaunchSize] {
         if self.steps.is_empty() { std::slice::from_ref(&self.launch) } else { &self.steps }
     }

@@ -14,12 +14,15 @@ pub struct Note {
 pub enum NoteKind {
     BrokenDriver,
     BrokenTimestamps,
+    CutShort,
     DefaultMoved,
     GuessedLength,
     Noisy,
     NoGoodDivisor,
+    NotTuned,
     SeesWorkGroup,
     StoppedEarly,
+    Store,
     UnusedParameter,
     WeakCheck,
 }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{Configuration, JobSummary, Note, Rates};
 use crate::device::DeviceInfo;
 use crate::search::Strategy;
-use crate::space::Size;
+use crate::space::{Dimension, Point, Size};
 use crate::stats::Timing;
 use crate::timer::Clock;
 
@@ -19,8 +19,16 @@ pub struct TuneResult {
     pub gain_over_default: Option<Gain>,
     /// Over the best trial that left the local size to the driver.
     pub gain_over_null: Option<Gain>,
+    /// The best, as the store keeps it and `export` ships it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tuned: Option<crate::catalog::Tuned>,
+    /// The default configuration.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub default: Option<crate::catalog::Choice>,
     /// The fastest trials, timed again together; the best first.
     pub finalists: Vec<Finalist>,
+    /// The parameters that varied, the most important first.
+    pub importance: Vec<Importance>,
     pub search: SearchSummary,
     pub notes: Vec<Note>,
     /// In the order in which the search chose them.
@@ -61,6 +69,8 @@ pub struct Trial {
     pub reused: bool,
     /// For a trial that is `ok` or `slow`.
     pub kernel: Option<Timing>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub samples_ns: Vec<f64>,
     /// Zero where it shared another's build.
     pub build_ns: f64,
     /// Why it failed.
@@ -70,7 +80,15 @@ pub struct Trial {
 
 impl Trial {
     pub fn new(configuration: Configuration, status: Status) -> Self {
-        Self { configuration, status, reused: false, kernel: None, build_ns: 0.0, message: None }
+        Self {
+            configuration,
+            status,
+            reused: false,
+            kernel: None,
+            samples_ns: Vec::new(),
+            build_ns: 0.0,
+            message: None,
+        }
     }
 
     pub fn time_ns(&self) -> Option<f64> {
@@ -147,5 +165,38 @@ impl From<Size> for SpaceCount {
             Size::Estimated(size) => (about(size), false),
         };
         Self { configurations, exact, without_local_sizes: false }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Importance {
+    pub name: String,
+    /// Its share of the variation in log time.
+    pub share: f64,
+    /// The best trial with its worst value, over the best of all.
+    pub worst_slowdown: f64,
+}
+
+impl Importance {
+    pub fn of<'a>(dimensions: &[Dimension], trials: impl Iterator<Item = (Point, &'a Trial)>) -> Vec<Self> {
+        let timed: Vec<(Point, f64)> =
+            trials.filter_map(|(point, trial)| Some((point, trial.time_ns()?))).collect();
+        let of_slot = |(slot, share): (usize, f64)| {
+            let mut best_by_value = vec![f64::INFINITY; dimensions[slot].values.len()];
+            for (point, ns) in &timed {
+                let best = &mut best_by_value[point[slot] as usize];
+                *best = best.min(*ns);
+            }
+            best_by_value.retain(|ns| ns.is_finite());
+            let [best, .., worst] = crate::stats::sorted(&best_by_value)[..] else { return None };
+            Some(Self { name: dimensions[slot].name.clone(), share, worst_slowdown: worst / best })
+        };
+        let mut all: Vec<Self> = crate::search::importance(dimensions, &timed)
+            .into_iter()
+            .enumerate()
+            .filter_map(of_slot)
+            .collect();
+        all.sort_by(|a, b| b.share.total_cmp(&a.share));
+        all
     }
 }

@@ -1,5 +1,10 @@
 //! The one search. It is asked for points and told their times, and measures nothing itself.
 
+mod guided;
+mod importance;
+#[cfg(test)]
+mod tests;
+
 use std::collections::VecDeque;
 use std::sync::Arc;
 
@@ -10,24 +15,28 @@ use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use crate::space::{Domain, Point};
+use guided::Guided;
+pub use importance::importance;
 
 /// Trials where neither a budget nor a time is given: a minute or two of builds on a workstation.
 pub const DEFAULT_BUDGET: usize = 500;
-/// The most points that are listed at once. At one trial a millisecond, these take a quarter of an hour.
-const MOST_LISTED: usize = 1_000_000;
+/// The most points that are listed at once. A sweep that gets through them goes on in random order.
+const MOST_LISTED: usize = 500_000;
 /// Repeated draws in a row that show a space to be used up.
-const FRUITLESS_DRAWS: usize = 1000;
+const FRUITLESS_DRAWS: usize = 100_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Strategy {
     Exhaustive,
+    /// By a model of the trials so far.
+    Guided,
     Random,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
-    /// `None` chooses one.
+    /// `None` is exhaustive where the budget covers the space, and guided elsewhere.
     pub strategy: Option<Strategy>,
     /// Distinct configurations to try, failures included.
     pub budget: Option<usize>,
@@ -36,6 +45,8 @@ pub struct Settings {
     pub seed: u64,
     /// Tried before anything else.
     pub first: Vec<Point>,
+    /// Points that did well elsewhere. A guided search tries them next.
+    pub hints: Vec<Point>,
     /// Points that agree on these dimensions share a build, so a full sweep keeps them together.
     pub build_slots: Vec<usize>,
 }
@@ -46,7 +57,9 @@ pub struct Search {
     budget: usize,
     build_slots: Vec<usize>,
     queue: VecDeque<Point>,
-    asked: FxHashSet<Point>,
+    /// Asked for, or told without being asked.
+    taken: FxHashSet<Point>,
+    guided: Option<Guided>,
     rng: Xoshiro256PlusPlus,
 }
 
@@ -55,31 +68,33 @@ impl Search {
         let size = domain.exact_size().and_then(|size| usize::try_from(size).ok()).unwrap_or(usize::MAX);
         let unbounded = settings.timed || settings.strategy == Some(Strategy::Exhaustive);
         let budget = settings.budget.unwrap_or(if unbounded { usize::MAX } else { DEFAULT_BUDGET }).min(size);
-        let covered = budget == size && size <= MOST_LISTED && !settings.timed;
+        let covered = budget == size && !settings.timed;
         let strategy =
-            settings.strategy.unwrap_or(if covered { Strategy::Exhaustive } else { Strategy::Random });
+            settings.strategy.unwrap_or(if covered { Strategy::Exhaustive } else { Strategy::Guided });
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(settings.seed);
-        let mut listed = Vec::new();
-        match strategy {
+        let next = match strategy {
             Strategy::Exhaustive => {
-                listed = domain.list(budget.min(MOST_LISTED));
-                listed.sort_by_cached_key(|point| pick(point, &settings.build_slots));
+                let mut listed = domain.list(budget.min(MOST_LISTED));
+                listed.sort_by(|a, b| pick(a, &settings.build_slots).cmp(pick(b, &settings.build_slots)));
+                listed
             }
+            Strategy::Guided => settings.hints,
             // Drawing would mostly repeat itself towards the end.
-            Strategy::Random if size / 4 <= budget.min(MOST_LISTED / 4) => {
-                listed = domain.list(size);
+            Strategy::Random if size <= MOST_LISTED => {
+                let mut listed = domain.list(size);
                 listed.shuffle(&mut rng);
+                listed
             }
-            Strategy::Random => {}
-        }
-        let queue = settings.first.into_iter().chain(listed).collect();
+            Strategy::Random => Vec::new(),
+        };
         Self {
+            guided: (strategy == Strategy::Guided).then(|| Guided::new(domain.clone(), settings.seed)),
+            queue: settings.first.into_iter().chain(next).collect(),
+            taken: FxHashSet::default(),
+            build_slots: settings.build_slots,
             domain,
             strategy,
             budget,
-            build_slots: settings.build_slots,
-            queue,
-            asked: FxHashSet::default(),
             rng,
         }
     }
@@ -88,44 +103,50 @@ impl Search {
         self.strategy
     }
 
-    /// How many points it will give, where that is bounded.
+    /// How many points it will take, where that is bounded.
     pub fn planned(&self) -> Option<usize> {
         (self.budget < usize::MAX).then_some(self.budget)
     }
 
-    /// The next point to try. Several may be asked for before any is told.
+    /// The next point to try. A batch may be asked for before any is told, and is then spread out.
     pub fn ask(&mut self) -> Option<Point> {
-        if self.asked.len() >= self.budget {
-            return None;
+        if let Some(queued) = self.take_queued(|_| true) {
+            return Some(queued);
         }
-        let point = self.next_queued(|_| true).or_else(|| {
-            let mut draws = (0..FRUITLESS_DRAWS).map_while(|_| self.domain.sample(&mut self.rng));
-            draws.find(|point| !self.asked.contains(point))
-        })?;
-        self.asked.insert(point.clone());
+        let point = match &mut self.guided {
+            _ if self.taken.len() >= self.budget => None,
+            Some(guided) => guided.ask(),
+            None => {
+                let mut draws = (0..FRUITLESS_DRAWS).map_while(|_| self.domain.sample(&mut self.rng));
+                draws.find(|point| !self.taken.contains(point))
+            }
+        }?;
+        self.taken.insert(point.clone());
         Some(point)
     }
 
     /// The next point, if it is already decided and shares its build with `point`.
     pub fn ask_sibling(&mut self, point: &Point) -> Option<Point> {
-        if self.asked.len() >= self.budget {
-            return None;
-        }
         let slots = self.build_slots.clone();
-        let sibling = self.next_queued(|next| pick(next, &slots) == pick(point, &slots))?;
-        self.asked.insert(sibling.clone());
-        Some(sibling)
+        self.take_queued(|next| pick(next, &slots).eq(pick(point, &slots)))
     }
 
-    /// `time` is `None` for a failure.
-    pub fn tell(&mut self, _point: &Point, _time: Option<f64>) {}
+    /// `time` is `None` for a failure. A point that was not asked for, such as a stored trial's, counts
+    /// towards the budget too.
+    pub fn tell(&mut self, point: &Point, time: Option<f64>) {
+        self.taken.insert(point.clone());
+        self.guided.iter_mut().for_each(|guided| guided.tell(point, time));
+    }
 
-    fn next_queued(&mut self, wanted: impl Fn(&Point) -> bool) -> Option<Point> {
-        while self.queue.pop_front_if(|point| self.asked.contains(point)).is_some() {}
-        self.queue.pop_front_if(|point| wanted(point))
+    fn take_queued(&mut self, wanted: impl Fn(&Point) -> bool) -> Option<Point> {
+        while self.queue.pop_front_if(|point| self.taken.contains(point)).is_some() {}
+        let point = self.queue.pop_front_if(|point| self.taken.len() < self.budget && wanted(point))?;
+        self.taken.insert(point.clone());
+        self.guided.iter_mut().for_each(|guided| guided.await_result(point.clone()));
+        Some(point)
     }
 }
 
-fn pick(point: &Point, slots: &[usize]) -> Vec<u32> {
-    slots.iter().map(|&slot| point[slot]).collect()
+fn pick(point: &Point, slots: &[usize]) -> impl Iterator<Item = u32> {
+    slots.iter().map(|&slot| point[slot])
 }

@@ -1,0 +1,63 @@
+//! Winners in the user's own program.
+
+use std::process::Command;
+
+use crate::support::*;
+
+/// `T = 4` wins from 4096 items up, and `T = 2` below. `OTHER` changes nothing.
+fn tuned() -> Sandbox {
+    let source = "kernel void k(global const float *src, global float *dst, int n) {
+        for (int at = I * T; at < I * T + T; at++) {
+            float x = src[at]; for (int i = 0; i < (T == (n < 4096 ? 2 : 4) ? 50 : 5000); i++) x = sin(x);
+            dst[at] = src[at] + (x > 2 + OTHER);
+        }
+    }";
+    let job =
+        "global = \"n // T\"\nlocal = 8\nsizes = { n = 4096 }\nparams = { T = [1, 2, 4], OTHER = [0, 1] }";
+    let sandbox = Sandbox::with_job(source, job);
+    let result = sandbox.json("tune job.toml --over n=256,4096 --out r.json");
+    assert_eq!(result["tunings"][1]["importance"][0]["name"], "T");
+    assert!(number(&result["tunings"][1]["importance"][0]["worst_slowdown"]) > 2.0);
+    sandbox
+}
+
+#[test]
+fn exports_follow_the_size_and_the_header_compiles() {
+    let sandbox = tuned();
+    for (size, origin, tile) in
+        [(4096, "tuned", 4), (512, "nearest-size", 2), (8192, "nearest-size", 4), (4104, "default", 1)]
+    {
+        let export = sandbox.json(&format!("export job.toml --set n={size}"));
+        assert!(
+            export["best"]["origin"] == origin && export["best"]["params"]["T"] == tile,
+            "{size}: {}",
+            export["best"]
+        );
+    }
+    assert!(sandbox.run("export job.toml --format options").stdout.starts_with("-DT=4 -DOTHER="));
+
+    sandbox.write(
+        "main.c",
+        "#include <stdio.h>\n#include \"tuned.h\"\nint main(void) {
+            const size_t global[] = K_GLOBAL, sizes[] = {512, 8192, 100};
+            printf(\"%d %zu\", K_PARAM_T, global[0]);
+            for (int i = 0; i < 3; i++) printf(\" %lld\", k_best(K_DEVICE, sizes + i)->params[0]);
+            printf(\" %lld\", k_best(\"another device\", sizes)->params[0]);
+        }",
+    );
+    for from in ["job.toml", "r.json"] {
+        assert_eq!(sandbox.run(&format!("export {from} --out tuned.h")).code, 0);
+        let mut cc = Command::new("cc");
+        assert!(
+            cc.args(["-std=c99", "-Wall", "-Wextra", "-Werror", "main.c"])
+                .current_dir(sandbox.path(""))
+                .status()
+                .unwrap()
+                .success()
+        );
+        assert_eq!(Output::of(&mut Command::new(sandbox.path("a.out"))).stdout, "4 1024 2 4 1 1");
+    }
+
+    sandbox.write("k.cl", sandbox.read("k.cl") + "\n// edited");
+    assert!(note(&sandbox.json("export job.toml"), "not-tuned").contains("the default"));
+}

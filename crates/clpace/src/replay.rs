@@ -1,0 +1,123 @@
+//! The search over a recorded space, with no device.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Instant;
+
+use clpace_model::device::DeviceInfo;
+use clpace_model::error::Place;
+use clpace_model::expr::{Expr, Scope};
+use clpace_model::interchange::Recording;
+use clpace_model::result::{
+    Configuration, Finalist, Gain, Importance, JobSummary, NoteKind, Rates, SearchSummary, Trial, TuneResult,
+};
+use clpace_model::search::{Search, Settings};
+use clpace_model::space::{Domain, Point, Space};
+use clpace_model::stats::Timing;
+use clpace_model::timer::Clock;
+
+use crate::{Options, Result, TuneOptions, tune};
+
+/// The search learns a time only by trying its configuration. `filters` are conditions, as for `--where`.
+pub fn replay(
+    recording: &Recording,
+    filters: &[String],
+    options: &Options,
+    tune: &TuneOptions,
+) -> Result<TuneResult> {
+    let domain = Arc::new(domain(recording, filters)?);
+    let recorded: HashMap<&Point, _> =
+        recording.entries.iter().map(|(point, recorded)| (point, recorded)).collect();
+    let default = vec![0; recording.dimensions.len()];
+    let first = Vec::from_iter(domain.contains(&default).then(|| default.clone()));
+    let started = Instant::now();
+    let mut search = Search::new(domain.clone(), Settings { first, ..tune.settings(options) });
+    let out_of_time = || options.time.is_some_and(|time| started.elapsed() > time);
+
+    let (mut points, mut trials) = (Vec::new(), Vec::new());
+    while let Some((point, recorded)) =
+        search.ask().and_then(|point| Some((point.clone(), *recorded.get(&point)?)))
+    {
+        search.tell(&point, recorded.time_ns);
+        let configuration = Configuration::new(domain.dimensions(), &domain.values(&point), Vec::new());
+        trials.push(Trial {
+            kernel: recorded.time_ns.map(|ns| Timing::of(&[ns])),
+            ..Trial::new(configuration, recorded.status)
+        });
+        points.push(point);
+        if out_of_time() || options.cancel.is_requested() {
+            break;
+        }
+    }
+    let seconds = started.elapsed().as_secs_f64();
+
+    let timed = || trials.iter().filter_map(|trial| Some((trial.configuration.clone(), trial.kernel?)));
+    let best =
+        timed().min_by(|a, b| a.1.median_ns.total_cmp(&b.1.median_ns)).map(|(configuration, kernel)| {
+            Finalist {
+                configuration,
+                kernel,
+                wall: None,
+                rates: Rates::default(),
+                tie: false,
+                build_options: String::new(),
+            }
+        });
+    let gain = |best: &Finalist| {
+        let trial = trials.first().filter(|_| points[0] == default)?;
+        let baseline_ns = trial.time_ns()?;
+        let speedup = baseline_ns / best.kernel.median_ns;
+        Some(Gain {
+            baseline: trial.configuration.clone(),
+            baseline_ns,
+            speedup,
+            ci_low: speedup,
+            ci_high: speedup,
+            tie: speedup == 1.0,
+        })
+    };
+    let or = |name: &str, missing: &str| if name.is_empty() { missing } else { name }.to_owned();
+    let stop = tune::stop(&domain, trials.len(), out_of_time(), options);
+    let cut_short = format!("the file is cut short; its {} whole results are used", recording.entries.len());
+    let notes = recording.cut_short.then(|| NoteKind::CutShort.says(cut_short));
+    Ok(TuneResult {
+        device: DeviceInfo { name: or(&recording.device, "an unnamed device"), ..DeviceInfo::default() },
+        job: JobSummary {
+            name: recording.place.to_string(),
+            kernels: vec![or(&recording.kernel, "An unnamed kernel")],
+            seed: options.seed,
+            ..JobSummary::default()
+        },
+        clock: Clock::Events,
+        gain_over_default: best.as_ref().and_then(gain),
+        gain_over_null: None,
+        tuned: None,
+        default: None,
+        finalists: best.iter().cloned().collect(),
+        best,
+        importance: Importance::of(domain.dimensions(), points.into_iter().zip(&trials)),
+        search: SearchSummary {
+            strategy: search.strategy(),
+            space: domain.size().into(),
+            stop,
+            builds: 0,
+            workers: 0,
+            seconds,
+        },
+        notes: notes.into_iter().chain(tune.default_budget_note(stop, trials.len())).collect(),
+        trials,
+    })
+}
+
+/// The recorded configurations that meet `filters`.
+pub fn domain(recording: &Recording, filters: &[String]) -> Result<Domain> {
+    let mut scope = Scope::default();
+    recording.dimensions.iter().enumerate().for_each(|(slot, it)| scope.slot(&it.name, slot));
+    let filters = filters.iter().map(|text| Expr::parse(text, &scope, &Place::new("--where")));
+    let space = Space::new(
+        recording.dimensions.clone(),
+        filters.collect::<std::result::Result<Vec<_>, _>>()?,
+        &recording.place,
+    );
+    Ok(Domain::listed(space, recording.entries.iter().map(|(point, _)| point.clone()))?)
+}

@@ -1,0 +1,45 @@
+//! Tuned configurations for the user's own program.
+
+use clpace_model::catalog::{Catalog, Choice, Origin};
+use clpace_model::job::Job;
+use clpace_model::result::{Export, NoteKind};
+
+use crate::store::Store;
+use crate::{Options, Result, devices};
+
+/// The job's stored winners, for every size and device. It needs no device.
+pub fn catalog(job: &Job, options: &Options) -> Result<Catalog> {
+    let mut tuned =
+        if options.fresh { Vec::new() } else { Store::open(options)?.winners(&job.program_id())? };
+    let mut seen = std::collections::HashSet::new();
+    tuned.retain(|it| {
+        seen.insert((it.device.clone(), format!("{:?}", it.sizes), it.configuration.to_string()))
+    });
+    Ok(Catalog { tuned })
+}
+
+/// The stored winner for this device and the job's sizes, else the nearest size's, else the default.
+///
+/// A program that knows its device's name can skip the drivers' start with [`Catalog::choose`].
+pub fn best(job: &Job, options: &Options) -> Result<Choice> {
+    Ok(export(job, options)?.best)
+}
+
+pub fn export(job: &Job, options: &Options) -> Result<Export> {
+    job.check_runnable()?;
+    let (device, mut notes) = devices::choose(options)?;
+    let mut catalog = catalog(job, options)?;
+    catalog.tuned.sort_by_key(|it| it.device == device.info.name && it.driver != device.info.driver);
+    let best = catalog.choose(job, &device.info.name)?;
+    notes.extend(match best.origin {
+        Origin::Tuned => None,
+        Origin::NearestSize => {
+            Some(NoteKind::NotTuned.says("these sizes were not tuned, so this is the nearest size's winner"))
+        }
+        Origin::Default => Some(NoteKind::NotTuned.says(
+            "no stored winner fits this job and device, so this is the default; run `clpace tune` first",
+        )),
+    });
+    let default = Catalog::default().choose(job, "")?;
+    Ok(Export { name: job.name(), device: device.info, best, default, catalog, notes })
+}
