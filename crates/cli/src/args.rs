@@ -180,7 +180,7 @@ pub struct Tune {
     #[arg(required_unless_present = "replay")]
     pub job: Option<PathBuf>,
     /// Search a recorded space, with no device: a Kernel Tuner cache, T4 results, or a saved tuning
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["job", "over", "JobFlags"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["job", "over", "global", "local", "pad", "args", "sets", "kernel", "options", "params"])]
     pub replay: Option<PathBuf>,
     /// Tune at each of these sizes; `width,height=256,512` moves two together
     #[arg(long, value_name = "NAME=V1,V2", conflicts_with_all = ["count", "t4"])]

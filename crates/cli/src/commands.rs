@@ -53,7 +53,7 @@ fn tune(args: &Tune, options: &Options) -> Result<Outcome> {
     if !args.over.is_empty() {
         let points = Over::drafts(&sweeps(&args.over)?, &draft)?;
         let jobs = points.iter().map(|(_, draft)| Ok(draft.validate()?)).collect::<Result<Vec<_>>>()?;
-        return Ok(Outcome::TuneSizes { tunings: clpace::tune_sizes(&jobs, options, &search)? });
+        return Ok(Outcome::TuneSizes(clpace::tune_sizes(&jobs, options, &search)?));
     }
     let job = draft.validate()?;
     if args.count {
@@ -76,11 +76,11 @@ fn export(args: &Export, options: &Options) -> Result<Outcome> {
         (Some(tuned @ Outcome::Tune(_)), Some(Format::T4)) => Ok(tuned),
         (_, Some(Format::T4)) => Err(place
             .error("T4 holds the trials of one tuning")
-            .fix("give the result that `tune --out` saved")
+            .fix("give what `tune --out` saved for one size")
             .into()),
         (Some(saved), _) => {
             let export = result::Export::of(&saved)
-                .ok_or_else(|| place.error("the result has no tuning with a winner"))?;
+                .ok_or_else(|| place.error("the result has no winner that was tuned on a device"))?;
             Ok(Outcome::Export(export.into()))
         }
         (None, _) => Ok(Outcome::Export(

@@ -13,7 +13,12 @@ pub fn catalog(job: &Job, options: &Options) -> Result<Catalog> {
         if options.fresh { Vec::new() } else { Store::open(options)?.winners(&job.program_id())? };
     let mut seen = std::collections::HashSet::new();
     tuned.retain(|it| {
-        seen.insert((it.device.clone(), format!("{:?}", it.sizes), it.configuration.to_string()))
+        seen.insert((
+            it.device.clone(),
+            format!("{:?}", it.sizes),
+            it.configuration.to_string(),
+            it.driver.clone(),
+        ))
     });
     Ok(Catalog { tuned })
 }
@@ -33,9 +38,10 @@ pub fn export(job: &Job, options: &Options) -> Result<Export> {
     let best = catalog.choose(job, &device.info.name)?;
     notes.extend(match best.origin {
         Origin::Tuned => None,
-        Origin::NearestSize => {
-            Some(NoteKind::NotTuned.says("these sizes were not tuned, so this is the nearest size's winner"))
-        }
+        Origin::NearestSize => Some(
+            NoteKind::NotTuned
+                .says("no winner for just these sizes fits the job, so this is the nearest size's winner"),
+        ),
         Origin::Default => Some(NoteKind::NotTuned.says(
             "no stored winner fits this job and device, so this is the default; run `clpace tune` first",
         )),

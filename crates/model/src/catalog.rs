@@ -22,6 +22,8 @@ pub struct Tuned {
     pub median_ns: f64,
     /// Along each dimension of each step, its work-items for each of the default configuration's.
     pub coverage: Vec<f64>,
+    /// The build options have computed macros, so they may hold for these sizes alone.
+    pub size_is_built_in: bool,
 }
 
 /// What to launch with.
@@ -167,6 +169,7 @@ mod tests {
             build_options,
             median_ns: 1.0,
             coverage,
+            size_is_built_in: false,
         }
     }
 

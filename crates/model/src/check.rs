@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use crate::types::{Field, Layout, Scalar};
+use crate::types::{Class, Field, Layout, Scalar};
 
 /// Elements that one thread compares at a time.
 const BLOCK: usize = 1 << 14;
@@ -23,6 +23,8 @@ pub struct Rule {
     pub method: Option<Method>,
     pub rtol: Option<f64>,
     pub atol: Option<f64>,
+    /// Compares what looks like padding too: it may belong to a union's later members.
+    pub with_padding: bool,
 }
 
 /// Four bytes that are repeated through a buffer with no fill, or around a buffer.
@@ -129,6 +131,16 @@ pub struct Checker {
 
 impl Checker {
     pub fn new(layout: &Layout, rule: &Rule, expected: Contents) -> Self {
+        let mut layout = layout.clone();
+        if rule.with_padding {
+            let covered = |offset: &usize| {
+                layout.fields.iter().any(|it| (it.offset..it.offset + it.scalar.size).contains(offset))
+            };
+            let byte = |offset| Field { offset, scalar: Scalar::new(Class::Unsigned, 1) };
+            let padding: Vec<Field> = (0..layout.size).filter(|offset| !covered(offset)).map(byte).collect();
+            layout.fields.extend(padding);
+        }
+        let layout = &layout;
         let tolerance = |field: &Field| {
             let relative = default_rtol(field.scalar);
             let absolute =

@@ -27,6 +27,11 @@ pub fn extent(sizes: &[u64]) -> String {
     sizes.iter().map(u64::to_string).collect::<Vec<_>>().join("x")
 }
 
+/// Named sizes, as in `width=64 height=32`.
+pub fn sizes(sizes: &indexmap::IndexMap<String, impl std::fmt::Display>) -> String {
+    sizes.iter().map(|(name, size)| format!("{name}={size}")).collect::<Vec<_>>().join(" ")
+}
+
 /// A local size, where `None` leaves the choice to the driver.
 pub fn local_size(local: Option<&[u64]>) -> String {
     local.map_or_else(|| "NULL".into(), extent)

@@ -69,6 +69,18 @@ fn table(export: &Export, name: &str) -> String {
     );
 
     let listed = |names: &[&String]| names.iter().map(|name| identifier(name)).collect::<Vec<_>>().join(", ");
+    let (promise, otherwise, fits) = match tuned.iter().any(|it| it.size_is_built_in) {
+        true => (
+            "just these sizes, which its build options depend on; else NULL",
+            "NULL".into(),
+            "sizes[at] == it->sizes[at]",
+        ),
+        false => (
+            "the largest tuned sizes that divide `sizes`, so that its tiles fit; else the default",
+            format!("{name}_configurations"),
+            "sizes[at] % it->sizes[at] == 0",
+        ),
+    };
     let mut text = String::new();
     let _ = write!(
         text,
@@ -85,15 +97,15 @@ struct {name}_configuration {{
 static const struct {name}_configuration {name}_configurations[] = {{
 {rows}}};
 
-/* The winner for the largest tuned sizes that divide `sizes`, so that its tiles fit; else the default. */
+/* The winner for {promise}. */
 static inline const struct {name}_configuration *{name}_best(const char *device, const size_t sizes[{count}]) {{
-    const struct {name}_configuration *best = {name}_configurations;
+    const struct {name}_configuration *best = {otherwise};
     double largest = 0;
     for (size_t row = 1; row < sizeof {name}_configurations / sizeof *{name}_configurations; row++) {{
         const struct {name}_configuration *it = {name}_configurations + row;
         double volume = strcmp(it->device, device) == 0;
         for (size_t at = 0; at < {count}; at++)
-            if (it->sizes[at] > 0) volume *= sizes[at] % it->sizes[at] == 0 ? (double)it->sizes[at] : 0;
+            if (it->sizes[at] > 0) volume *= {fits} ? (double)it->sizes[at] : 0;
         if (volume > largest) best = it, largest = volume;
     }}
     return best;

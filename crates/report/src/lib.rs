@@ -19,7 +19,7 @@ pub fn render(outcome: &Outcome) -> String {
         Outcome::Devices(list) => devices::render(list),
         Outcome::Bench(result) => bench::render(result),
         Outcome::Tune(result) => tune::render(result),
-        Outcome::TuneSizes { tunings } => tune::render_sizes(tunings),
+        Outcome::TuneSizes(all) => tune::render_sizes(&all.tunings),
         Outcome::Export(export) => header::render(export),
         Outcome::Store(listing) => store::render(listing),
         Outcome::Count(count) => tune::render_count(count),
@@ -34,7 +34,7 @@ pub fn notes(outcome: &Outcome) -> Vec<&Note> {
     match outcome {
         Outcome::Bench(result) => result.notes.iter().collect(),
         Outcome::Tune(result) => result.notes.iter().collect(),
-        Outcome::TuneSizes { tunings } => tunings.iter().flat_map(|result| &result.notes).collect(),
+        Outcome::TuneSizes(all) => all.tunings.iter().flat_map(|result| &result.notes).collect(),
         Outcome::Export(export) => export.notes.iter().collect(),
         _ => Vec::new(),
     }

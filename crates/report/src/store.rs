@@ -1,7 +1,7 @@
 //! What the store holds.
 
 use clpace_model::result::{StoreListing, StoredTuning};
-use clpace_model::units::nanoseconds;
+use clpace_model::units::{self, nanoseconds};
 
 use crate::text::columns;
 
@@ -20,11 +20,17 @@ pub fn render(listing: &StoreListing) -> String {
         );
     }
     let row = |tuning: &StoredTuning| {
-        let sizes: Vec<String> = tuning.sizes.iter().map(|(name, size)| format!("{name}={size}")).collect();
         let best =
             tuning.winner.as_ref().map(|it| format!("{}  {}", nanoseconds(it.median_ns), it.configuration));
         let StoredTuning { kernels, device, trials, updated, .. } = tuning.clone();
-        [kernels, sizes.join(" "), device, trials.to_string(), updated, best.unwrap_or("none yet".into())]
+        [
+            kernels,
+            units::sizes(&tuning.sizes),
+            device,
+            trials.to_string(),
+            updated,
+            best.unwrap_or("none yet".into()),
+        ]
     };
     let header = ["kernel", "sizes", "device", "trials", "updated (UTC)", "best"].map(String::from);
     format!("{total} in {path}\n{}", columns([header].into_iter().chain(tunings.iter().map(row))))

@@ -65,3 +65,10 @@ fn a_result_that_cannot_be_saved_is_refused_before_the_work() {
     let output = Sandbox::new(SOURCE).run("tune k.cl --global 8 --arg count=1 --out nowhere/result.json");
     assert!(!output.fails(2, &["nowhere/result.json", "cannot write"]).stderr.contains("device:"));
 }
+
+#[test]
+fn a_source_with_no_kernel_says_so() {
+    Sandbox::new("float twice(float x) { return 2 * x; }")
+        .run("init k.cl")
+        .fails(2, &["the source has no kernel"]);
+}

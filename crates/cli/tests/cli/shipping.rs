@@ -61,3 +61,23 @@ fn exports_follow_the_size_and_the_header_compiles() {
     sandbox.write("k.cl", sandbox.read("k.cl") + "\n// edited");
     assert!(note(&sandbox.json("export job.toml"), "not-tuned").contains("the default"));
 }
+
+#[test]
+fn a_winner_that_later_data_shows_wrong_is_not_exported() {
+    let body = "float x = src[I]; for (int i = 0; i < (V ? 1 : 2000); i++) x = sin(x);\ndst[I] = (V ? src[I] : fabs(src[I])) + (x > 2);";
+    let sandbox = variants(body, 2);
+    assert_eq!(sandbox.json("tune job.toml")["best"]["params"]["V"], 1);
+    assert_eq!(statuses(&sandbox.json("tune job.toml --arg src.range=[-1,1]")), ["ok", "wrong"]);
+    assert_eq!(items(&sandbox.json("export job.toml")["tuned"]).len(), 1);
+    assert_eq!(sandbox.run("export job.toml --format options").stdout, "-DV=0\n");
+}
+
+#[test]
+fn a_size_that_is_built_in_is_exported_for_that_size_alone() {
+    let job = "global = \"n\"\nlocal = 16\nsizes = { n = 64 }\ndefines = { N = \"n\" }";
+    let sandbox = Sandbox::with_job("kernel void k(global float *x) { x[I] = N; }", job);
+    let partly = sandbox.run("tune job.toml --over n=64,100,32 --json");
+    assert_eq!(items(&partly.fails(1, &["at n=100", "does not divide"]).json(1)["tunings"]).len(), 2);
+    assert!(sandbox.run("export job.toml").stdout.contains("*best = NULL;"));
+    assert_eq!(sandbox.run("export job.toml --set n=128 --format options").stdout, "-DN=128\n");
+}

@@ -160,3 +160,13 @@ fn the_drivers_compiler_decides_what_a_type_is() {
         "float2"
     );
 }
+
+#[test]
+fn every_byte_of_a_union_is_checked() {
+    let source = "typedef union { uchar tag; float f; } U;
+        kernel void k(global U *out) { out[I].f = V ? 2 : 1; }";
+    assert_eq!(
+        statuses(&Sandbox::new(source).json("tune k.cl --global 8 --param V=0,1 --where local_x==0")),
+        ["ok", "wrong"]
+    );
+}

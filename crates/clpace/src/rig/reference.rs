@@ -195,11 +195,20 @@ fn emptiness(subject: &Subject, oracle: &Oracle) -> Option<String> {
     let mut left_alone = memories
         .filter(|(index, it)| it.writable && matches!(oracle.expectations[*index], Expectation::Unchanged));
     if let (None, Some((_, memory))) = (outputs.peek(), left_alone.next()) {
+        let (name, held) = (
+            &memory.name,
+            if memory.fill.is_none() {
+                "has no fill"
+            } else if memory.fill_is_guessed {
+                "holds random numbers, with floats from 0 to 1"
+            } else {
+                "holds its fill"
+            },
+        );
         return Some(format!(
-            "{} wrote nothing, so there is no answer to check against\n  fix: check the scalar arguments and the \
-             fills, or set `check = false` on `{}`",
+            "{} wrote nothing new, so there is no answer to check against; `{name}` {held}\n  fix: check the scalar \
+             arguments, or give data that the kernel changes, as in `--arg '{name}.range=[-100,100]'`",
             subject.name(),
-            memory.name
         ));
     }
     let (memory, _) = outputs

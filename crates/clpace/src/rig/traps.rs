@@ -29,6 +29,11 @@ pub struct Subject<'a> {
     pub may_need_local: bool,
 }
 
+enum Change {
+    Failed(Failure),
+    Output(String),
+}
+
 impl Subject<'_> {
     pub fn name(&self) -> &'static str {
         if self.answer == Answer::ReferenceKernel {
@@ -185,7 +190,8 @@ impl Subject<'_> {
 
     /// The outcome of a launch, or `None` where it failed.
     fn attempt(&self, station: &mut Station, setups: &[MemorySetup]) -> Result<Option<Ran>> {
-        survived(station.run(&self.candidate, setups))
+        let outcome = station.run(&self.candidate, setups);
+        if matches!(outcome, Err(Failure::Cancelled)) { Err(Error::Interrupted) } else { Ok(outcome.ok()) }
     }
 
     fn culprits(
@@ -220,11 +226,15 @@ impl Subject<'_> {
         oracle: &Oracle,
         setups: &[MemorySetup],
         blanked: Option<(usize, &[u8])>,
-    ) -> Result<std::result::Result<f64, String>> {
-        let Some(ran) = self.attempt(station, setups)? else { return Ok(Err("it failed".into())) };
+    ) -> Result<std::result::Result<f64, Change>> {
+        let ran = match station.run(&self.candidate, setups) {
+            Err(Failure::Cancelled) => return Err(Error::Interrupted),
+            Err(failure) => return Ok(Err(Change::Failed(failure))),
+            Ok(ran) => ran,
+        };
         let verdict =
             oracle.verdict(station, &self.problem.memories, &Evidence { ran: &ran, setups, blanked })?;
-        Ok(verdict.map_or(Ok(ran.wall_ns), Err))
+        Ok(verdict.map_or(Ok(ran.wall_ns), |how| Err(Change::Output(how))))
     }
 
     /// Launches once more with other bytes around and in the buffers. Gives how the output changes between
@@ -277,6 +287,16 @@ impl Subject<'_> {
                 return Err(error.into());
             }
         }
+        let change = match change {
+            Change::Failed(failure) => {
+                return Err(Error::Check(format!(
+                    "{} failed on a second run: {}",
+                    self.name(),
+                    Error::from(failure)
+                )));
+            }
+            Change::Output(change) => change,
+        };
         let doubt = format!(
             "the output of {} changes between runs: {change}\n  fix: look for a race or a buffer that is too short; \
              if only the order of sums varies, raise `rtol`, or set `check = \"sum\"` or `false` on the buffer",
@@ -358,10 +378,6 @@ pub fn local_size_needed(step: &BoundStep) -> InputError {
         "give the size that it was written for, with `--local` or `default_local`; if it writes one partial sum for \
          each group, also set `check = \"sum\"` on that buffer so that other sizes can pass",
     )
-}
-
-fn survived(outcome: clpace_device::protocol::Result<Ran>) -> Result<Option<Ran>> {
-    if matches!(outcome, Err(Failure::Cancelled)) { Err(Error::Interrupted) } else { Ok(outcome.ok()) }
 }
 
 /// `setups` with the other pattern in the chosen guards, and in the chosen memories that have no fill.

@@ -10,6 +10,7 @@ fn key() -> TuningKey {
     TuningKey {
         key: "key".into(),
         program: "program".into(),
+        inputs: "inputs".into(),
         kernels: "k".into(),
         device: "card".into(),
         sizes: Default::default(),
@@ -27,7 +28,12 @@ fn writers_that_start_together_lose_nothing() {
             store
                 .save_trial(
                     tuning,
-                    &StoredTrial { launch: format!("{writer} {nth}"), limits: String::new(), trial },
+                    &StoredTrial {
+                        launch: format!("{writer} {nth}"),
+                        number: nth,
+                        limits: String::new(),
+                        trial,
+                    },
                 )
                 .unwrap();
         }

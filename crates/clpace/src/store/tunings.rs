@@ -17,6 +17,7 @@ pub struct TuningId(i64);
 pub struct TuningKey {
     pub key: String,
     pub program: String,
+    pub inputs: String,
     pub kernels: String,
     pub device: String,
     pub sizes: IndexMap<String, u64>,
@@ -24,6 +25,7 @@ pub struct TuningKey {
 
 pub struct StoredTrial {
     pub launch: String,
+    pub number: usize,
     pub limits: String,
     pub trial: Trial,
 }
@@ -43,30 +45,44 @@ impl Store {
     }
 
     pub fn tuning(&self, key: &TuningKey) -> Result<TuningId> {
-        let sql = "INSERT INTO tunings (key, program, kernels, device, sizes, updated) VALUES (?, ?, ?, ?, ?, datetime())
+        let sql = "INSERT INTO tunings (key, program, inputs, kernels, device, sizes, updated)
+                   VALUES (?, ?, ?, ?, ?, ?, datetime('subsec'))
                    ON CONFLICT (key) DO UPDATE SET updated = excluded.updated RETURNING id";
-        let values = params![key.key, key.program, key.kernels, key.device, self.check(to_json(&key.sizes))?];
+        let values = params![
+            key.key,
+            key.program,
+            key.inputs,
+            key.kernels,
+            key.device,
+            self.check(to_json(&key.sizes))?
+        ];
         self.rows(sql, values, |row| row.get(0)).map(|ids| TuningId(ids.first().copied().unwrap_or_default()))
     }
 
-    /// In the order in which they finished.
+    /// In the order in which the search chose them.
     pub fn trials(&self, tuning: TuningId) -> Result<Vec<StoredTrial>> {
         let read = |row: &Row| {
-            Ok(StoredTrial { launch: row.get(0)?, limits: row.get(1)?, trial: from_json(row, 2)? })
+            Ok(StoredTrial {
+                launch: row.get(0)?,
+                limits: row.get(1)?,
+                trial: from_json(row, 2)?,
+                number: row.get(3)?,
+            })
         };
         self.rows(
-            "SELECT launch, limits, trial FROM trials WHERE tuning = ? ORDER BY rowid",
+            "SELECT launch, limits, trial, number FROM trials WHERE tuning = ? ORDER BY number",
             [tuning.0],
             read,
         )
     }
 
     pub fn save_trial(&self, tuning: TuningId, stored: &StoredTrial) -> Result<()> {
-        let sql = "INSERT INTO trials VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
+        let sql = "INSERT INTO trials VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
                    SET limits = excluded.limits, median_ns = excluded.median_ns, trial = excluded.trial";
         let values = params![
             tuning.0,
             stored.launch,
+            stored.number,
             stored.limits,
             stored.trial.time_ns(),
             self.check(to_json(&stored.trial))?
@@ -102,23 +118,22 @@ impl Store {
 
     pub fn save_winner(&self, tuning: TuningId, winner: Option<&Tuned>) -> Result<()> {
         let json = self.check(winner.map(to_json).transpose())?;
-        self.rows(
-            "UPDATE tunings SET winner = ?, updated = datetime() WHERE id = ?",
-            params![json, tuning.0],
-            |_| Ok(()),
-        )
-        .map(drop)
+        self.rows("UPDATE tunings SET winner = ? WHERE id = ?", params![json, tuning.0], |_| Ok(())).map(drop)
     }
 
-    /// The fastest first.
+    /// The fastest first. For each device and size, only the data and checks of the latest tuning count,
+    /// since they may show an earlier winner to be wrong.
     pub fn winners(&self, program: &str) -> Result<Vec<Tuned>> {
-        let sql = "SELECT winner FROM tunings WHERE program = ? AND winner NOT NULL ORDER BY winner ->> 'median_ns'";
+        let sql = "SELECT winner FROM tunings AS own WHERE program = ?1 AND winner NOT NULL AND inputs = (
+                       SELECT inputs FROM tunings WHERE program = ?1 AND device = own.device AND sizes = own.sizes
+                       ORDER BY updated DESC LIMIT 1
+                   ) ORDER BY winner ->> 'median_ns'";
         self.rows(sql, [program], |row| from_json(row, 0))
     }
 
     pub(super) fn tunings(&self, kernels: Option<&str>) -> Result<Vec<StoredTuning>> {
         let sql =
-            "SELECT kernels, device, sizes, (SELECT count(*) FROM trials WHERE tuning = id), winner, updated
+            "SELECT kernels, device, sizes, (SELECT count(*) FROM trials WHERE tuning = id), winner, datetime(updated)
                    FROM tunings WHERE ?1 IS NULL OR kernels = ?1 ORDER BY updated, id";
         self.rows(sql, [kernels], |row| {
             let (kernels, device, trials, updated) = (row.get(0)?, row.get(1)?, row.get(3)?, row.get(5)?);

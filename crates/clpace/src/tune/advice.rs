@@ -1,5 +1,6 @@
 //! What a user should know about a finished search.
 
+use clpace_model::check::Method;
 use clpace_model::expr::Value;
 use clpace_model::problem::{is_awkward, round_sizes};
 use clpace_model::result::{Finalist, Note, NoteKind, Status, Trial};
@@ -15,14 +16,20 @@ pub fn group_dependence(rig: &Rig, trials: &[Trial]) -> Option<Note> {
     let default = rig.problem.configuration(&rig.default, None);
     let works = |trial: &&Trial| trial.kernel.is_some();
     let siblings = || trials.iter().filter(|trial| trial.configuration.params == default.params);
-    let failed = siblings().filter(|trial| matches!(trial.status, Status::Wrong | Status::Crashed)).count();
+    let unpadded = siblings().filter(|trial| trial.configuration.launch.global == default.launch.global);
+    let failed = unpadded.filter(|trial| matches!(trial.status, Status::Wrong | Status::Crashed)).count();
+    let by_sum = rig.problem.memories.iter().any(|memory| memory.rule.method == Some(Method::Sum));
+    let sums = if by_sum {
+        ""
+    } else {
+        " If it writes one partial sum for each group, set `check = \"sum\"` on that buffer."
+    };
     let tiled = rig.problem.job.has_open_local()
         && rig.problem.steps.iter().any(|step| step.kernel.uses_local_memory());
     ((rig.sees_group || tiled) && failed > 0 && siblings().any(|trial| works(&trial))).then(|| {
         NoteKind::SeesWorkGroup.says(format!(
-            "{failed} other local size(s) fail only because the kernel sees its work-group. If it writes one partial \
-             sum for each group, set `check = \"sum\"` on that buffer; if it has a fixed tile, make the tile's size a \
-             parameter and give `local` in terms of it"
+            "{failed} other local size(s) fail only because the kernel sees its work-group.{sums} If it has a fixed \
+             tile, make the tile's size a parameter and give `local` in terms of it"
         ))
     })
 }

@@ -162,7 +162,7 @@ impl<'a> Campaign<'a> {
 
     pub fn record(&self, ticket: Ticket, trial: Trial) -> Result<()> {
         self.rig.problem.job.source.check_headers_unchanged()?;
-        self.journal.lock().save(&ticket.values, &trial);
+        self.journal.lock().save(ticket.number, &ticket.values, &trial);
         self.enter(ticket, trial)
     }
 

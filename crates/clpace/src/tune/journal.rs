@@ -25,8 +25,17 @@ impl<'a> Journal<'a> {
         let (job, device) = (&rig.problem.job, &rig.problem.device);
         let kernels: Vec<&str> = rig.problem.steps.iter().map(|step| step.kernel.name.as_str()).collect();
         let (program, sizes) = (job.program_id(), job.size_vector()?);
-        let key = digest(&format!("{program} {} {sizes:?} {}", device.identity(), rig.describe_inputs()));
-        let key = TuningKey { key, program, kernels: kernels.join(","), device: device.name.clone(), sizes };
+        let inputs = digest(&rig.describe_inputs());
+        let key =
+            digest(&format!("{program} {inputs} {} {sizes:?} {}", device.identity(), rig.answer_launch));
+        let key = TuningKey {
+            key,
+            program,
+            inputs,
+            kernels: kernels.join(","),
+            device: device.name.clone(),
+            sizes,
+        };
         let opened = Store::open(options).and_then(|store| store.tuning(&key).map(|tuning| (store, tuning)));
         let mut journal = Self { rig, options, key, store: None, notes: Vec::new() };
         journal.store = opened.map_err(|error| journal.give_up(&error)).ok();
@@ -81,9 +90,10 @@ impl<'a> Journal<'a> {
         trials.iter().filter_map(|trial| locate(self.rig, domain, trial)).collect()
     }
 
-    pub fn save(&mut self, values: &[Value], trial: &Trial) {
+    pub fn save(&mut self, number: usize, values: &[Value], trial: &Trial) {
         let stored = StoredTrial {
             launch: digest(&self.rig.describe_launch(values)),
+            number,
             limits: self.limits(),
             trial: trial.clone(),
         };
@@ -107,6 +117,7 @@ impl<'a> Journal<'a> {
                 build_options: best.build_options.clone(),
                 median_ns: best.kernel.median_ns,
                 coverage: catalog::coverage(job, values)?,
+                size_is_built_in: job.has_computed_macros(),
             })
         };
         let new = best.map(tuned).transpose()?;
@@ -142,7 +153,11 @@ fn locate(rig: &Rig, domain: &Domain, trial: &Trial) -> Option<Point> {
 impl Rig {
     /// The data, the right answer and the rules of the check. Stored keys depend on this text.
     fn describe_inputs(&self) -> String {
-        let mut text = format!("{} {:x}", self.answer_launch, self.problem.reference_source().digest);
+        let mut text = format!(
+            "{:?} {:x}",
+            self.problem.reference.as_ref().map(|it| &it.kernel.name),
+            self.problem.reference_source().digest
+        );
         for (index, (memory, setup)) in self.problem.memories.iter().zip(self.setups()).enumerate() {
             let start = self.buffers.data[index].as_deref().map(xxh3_128);
             let expected = memory

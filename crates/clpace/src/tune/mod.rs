@@ -2,6 +2,7 @@
 
 mod advice;
 mod campaign;
+mod crew;
 mod finals;
 mod gate;
 mod journal;
@@ -12,19 +13,22 @@ use std::sync::Arc;
 use std::thread;
 use std::time::Instant;
 
-use clpace_device::Device;
 use clpace_model::catalog::Catalog;
 use clpace_model::expr::Value;
 use clpace_model::job::Job;
-use clpace_model::result::{Importance, Note, NoteKind, SearchSummary, SpaceCount, Stop, Trial, TuneResult};
+use clpace_model::result::{
+    Importance, Note, NoteKind, SearchSummary, SizeTunings, SpaceCount, Stop, Trial, TuneResult,
+};
 use clpace_model::search::{self, Search, Strategy};
 use clpace_model::space::{Domain, Effort};
 use clpace_model::timer::Clock;
+use clpace_model::units;
 
 use crate::rig::Rig;
 use crate::station::Station;
 use crate::{Error, Event, Options, Result, devices};
 use campaign::Campaign;
+pub(crate) use crew::Crew;
 use journal::Journal;
 use lane::Lane;
 use schedule::Schedule;
@@ -70,12 +74,12 @@ pub fn count(job: &Job) -> Result<SpaceCount> {
 
 /// Failed trials are part of the result. Where all fail, it has no `best`.
 pub fn tune(job: &Job, options: &Options, tune: &TuneOptions) -> Result<TuneResult> {
-    tune_sizes(std::slice::from_ref(job), options, tune)?.pop().ok_or(Error::Interrupted)
+    tune_sizes(std::slice::from_ref(job), options, tune)?.tunings.pop().ok_or(Error::Interrupted)
 }
 
 /// Tunes one job at several sizes, each starting from the winners before it. They share the time, and each
-/// has the whole budget.
-pub fn tune_sizes(jobs: &[Job], options: &Options, tune: &TuneOptions) -> Result<Vec<TuneResult>> {
+/// has the whole budget. A size that fails is named, and the others go on.
+pub fn tune_sizes(jobs: &[Job], options: &Options, tune: &TuneOptions) -> Result<SizeTunings> {
     for job in jobs {
         job.check_runnable()?;
         job.settings()?;
@@ -85,62 +89,39 @@ pub fn tune_sizes(jobs: &[Job], options: &Options, tune: &TuneOptions) -> Result
     }
     let (device, notes) = devices::choose(options)?;
     let each = Options { time: options.time.map(|time| time / jobs.len().max(1) as u32), ..options.clone() };
-    let mut results = Vec::new();
+    let (mut results, mut first_error, mut crew) = (SizeTunings::default(), None, None);
     for job in jobs {
-        match tune_on(job, &device, &each, tune) {
-            Ok(result) => results.push(TuneResult { notes: [&notes[..], &result.notes].concat(), ..result }),
-            Err(Error::Interrupted) if !results.is_empty() => break,
-            Err(error) => return Err(error),
+        let crew = crew.get_or_insert_with(|| Crew::new(&device, job, &each, tune));
+        match crew.make_ready(job, &each).and_then(|(rig, started)| search(&rig, &each, tune, started, crew))
+        {
+            Ok((result, _)) => {
+                results.tunings.push(TuneResult { notes: [&notes[..], &result.notes].concat(), ..result })
+            }
+            Err(error) => {
+                results.failures.push(format!("at {}: {error}", units::sizes(&job.size_vector()?)));
+                first_error.get_or_insert(error);
+            }
+        }
+        if options.cancel.is_requested() {
+            break;
         }
     }
-    Ok(results)
+    first_error.filter(|_| results.tunings.is_empty()).map_or(Ok(results), Err)
 }
 
-pub(crate) fn tune_on(
-    job: &Job,
-    device: &Device,
-    options: &Options,
-    tune: &TuneOptions,
-) -> Result<TuneResult> {
-    let tune = &TuneOptions { budget: tune.budget.or(job.budget), ..tune.clone() };
-    let lanes = schedule::useful_lanes(job, &device.info, tune);
-    let mut stations: Vec<Station> =
-        (0..lanes).map(|_| Station::new(device, &job.folder, options.limits())).collect();
-    let result = make_ready(job, device, options, &mut stations).and_then(|(rig, started)| {
-        stations.truncate(schedule::fitting_lanes(&device.info, rig.buffers.device_bytes()));
-        search(&rig, options, tune, started, &mut stations)
-    });
-    // A GPU's worker takes a moment to die, so they do it together.
-    thread::scope(|scope| stations.into_iter().for_each(|station| drop(scope.spawn(|| drop(station)))));
-    result
-}
-
-/// The first station establishes the right answer while the others start.
-fn make_ready(
-    job: &Job,
-    device: &Device,
-    options: &Options,
-    stations: &mut [Station],
-) -> Result<(Rig, Instant)> {
-    let (first, others) = stations.split_at_mut(1);
-    first[0].start()?;
-    let started = Instant::now();
-    options.report(Event::Stage("checking the reference"));
-    let rig = thread::scope(|scope| {
-        others.iter_mut().for_each(|station| drop(scope.spawn(|| station.start())));
-        Rig::new(job, &device.info, options.seed, &mut first[0])
-    })?;
-    rig.reference.doubt.clone().map_or(Ok((rig, started)), |doubt| Err(Error::Check(doubt)))
-}
-
-fn search(
+/// Also gives the winner's values.
+pub(crate) fn search(
     rig: &Rig,
     options: &Options,
     tune: &TuneOptions,
     started: Instant,
-    stations: &mut [Station],
-) -> Result<TuneResult> {
-    let job = &rig.problem.job;
+    crew: &mut Crew,
+) -> Result<(TuneResult, Option<Vec<Value>>)> {
+    if let Some(doubt) = &rig.reference.doubt {
+        return Err(Error::Check(doubt.clone()));
+    }
+    let (job, stations) = (&rig.problem.job, &mut crew.stations[..]);
+    let tune = &TuneOptions { budget: tune.budget.or(job.budget), ..tune.clone() };
     let domain = Arc::new(Domain::new(rig.problem.space()?, Effort::Quick)?);
     let mut null = rig.default.clone();
     null[job.params.len()..].fill(Value::Int(0));
@@ -184,7 +165,7 @@ fn search(
         _ => {}
     }
     notes.extend(tune.default_budget_note(stop, trials.len()));
-    Ok(TuneResult {
+    let result = TuneResult {
         device: rig.problem.device.clone(),
         job: rig.summary(),
         clock,
@@ -199,13 +180,14 @@ fn search(
             strategy: ledger.search.strategy(),
             space: domain.size().into(),
             stop,
-            builds: stations.iter().map(|station| station.builds).sum(),
+            builds: stations.iter_mut().map(|station| std::mem::take(&mut station.builds)).sum(),
             workers: stations.len(),
             seconds: started.elapsed().as_secs_f64(),
         },
         notes,
         trials,
-    })
+    };
+    Ok((result, standings.best_values))
 }
 
 fn run_lanes(campaign: &Campaign, stations: &mut [Station]) -> Result<()> {

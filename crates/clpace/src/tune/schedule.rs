@@ -35,7 +35,7 @@ fn builds(job: &Job) -> usize {
 
 /// Lanes that the job could keep busy.
 pub fn useful_lanes(job: &Job, device: &DeviceInfo, tune: &TuneOptions) -> usize {
-    let trials = tune.budget.unwrap_or(DEFAULT_BUDGET);
+    let trials = tune.budget.or(job.budget).unwrap_or(DEFAULT_BUDGET);
     let settings = job.params.iter().fold(1, |all: usize, param| all.saturating_mul(param.values.len()));
     // A CPU driver compiles again for each local size.
     let useful = match device.is_cpu() {

@@ -44,6 +44,10 @@ impl Program {
     }
 
     pub fn describe(&self, queue: &Queue) -> Result<Vec<KernelInfo>> {
+        // PoCL's list of names is garbage where there are none.
+        if number(get_program_data(self.handle.raw(), CL_PROGRAM_NUM_KERNELS)) == 0 {
+            return Ok(Vec::new());
+        }
         let names = text(get_program_data(self.handle.raw(), CL_PROGRAM_KERNEL_NAMES));
         let names = names.split(';').filter(|name| !name.is_empty());
         names.map(|name| self.kernel(name)?.describe(name, queue.device)).collect()

@@ -76,9 +76,9 @@ impl Recording {
         if entries.is_empty() {
             let why =
                 if cut_short { "it is cut short before its first result" } else { "it holds no results" };
-            return Err(place
-                .error(why)
-                .fix("give a Kernel Tuner cache, T4 results, or the result of `clpace tune --out`"));
+            return Err(place.error(why).fix(
+                "give a Kernel Tuner cache, T4 results, or what `clpace tune --out` saved for one size",
+            ));
         }
         for (_, recorded) in &mut entries {
             recorded.time_ns = recorded.time_ns.map(|ns| ns * unit_ns.map_or(1.0, |unit| unit / 1e6));

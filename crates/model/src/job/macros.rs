@@ -32,6 +32,10 @@ impl Definitions {
         Self(used.map(define).collect())
     }
 
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(|it| it.name.as_str())
+    }
+
     pub fn slots(&self) -> Vec<usize> {
         let mut slots: Vec<usize> = self.0.iter().flat_map(|it| it.value.slots()).copied().collect();
         slots.sort_unstable();

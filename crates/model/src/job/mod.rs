@@ -72,6 +72,15 @@ impl Job {
         self.macros.evaluate(values)
     }
 
+    /// Whether the source gets macros other than the parameters, which may depend on the sizes.
+    pub fn has_computed_macros(&self) -> bool {
+        self.macros.names().any(|name| {
+            name != "kernel_tuner"
+                && !name.starts_with("block_size_")
+                && self.params.iter().all(|it| it.name != name)
+        })
+    }
+
     /// The parameters that may change the program. Configurations that agree on them share a build.
     pub fn build_slots(&self) -> Vec<usize> {
         self.macros.slots()

@@ -111,7 +111,8 @@ pub fn read(request: Request) -> Result<Memory> {
     };
     let fill_is_guessed = given.is_none();
     let fill = if fill_is_guessed { default_fill(&request, &node.place, &layout)? } else { given };
-    let rule = rule(&node, &job.scope, image.as_ref())?;
+    let with_padding = layout.members.is_some() && job.source.mentions("union");
+    let rule = Rule { with_padding, ..rule(&node, &job.scope, image.as_ref())? };
     let (name, place) = (name.to_owned(), node.place.clone());
     Ok(Memory {
         name,
@@ -289,5 +290,6 @@ fn rule(node: &Node, scope: &Scope, image: Option<&ImageFormat>) -> Result<Rule>
         method: node.get("check").map(method).transpose()?,
         rtol: node.get("rtol").map(tolerance).transpose()?,
         atol: node.get("atol").map(tolerance).transpose()?.or(one_level),
+        with_padding: false,
     })
 }

@@ -44,7 +44,7 @@ impl Export {
     pub fn of(saved: &Outcome) -> Option<Self> {
         let tunings = match saved {
             Outcome::Tune(result) => std::slice::from_ref(&**result),
-            Outcome::TuneSizes { tunings } => tunings,
+            Outcome::TuneSizes(all) => &all.tunings,
             _ => &[],
         };
         let last = tunings.iter().rfind(|it| it.tuned.is_some())?;

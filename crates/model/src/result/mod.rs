@@ -17,7 +17,9 @@ use crate::space::Dimension;
 pub use bench::{BenchResult, Transfer};
 pub use kept::{Export, StoreListing, StoredTuning};
 pub use note::{Note, NoteKind};
-pub use tune::{Finalist, Gain, Importance, SearchSummary, SpaceCount, Status, Stop, Trial, TuneResult};
+pub use tune::{
+    Finalist, Gain, Importance, SearchSummary, SizeTunings, SpaceCount, Status, Stop, Trial, TuneResult,
+};
 
 /// Rises when a key changes its meaning or goes away.
 pub const FORMAT_VERSION: u32 = 1;
@@ -74,17 +76,11 @@ pub enum Outcome {
     Devices(DeviceList),
     Bench(Box<BenchResult>),
     Tune(Box<TuneResult>),
-    /// One tuning for each of several sizes.
-    TuneSizes {
-        tunings: Vec<TuneResult>,
-    },
+    TuneSizes(SizeTunings),
     Count(SpaceCount),
     Export(Box<Export>),
     Store(StoreListing),
-    Init {
-        path: String,
-        job: String,
-    },
+    Init { path: String, job: String },
 }
 
 impl Outcome {
@@ -93,7 +89,8 @@ impl Outcome {
         match self {
             Self::Bench(result) => result.wrong.as_ref().map(|fault| format!("the output is wrong: {fault}")),
             Self::Tune(result) if result.best.is_none() => Some("no configuration worked".into()),
-            Self::TuneSizes { tunings } if tunings.iter().any(|it| it.best.is_none()) => {
+            Self::TuneSizes(all) if !all.failures.is_empty() => Some(all.failures.join("\n")),
+            Self::TuneSizes(SizeTunings { tunings, .. }) if tunings.iter().any(|it| it.best.is_none()) => {
                 Some("no configuration worked for some size".into())
             }
             _ => None,

@@ -200,3 +200,11 @@ impl Importance {
         all
     }
 }
+
+/// One tuning for each of several sizes.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct SizeTunings {
+    pub tunings: Vec<TuneResult>,
+    /// The sizes that could not be tuned, and why.
+    pub failures: Vec<String>,
+}

@@ -12,8 +12,8 @@ use crate::expr::Value;
 
 /// Steps are evaluations of a constraint, at some 30 ns each. This keeps the first trial a blink away.
 const DIAGRAM_STEPS: u64 = 4_000_000;
-/// For a count that was asked for: several seconds.
-const COUNT_STEPS: u64 = 300_000_000;
+/// For a count that was asked for: a few seconds.
+const COUNT_STEPS: u64 = 100_000_000;
 /// For one attempt at finding a valid point where random draws find none.
 const WALK_STEPS: u64 = 20_000;
 const WALKS: usize = 2_000;

@@ -21,7 +21,7 @@ const WARM_UP_SHARE: f64 = 0.3;
 /// Sampling stops at this half-width of the median's interval.
 pub const TIGHT: f64 = 0.0025;
 /// Neighbouring samples share their luck, so an interval from a short burst is too narrow.
-const LEAST_SAMPLING_NS: f64 = 150e6;
+const LEAST_SAMPLING_NS: f64 = 400e6;
 const LEAST_SAMPLES: usize = 12;
 const MOST_SAMPLES: usize = 10_000;
 

@@ -48,7 +48,7 @@ fn sampling_stops_when_tight_or_out_of_time() {
         measure(|count| device.launch(count), Clock::Events, 2e9).unwrap();
         device.now as f64
     };
-    assert!(spent(0.001) < 0.3e9);
+    assert!(spent(0.001) < 0.6e9);
     assert!((2e9..2.1e9).contains(&spent(1.0)));
 }
 

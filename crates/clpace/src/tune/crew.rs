@@ -1,0 +1,53 @@
+//! The workers of one device. They can serve one job after another, which spares a GPU's slow start.
+
+use std::thread;
+use std::time::Instant;
+
+use clpace_device::Device;
+use clpace_model::job::Job;
+
+use super::{TuneOptions, schedule};
+use crate::rig::Rig;
+use crate::station::Station;
+use crate::{Event, Options, Result};
+
+pub struct Crew {
+    pub device: Device,
+    /// Never empty.
+    pub stations: Vec<Station>,
+}
+
+impl Crew {
+    /// With as many workers as a tuning of `job` can use.
+    pub fn new(device: &Device, job: &Job, options: &Options, tune: &TuneOptions) -> Self {
+        let lanes = schedule::useful_lanes(job, &device.info, tune);
+        Self {
+            device: device.clone(),
+            stations: (0..lanes).map(|_| Station::new(device, &job.folder, options.limits())).collect(),
+        }
+    }
+
+    /// The first station establishes the right answer while the others start. Also gives when the device had started.
+    pub fn make_ready(&mut self, job: &Job, options: &Options) -> Result<(Rig, Instant)> {
+        self.stations.iter_mut().for_each(|station| station.set_limits(options.limits()));
+        let (first, others) = self.stations.split_at_mut(1);
+        first[0].start()?;
+        let started = Instant::now();
+        options.report(Event::Stage("checking the reference"));
+        let rig = thread::scope(|scope| {
+            others.iter_mut().for_each(|station| drop(scope.spawn(|| station.start())));
+            Rig::new(job, &self.device.info, options.seed, &mut first[0])
+        })?;
+        self.stations.truncate(schedule::fitting_lanes(&self.device.info, rig.buffers.device_bytes()));
+        Ok((rig, started))
+    }
+}
+
+/// A GPU's worker takes a moment to die, so they do it together.
+impl Drop for Crew {
+    fn drop(&mut self) {
+        thread::scope(|scope| {
+            self.stations.drain(..).for_each(|station| drop(scope.spawn(|| drop(station))))
+        });
+    }
+}
