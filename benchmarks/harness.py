@@ -15,10 +15,10 @@ COLD = {"CUDA_CACHE_DISABLE": "1", "POCL_KERNEL_CACHE": "0", "PYOPENCL_NO_CACHE"
 Json = dict[str, Any]
 
 
-def run(command: list[str]) -> tuple[float, Json]:
+def run(command: list[str], cold: bool = True) -> tuple[float, Json]:
     """The seconds from start to exit, and the JSON that the command printed."""
     with tempfile.TemporaryDirectory() as home:
-        environment = {"CLPACE_HOME": home} | os.environ | COLD
+        environment = {"CLPACE_HOME": home} | os.environ | (COLD if cold else {})
         started = time.perf_counter()
         done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
         seconds = time.perf_counter() - started
@@ -27,8 +27,8 @@ def run(command: list[str]) -> tuple[float, Json]:
     return seconds, json.loads(done.stdout[done.stdout.index("{") :])
 
 
-def clpace(*arguments: str) -> tuple[float, Json]:
-    return run([CLPACE, *arguments, "--json"])
+def clpace(*arguments: str, cold: bool = True) -> tuple[float, Json]:
+    return run([CLPACE, *arguments, "--json"], cold)
 
 
 def any_of(settings: list[Json]) -> str:

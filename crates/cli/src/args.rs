@@ -7,6 +7,8 @@ use std::time::Duration;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use clpace::{JobDraft, Options, Strategy, TuneOptions};
 
+pub use crate::device_args::{Pick, Split};
+
 /// Times and tunes OpenCL kernels.
 #[derive(Parser)]
 #[command(
@@ -31,6 +33,12 @@ pub enum Command {
     Bench(Bench),
     /// Find the fastest work-group size and parameters
     Tune(Tune),
+    /// Measure each device's ceilings
+    Probe,
+    /// Rank the devices, by estimate, by probe, or by running a job
+    Pick(Pick),
+    /// Run one job on several devices at once
+    Split(Split),
     /// Write a job's stored winners as a C header, JSON or build options
     Export(Export),
     /// List or clear the stored tunings

@@ -1,12 +1,13 @@
 //! From flags to library calls.
 
+use clpace::model::device::DeviceInfo;
 use clpace::model::error::Place;
 use clpace::model::files;
 use clpace::model::interchange::Recording;
 use clpace::model::result::{self, Document, Outcome};
-use clpace::{BenchOptions, JobDraft, Options, Over, Result};
+use clpace::{BenchOptions, Job, JobDraft, Options, Over, Result};
 
-use crate::args::{Command, Export, Format, Init, StoreAction, Tune};
+use crate::args::{Command, Export, Format, Init, Pick, StoreAction, Tune};
 
 pub fn run(command: &Command, options: &Options) -> Result<Outcome> {
     match command {
@@ -17,6 +18,12 @@ pub fn run(command: &Command, options: &Options) -> Result<Outcome> {
             Ok(Outcome::Bench(clpace::bench(&job, options, &BenchOptions { cold_cache: args.cold })?.into()))
         }
         Command::Tune(args) => tune(args, options),
+        Command::Probe => clpace::probe(options).map(Outcome::Probe),
+        Command::Pick(args) => pick(args, options).map(Outcome::Pick),
+        Command::Split(args) => {
+            let job = args.flags.apply(JobDraft::open(&args.job)?)?.validate()?;
+            Ok(Outcome::Split(clpace::split(&job, options, &args.team.options())?.into()))
+        }
         Command::Export(args) => export(args, options),
         Command::Store { action: Some(StoreAction::Clear { kernel }) } => {
             clpace::clear_store(options, kernel.as_deref()).map(Outcome::Store)
@@ -51,8 +58,7 @@ fn tune(args: &Tune, options: &Options) -> Result<Outcome> {
     let draft = args.flags.apply(JobDraft::open(args.job.clone().unwrap_or_default())?)?;
     let draft = filters.iter().fold(draft, |draft, condition| draft.filter(condition));
     if !args.over.is_empty() {
-        let points = Over::drafts(&sweeps(&args.over)?, &draft)?;
-        let jobs = points.iter().map(|(_, draft)| Ok(draft.validate()?)).collect::<Result<Vec<_>>>()?;
+        let jobs = jobs_over(&args.over, &draft)?;
         return Ok(Outcome::TuneSizes(clpace::tune_sizes(&jobs, options, &search)?));
     }
     let job = draft.validate()?;
@@ -61,6 +67,26 @@ fn tune(args: &Tune, options: &Options) -> Result<Outcome> {
     } else {
         Ok(Outcome::Tune(clpace::tune(&job, options, &search)?.into()))
     }
+}
+
+fn pick(args: &Pick, options: &Options) -> Result<result::PickResult> {
+    let pick = args.options()?;
+    if args.pin.is_some() || args.unpin {
+        clpace::pin(options, args.pin.as_deref())?;
+    }
+    match (&args.job, &args.estimate) {
+        (Some(job), _) => clpace::pick_for(
+            &jobs_over(&args.over, &args.flags.apply(JobDraft::open(job)?)?)?,
+            options,
+            &pick,
+        ),
+        (None, Some(Some(list))) => clpace::estimate(&DeviceInfo::read_list(list)?, &pick),
+        _ => clpace::pick(options, &pick),
+    }
+}
+
+fn jobs_over(flags: &[String], draft: &JobDraft) -> Result<Vec<Job>> {
+    Over::drafts(&sweeps(flags)?, draft)?.iter().map(|(_, draft)| Ok(draft.validate()?)).collect()
 }
 
 fn sweeps(flags: &[String]) -> Result<Vec<Over>> {

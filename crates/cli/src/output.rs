@@ -45,10 +45,15 @@ pub fn emit(outcome: Outcome, cli: &Cli, warned: &[Note]) -> clpace::Result<bool
             }
         }
         _ if cli.common.json => json(),
-        _ => clpace_report::render(&document.outcome),
+        _ => picked(cli, &document.outcome).unwrap_or_else(|| clpace_report::render(&document.outcome)),
     })?;
     saved?;
     Ok(failure.is_none())
+}
+
+fn picked(cli: &Cli, outcome: &Outcome) -> Option<String> {
+    let (Command::Pick(pick), Outcome::Pick(result)) = (&cli.command, outcome) else { return None };
+    Some(pick.print?.of(&result.ranking.first()?.device) + "\n")
 }
 
 fn export_format(cli: &Cli) -> Option<Format> {

@@ -2,14 +2,16 @@
 
 use std::time::{Duration, Instant};
 
+use clpace_device::protocol::TimeMode;
 use clpace_model::job::Job;
 use clpace_model::result::{BenchResult, Note, NoteKind, Rates};
+use clpace_model::roofline::Roofline;
 use clpace_model::stats::Timing;
 use clpace_model::timer::{self, Clock, Sample};
 
 use crate::rig::Rig;
 use crate::station::Station;
-use crate::{Event, Options, Result, devices};
+use crate::{Event, Options, Result, devices, probe};
 
 /// For warming up and sampling, where the caller gives no time.
 const DEFAULT_TIME: Duration = Duration::from_secs(2);
@@ -35,7 +37,11 @@ pub fn bench(job: &Job, options: &Options, bench: &BenchOptions) -> Result<Bench
     options.report(Event::Stage("timing"));
     let mut result = measure(&rig, &mut station, time, bench)?;
     notes.append(&mut result.notes);
-    Ok(BenchResult { notes, ..result })
+    let (counts, transfer_ns) =
+        (rig.problem.counts(&rig.default)?, result.upload.median_ns + result.download.median_ns);
+    let roofline = probe::stored(&device.info, options)
+        .map(|probe| Roofline::new(&probe, &result.job, counts, result.kernel.median_ns, transfer_ns));
+    Ok(BenchResult { notes, roofline, ..result })
 }
 
 fn measure(rig: &Rig, station: &mut Station, time: Duration, bench: &BenchOptions) -> Result<BenchResult> {
@@ -44,7 +50,8 @@ fn measure(rig: &Rig, station: &mut Station, time: Duration, bench: &BenchOption
     notes.extend(rig.reference.doubt.clone().map(|doubt| NoteKind::WeakCheck.says(doubt)));
     let wrong = if rig.has_outside_answer() { rig.check(station, &candidate)? } else { None };
 
-    let launch = |count| station.time(&candidate, rig.setups(), count, bench.cold_cache);
+    let mode = if bench.cold_cache { TimeMode::Cold } else { TimeMode::Warm };
+    let launch = |count| station.time(&candidate, rig.setups(), count, mode);
     let measured = timer::measure(launch, Clock::Events, time.as_nanos() as f64)?;
     let clock = choose_clock(&measured.samples, &mut notes);
     let samples_ns = clock.times(&measured.samples);
@@ -78,6 +85,8 @@ fn measure(rig: &Rig, station: &mut Station, time: Duration, bench: &BenchOption
         upload,
         download,
         rates: Rates::new(rig.problem.counts(&rig.default)?, kernel.median_ns),
+        roofline: None,
+        resources: rig.resources(station, &rig.default)?,
         warm_up_launches: measured.warm_up_launches,
         samples_ns,
         wrong,

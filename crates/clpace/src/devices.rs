@@ -1,49 +1,90 @@
 //! Listing devices, and choosing the one that a command runs on.
 
-use clpace_device::{Device, Discovery, INSTALL_ADVICE, discover};
-use clpace_model::device::{DeviceInfo, select};
-use clpace_model::result::{DeviceList, Note, NoteKind};
+use clpace_device::{Device, INSTALL_ADVICE, discover};
+use clpace_model::error::Place;
+use clpace_model::result::{BrokenDriver, DeviceList, Note, NoteKind};
 
-use crate::{Error, Event, Options, Result};
+use crate::{Error, Event, Options, PickOptions, Result, pick};
 
 /// Every platform's devices, and the drivers that crashed or hung.
 pub fn devices(options: &Options) -> Result<DeviceList> {
-    let found = usable(options)?;
-    Ok(DeviceList {
-        devices: found.devices.into_iter().map(|it| it.info).collect(),
-        broken_drivers: found.broken,
-    })
+    let (devices, broken_drivers) = usable(options)?;
+    Ok(DeviceList { devices: devices.into_iter().map(|it| it.info).collect(), broken_drivers })
 }
 
-/// The device that `options` asks for, and a note for each broken driver.
+/// Every device, and a note for each broken driver.
+pub(crate) fn all(options: &Options) -> Result<(Vec<Device>, Vec<Note>)> {
+    usable(options).map(|(devices, broken)| (devices, broken.iter().map(left_out).collect()))
+}
+
+/// The best of the devices that `options` asks for. Where it asks for none, the pinned one or the best.
 pub(crate) fn choose(options: &Options) -> Result<(Device, Vec<Note>)> {
-    let mut found = usable(options)?;
-    let infos: Vec<DeviceInfo> = found.devices.iter().map(|device| device.info.clone()).collect();
+    let (all, notes) = all(options)?;
     let chosen =
-        select(&infos, options.device.as_deref()).map_err(|error| no_device(&error.to_string(), &found))?;
-    options.report(Event::Using(chosen));
-    Ok((found.devices.swap_remove(chosen.index), broken_drivers(&found).collect()))
+        best_of(&all, options.device.as_deref(), options).map_err(|error| with_notes(error, &notes))?;
+    options.report(Event::Using(&chosen.info));
+    Ok((chosen, notes))
 }
 
-fn usable(options: &Options) -> Result<Discovery> {
-    match discover(&options.cancel) {
-        _ if options.cancel.is_requested() => Err(Error::Interrupted),
-        found if found.devices.is_empty() => {
-            Err(no_device(&format!("no OpenCL device was found\n  fix: {INSTALL_ADVICE}"), &found))
+pub(crate) fn best_of(all: &[Device], wanted: Option<&str>, options: &Options) -> Result<Device> {
+    let pinned = (all.len() > 1).then(|| pick::pinned(options)).flatten();
+    let mut fitting: Vec<Device> =
+        all.iter().filter(|it| wanted.is_none_or(|wanted| it.info.is_named_by(wanted))).cloned().collect();
+    let best = match fitting.iter().find(|device| Some(device.info.place()) == pinned) {
+        Some(pinned) => Some(pinned.info.index),
+        None if fitting.len() > 1 => {
+            let stored = Options { fresh: false, ..options.clone() };
+            pick::rank_present(&fitting, &stored, &PickOptions::default())?
+                .ranking
+                .first()
+                .map(|it| it.device.index)
         }
-        found => Ok(found),
+        None => None,
+    };
+    fitting.retain(|device| best.is_none_or(|best| device.info.index == best));
+    fitting.into_iter().next().ok_or_else(|| no_match(wanted.unwrap_or_default(), all))
+}
+
+pub(crate) fn no_match(wanted: &str, all: &[Device]) -> Error {
+    let known: Vec<String> = all.iter().map(|it| format!("{} ({})", it.info.index, it.info.name)).collect();
+    Error::NoDevice(format!("no device matches `{wanted}`\n  fix: use one of {}", known.join(", ")))
+}
+
+/// Sub-devices with these numbers of compute units.
+pub(crate) fn partition(device: &Device, units: &[u64]) -> Result<Vec<Device>> {
+    let info = &device.info;
+    let refuse = |why: String| {
+        Err(Place::default().error(format!("{} cannot be divided so: {why}", info.name)).into())
+    };
+    match units.iter().fold(0, |all: u64, &units| all.saturating_add(units)) {
+        _ if info.max_sub_devices < 2 => refuse("it has no sub-devices".into()),
+        all if all > info.compute_units || units.contains(&0) => {
+            refuse(format!("its {} compute units must give each part at least one", info.compute_units))
+        }
+        _ => Ok((0..units.len()).map(|part| device.part(units, part)).collect()),
     }
 }
 
-fn broken_drivers(found: &Discovery) -> impl Iterator<Item = Note> {
-    found
-        .broken
-        .iter()
-        .map(|it| NoteKind::BrokenDriver.says(format!("{} was left out: {}", it.driver, it.problem)))
+fn usable(options: &Options) -> Result<(Vec<Device>, Vec<BrokenDriver>)> {
+    match discover(&options.cancel) {
+        _ if options.cancel.is_requested() => Err(Error::Interrupted),
+        found if found.devices.is_empty() => {
+            let none = Error::NoDevice(format!("no OpenCL device was found\n  fix: {INSTALL_ADVICE}"));
+            Err(with_notes(none, &found.broken.iter().map(left_out).collect::<Vec<_>>()))
+        }
+        found => Ok((found.devices, found.broken)),
+    }
 }
 
-fn no_device(message: &str, found: &Discovery) -> Error {
-    Error::NoDevice(
-        broken_drivers(found).fold(message.to_owned(), |text, note| text + "\n  " + &note.message),
-    )
+fn left_out(broken: &BrokenDriver) -> Note {
+    NoteKind::BrokenDriver.says(format!("{} was left out: {}", broken.driver, broken.problem))
+}
+
+fn with_notes(error: Error, notes: &[Note]) -> Error {
+    match error {
+        Error::NoDevice(message) => {
+            Error::NoDevice(notes.iter().fold(message, |text, note| text + "\n  " + &note.message))
+        }
+        other => other,
+    }
 }

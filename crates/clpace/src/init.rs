@@ -16,7 +16,7 @@ pub fn init(job: &Job, source_path: &str, options: &Options) -> Result<String> {
     let (device, _) = devices::choose(options)?;
     let mut station = Station::new(&device, &job.folder, options.limits());
     station.start()?;
-    let program = Program { source: &job.source, macros: job.macros(&job.default_values()?)? };
+    let program = Program::new(&job.source, job.macros(&job.default_values()?)?);
     let built = inspect::build(&mut station, &program)?;
     let kernel = find_kernel(&job.steps[0], &built.kernels)?;
 

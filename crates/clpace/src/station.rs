@@ -5,7 +5,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use clpace_device::protocol::{Built, Failure, MemorySetup, Ran, Result};
+use clpace_device::protocol::{Built, Failure, MemorySetup, Ran, Result, TimeMode};
 use clpace_device::{Device, Limits, Worker};
 use clpace_model::job::Macros;
 use clpace_model::job::source::Source;
@@ -20,13 +20,22 @@ use crate::Error;
 pub struct Program<'a> {
     pub source: &'a Source,
     pub macros: Macros,
+    /// Text of our own that comes before the source.
+    pub prelude: &'a str,
 }
 
 pub type ProgramKey = u64;
 
-impl Program<'_> {
+impl<'a> Program<'a> {
+    pub fn new(source: &'a Source, macros: Macros) -> Self {
+        Self { source, macros, prelude: "" }
+    }
     pub fn key(&self) -> ProgramKey {
-        BuildHasherDefault::<DefaultHasher>::default().hash_one((self.source.digest, &self.macros))
+        BuildHasherDefault::<DefaultHasher>::default().hash_one((
+            self.source.digest,
+            &self.macros,
+            self.prelude,
+        ))
     }
 }
 
@@ -100,6 +109,11 @@ impl Station {
         Ok(self.worker.insert(worker))
     }
 
+    /// Makes the next `prepare` put every memory back as it started.
+    pub fn forget_contents(&mut self) {
+        self.prepared.clear();
+    }
+
     pub fn close(&mut self) {
         self.worker = None;
     }
@@ -117,7 +131,7 @@ impl Station {
         if let Some(loaded) = self.programs.get(&program.key()) {
             return Ok(loaded.built.clone());
         }
-        self.build_as(program, "").inspect_err(|failure| {
+        self.build_as(program, program.prelude).inspect_err(|failure| {
             if !matches!(failure, Failure::Cancelled | Failure::Killed(_)) {
                 self.unbuildable.insert(program.key(), failure.clone());
             }
@@ -183,14 +197,14 @@ impl Station {
         candidate: &Candidate,
         setups: &[MemorySetup],
         count: usize,
-        cold_cache: bool,
+        mode: TimeMode,
     ) -> Result<Vec<Sample>> {
         let loaded = self.programs.get(&candidate.program.key());
         if !self.is_ready(setups) || !loaded.is_some_and(|loaded| loaded.warm.contains(&locals(candidate))) {
             self.run(candidate, setups)?;
         }
         let built = self.build(&candidate.program)?;
-        self.worker()?.time(built.program, &candidate.launches, count, cold_cache)
+        self.worker()?.time(built.program, &candidate.launches, count, mode)
     }
 }
 

@@ -47,7 +47,6 @@ impl DerefMut for Blob {
 }
 
 impl BlobPath {
-    /// For the length of one request.
     pub(crate) fn open(&self) -> io::Result<MmapMut> {
         map(&File::options().read(true).write(true).open(&self.path)?)
     }
@@ -55,6 +54,6 @@ impl BlobPath {
 
 fn map(file: &File) -> io::Result<MmapMut> {
     // SAFETY: The file is private to a caller and its workers, and never shrinks. A worker writes to it
-    // only during `Worker::download`, which borrows the blob mutably.
+    // only while its caller waits for it to: in `Worker::download`, or to its own slice in `Worker::work_on`.
     unsafe { MmapMut::map_mut(file) }
 }

@@ -9,7 +9,7 @@ use clpace_model::result::BrokenDriver;
 use tempfile::TempDir;
 
 use crate::process::Process;
-use crate::protocol::{Failure, Position, Request, Result};
+use crate::protocol::{Failure, Part, Position, Request, Result};
 use crate::worker::{HOUSEKEEPING, Limits, Worker};
 use crate::{Cancel, os};
 
@@ -28,7 +28,8 @@ struct Loader {
 #[derive(Clone)]
 pub struct Device {
     pub info: DeviceInfo,
-    pub position: Position,
+    position: Position,
+    part: Option<Part>,
     loader: Arc<Loader>,
 }
 
@@ -39,6 +40,12 @@ impl std::fmt::Debug for Device {
 }
 
 impl Device {
+    /// The nth of the sub-devices with these numbers of compute units.
+    #[must_use]
+    pub fn part(&self, units: &[u64], nth: usize) -> Self {
+        let info = DeviceInfo { compute_units: units[nth], ..self.info.clone() };
+        Self { info, part: Some(Part { units: units.to_vec(), nth }), ..self.clone() }
+    }
     /// A worker with a context on this device. Its compiler runs in `folder`.
     pub fn open(&self, folder: &Path, limits: Limits) -> Result<Worker> {
         let spare = self.loader.spare.lock().ok().and_then(|mut spare| spare.take());
@@ -46,7 +53,7 @@ impl Device {
             spare.map_or_else(|| Process::start(self.loader.confinement.as_ref().map(TempDir::path)), Ok)?;
         let folder = std::path::absolute(Path::new(".").join(folder))?;
         process.call::<()>(
-            &Request::Open { position: self.position, folder },
+            &Request::Open { position: self.position, part: self.part.clone(), folder },
             HOUSEKEEPING,
             &limits.cancel,
         )?;
@@ -107,6 +114,6 @@ fn list(confinement: Option<TempDir>, limit: Duration, cancel: &Cancel) -> Resul
     let mut process = Process::start(confinement.as_ref().map(TempDir::path))?;
     let (found, broken): (Vec<(Position, DeviceInfo)>, _) = process.call(&Request::List, limit, cancel)?;
     let loader = Arc::new(Loader { confinement, spare: Mutex::new(Some(process)) });
-    let device = |(position, info)| Device { info, position, loader: loader.clone() };
+    let device = |(position, info)| Device { info, position, part: None, loader: loader.clone() };
     Ok(Discovery { devices: found.into_iter().map(device).collect(), broken })
 }

@@ -20,5 +20,6 @@ mod worker;
 pub use blob::Blob;
 pub use cancel::Cancel;
 pub use discover::{Device, Discovery, discover};
+pub use opencl::ReadyDevice;
 pub use os::INSTALL_ADVICE;
 pub use worker::{Limits, Worker};

@@ -14,14 +14,48 @@ pub(crate) const REPLY_MARK: &str = "\u{1}clpace\u{1}";
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) enum Request {
     List,
-    Open { position: Position, folder: PathBuf },
+    Open { position: Position, part: Option<Part>, folder: PathBuf },
     Build { source: String, options: String },
     Release(ProgramId),
     Prepare(Vec<MemorySetup>),
     Run { program: ProgramId, launches: Vec<Launch>, limit: Duration },
-    Time { program: ProgramId, launches: Vec<Launch>, count: usize, cold_cache: bool },
+    Time { program: ProgramId, launches: Vec<Launch>, count: usize, mode: TimeMode },
     Download { memory: usize, into: BlobPath },
     TimeTransfers,
+    ProbeTransfers { bytes: usize },
+    WorkOn { program: ProgramId, chunk: Chunk },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum TimeMode {
+    Warm,
+    /// The device's caches are emptied before each launch.
+    Cold,
+    /// The wall time also covers uploading the inputs and downloading the outputs.
+    WithTransfers,
+}
+
+/// The nth of the sub-devices with these numbers of compute units.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Part {
+    pub units: Vec<u64>,
+    pub nth: usize,
+}
+
+/// A part of a launch, with the data that goes in and comes out.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Chunk {
+    pub launch: Launch,
+    pub uploads: Vec<Slice>,
+    pub downloads: Vec<Slice>,
+}
+
+/// The same bytes of a memory and of a blob.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Slice {
+    pub memory: usize,
+    pub bytes: std::ops::Range<usize>,
+    pub host: BlobPath,
 }
 
 /// A device's place in its loader's lists.

@@ -32,9 +32,9 @@ pub fn serve() -> ! {
 fn answer(request: Request, session: &mut Option<Session>) -> Result<Json> {
     match (request, session) {
         (Request::List, _) => json(opencl::list()?),
-        (Request::Open { position, folder }, session) => {
+        (Request::Open { position, part, folder }, session) => {
             std::env::set_current_dir(folder)?;
-            *session = Some(Session::open(position)?);
+            *session = Some(Session::open(position, part)?);
             json(())
         }
         (_, None) => Err(Failure::Refused("no device is open".into())),
@@ -47,12 +47,14 @@ fn answer(request: Request, session: &mut Option<Session>) -> Result<Json> {
         (Request::Run { program, launches, limit }, Some(session)) => {
             json(session.run(program, &launches, limit)?)
         }
-        (Request::Time { program, launches, count, cold_cache }, Some(session)) => {
-            json(session.time(program, &launches, count, cold_cache)?)
+        (Request::Time { program, launches, count, mode }, Some(session)) => {
+            json(session.time(program, &launches, count, mode)?)
         }
         (Request::Download { memory, into }, Some(session)) => {
             json(session.download(memory, &mut into.open()?)?)
         }
+        (Request::ProbeTransfers { bytes }, Some(session)) => json(session.probe_transfers(bytes)?),
+        (Request::WorkOn { program, chunk }, Some(session)) => json(session.work_on(program, chunk)?),
         (Request::TimeTransfers, Some(session)) => json(session.time_transfers()?),
     }
 }

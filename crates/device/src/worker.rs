@@ -3,12 +3,12 @@
 use std::time::Duration;
 
 use clpace_model::kernel::Launch;
-use clpace_model::result::Transfer;
+use clpace_model::result::{Transfer, TransferRates};
 use clpace_model::timer::Sample;
 use serde::de::DeserializeOwned;
 
 use crate::process::Process;
-use crate::protocol::{Built, Failure, MemorySetup, ProgramId, Ran, Request, Result};
+use crate::protocol::{Built, Chunk, Failure, MemorySetup, ProgramId, Ran, Request, Result, TimeMode};
 use crate::{Blob, Cancel};
 
 /// For starting a driver and moving buffers, which take seconds at worst.
@@ -68,13 +68,13 @@ impl Worker {
         program: ProgramId,
         launches: &[Launch],
         count: usize,
-        cold_cache: bool,
+        mode: TimeMode,
     ) -> Result<Vec<Sample>> {
         const RESTORING: Duration = Duration::from_secs(5);
         let launch = self.limits.launch;
         // A batch of several was sized to take milliseconds, so one launch's limit covers it.
         let limit = launch.saturating_mul(2 * launches.len() as u32).saturating_add(RESTORING);
-        self.call(&Request::Time { program, launches: launches.to_vec(), count, cold_cache }, limit).map_err(
+        self.call(&Request::Time { program, launches: launches.to_vec(), count, mode }, limit).map_err(
             |failure| if let Failure::Timeout(_) = failure { Failure::Timeout(launch) } else { failure },
         )
     }
@@ -82,6 +82,17 @@ impl Worker {
     /// Fills the start of `into` with a memory's contents.
     pub fn download(&mut self, memory: usize, into: &mut Blob) -> Result<()> {
         self.call(&Request::Download { memory, into: into.path() }, HOUSEKEEPING)
+    }
+
+    pub fn probe_transfers(&mut self, bytes: usize) -> Result<TransferRates> {
+        self.call(&Request::ProbeTransfers { bytes }, HOUSEKEEPING)
+    }
+
+    /// Uploads, launches and downloads one chunk. The caller must leave its slices alone meanwhile.
+    pub fn work_on(&mut self, program: ProgramId, chunk: Chunk) -> Result<()> {
+        // A CPU driver may compile at the launch.
+        let limit = self.limits.launch.saturating_add(self.limits.build / 4);
+        self.call(&Request::WorkOn { program, chunk }, limit)
     }
 
     /// The upload of the inputs, and the download of the outputs.

@@ -1,8 +1,12 @@
-//! A device's queried properties, and choosing a device by index, kind or name.
+//! A device's queried properties.
+
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
 
 use crate::error::{Place, Result};
+use crate::{files, limits};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -36,6 +40,15 @@ pub struct DeviceInfo {
     pub cache_bytes: u64,
     pub max_group_size: u64,
     pub max_local_sizes: Vec<u64>,
+    pub float_vector_width: u64,
+    pub max_sub_devices: u64,
+    /// NVIDIA's, as major and minor.
+    pub compute_capability: Option<[u32; 2]>,
+    /// Bus and slot, where the driver gives them.
+    pub pci_address: Option<String>,
+    /// Its place in the loader's list of platforms, and in that platform's list of devices.
+    pub platform_index: usize,
+    pub device_index: usize,
     pub extensions: Vec<String>,
 }
 
@@ -49,28 +62,75 @@ impl DeviceInfo {
         format!("{} / {} / {} / {} units", self.platform, self.name, self.driver, self.compute_units)
     }
 
-    /// Orders devices where nothing was measured. Units and clocks compare only within a class.
-    fn strength(&self) -> (bool, bool, u64) {
-        (self.kind == DeviceType::Gpu, !self.unified_memory, self.compute_units * self.clock_mhz.max(1))
+    /// Names it across changes of driver.
+    pub fn place(&self) -> String {
+        format!("{} / {} / {}", self.platform, self.device_index, self.name)
     }
-}
 
-/// The strongest of the devices that `wanted` fits: an index, `gpu`, `cpu` or part of a name.
-pub fn select<'a>(devices: &'a [DeviceInfo], wanted: Option<&str>) -> Result<&'a DeviceInfo> {
-    let text = wanted.unwrap_or_default().trim().to_lowercase();
-    let index = text.parse::<usize>().ok().filter(|_| text.len() <= 2);
-    let fits = |device: &&DeviceInfo| match (text.as_str(), index) {
-        (_, Some(index)) => device.index == index,
-        ("gpu", _) => device.kind == DeviceType::Gpu,
-        ("cpu", _) => device.is_cpu(),
-        _ => [&device.name, &device.vendor, &device.platform]
-            .iter()
-            .any(|it| it.to_lowercase().contains(&text)),
-    };
-    devices.iter().filter(fits).rev().max_by_key(|device| device.strength()).ok_or_else(|| {
-        let known: Vec<String> = devices.iter().map(|it| format!("{} ({})", it.index, it.name)).collect();
-        Place::default()
-            .error(format!("no device matches `{text}`"))
-            .fix(format!("use one of {}", known.join(", ")))
-    })
+    pub fn has_fp64(&self) -> bool {
+        self.extensions.iter().any(|name| name == "cl_khr_fp64")
+    }
+
+    pub fn has_fp16(&self) -> bool {
+        self.extensions.iter().any(|name| name == "cl_khr_fp16")
+    }
+
+    /// `wanted` is an index, `gpu`, `cpu` or part of a name.
+    pub fn is_named_by(&self, wanted: &str) -> bool {
+        let text = wanted.trim().to_lowercase();
+        match (text.as_str(), text.parse::<usize>().ok().filter(|_| text.len() <= 2)) {
+            (_, Some(index)) => self.index == index,
+            ("gpu", _) => self.kind == DeviceType::Gpu,
+            ("cpu", _) => self.is_cpu(),
+            _ => {
+                [&self.name, &self.vendor, &self.platform].iter().any(|it| it.to_lowercase().contains(&text))
+            }
+        }
+    }
+
+    /// For devices of two platforms: by their bus where both give it, and else by their name and size.
+    pub fn is_same_gpu(&self, other: &Self) -> bool {
+        let alike = match self.pci_address.as_ref().zip(other.pci_address.as_ref()) {
+            Some((own, others)) => own == others,
+            None => (&self.name, self.compute_units) == (&other.name, other.compute_units),
+        };
+        alike && [self, other].iter().all(|it| it.kind == DeviceType::Gpu)
+    }
+
+    /// A JSON list of devices that need not be present, or what `clpace devices --json` printed.
+    pub fn read_list(path: &Path) -> Result<Vec<Self>> {
+        let place = Place::new(path.display());
+        let unfit = |cause: &dyn std::fmt::Display| {
+            place
+                .error(format!("not a list of devices: {cause}"))
+                .fix("give each a `name`, `vendor`, `type`, `compute_units` and `clock_mhz`")
+        };
+        let json: Json = serde_json::from_str(&files::read_text(path, limits::SOURCE_FILE_BYTES)?)
+            .map_err(|cause| unfit(&cause))?;
+        let list = json
+            .get("devices")
+            .unwrap_or(&json)
+            .as_array()
+            .filter(|list| !list.is_empty())
+            .ok_or_else(|| unfit(&"it lists none"))?;
+        let read = |(index, device): (usize, &Json)| {
+            let given = device.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());
+            let tidy = |(key, value): (&String, &Json)| match (key.as_str(), value) {
+                ("type", Json::String(kind)) => (key.clone(), kind.to_lowercase().into()),
+                ("opencl_version", Json::Number(version)) => (key.clone(), version.to_string().into()),
+                (_, Json::Number(number)) if number.is_f64() => {
+                    (key.clone(), (number.as_f64().unwrap_or(0.0).round() as u64).into())
+                }
+                _ => (key.clone(), value.clone()),
+            };
+            match serde_json::from_value::<Self>(Json::Object(given.map(tidy).collect())) {
+                Ok(_) if ["name", "type"].iter().any(|key| device[key].is_null()) => {
+                    Err(unfit(&format!("device {index} lacks a `name` or a `type`")))
+                }
+                Ok(device) => Ok(Self { index, ..device }),
+                Err(cause) => Err(unfit(&format!("in device {index}, {cause}"))),
+            }
+        };
+        list.iter().enumerate().map(read).collect()
+    }
 }

@@ -67,6 +67,9 @@ pub struct Launch {
     pub global: Vec<u64>,
     /// `None` leaves the choice to the driver.
     pub local: Option<Vec<u64>>,
+    /// Empty for none.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub offset: Vec<u64>,
     /// By the name of the kernel's parameter.
     pub args: BTreeMap<String, Argument>,
 }

@@ -94,6 +94,18 @@ pub fn median(samples: &[f64]) -> f64 {
     middle(&sorted(samples))
 }
 
+/// How far from one ratio to the next the value 1 lies, on a log scale; `None` where it is not between them.
+pub fn crossing(before: f64, after: f64) -> Option<f64> {
+    ((before < 1.0) != (after < 1.0))
+        .then(|| before.ln() / (before / after).ln())
+        .filter(|along| along.is_finite())
+}
+
+/// The value this far from `low` to `high`, on a log scale where both allow it.
+pub fn between(low: f64, high: f64, along: f64) -> f64 {
+    if low > 0.0 && high > 0.0 { low * (high / low).powf(along) } else { low + (high - low) * along }
+}
+
 pub fn sorted(samples: &[f64]) -> Vec<f64> {
     let mut sorted = samples.to_vec();
     sorted.sort_by(f64::total_cmp);

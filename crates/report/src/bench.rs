@@ -4,6 +4,7 @@ use clpace_model::result::{BenchResult, Transfer};
 use clpace_model::timer::Clock;
 use clpace_model::units::{self, nanoseconds, significant};
 
+use crate::ceilings;
 use crate::text::{columns, heading, interval, provenance, rates};
 
 pub fn render(result: &BenchResult) -> String {
@@ -42,13 +43,15 @@ pub fn render(result: &BenchResult) -> String {
     let globals: Vec<String> =
         result.configuration.launches().iter().map(|it| units::extent(&it.global)).collect();
     format!(
-        "{}{}, global {}, {} cache, timed by {}\n\n{}\n{}{}",
+        "{}{}, global {}, {} cache, timed by {}\n\n{}\n{}{}{}{}",
         heading(&result.job, &result.device),
         result.configuration,
         globals.join(" then "),
         if result.cold_cache { "cold" } else { "warm" },
         if result.clock == Clock::Events { "events" } else { "the wall clock" },
         columns(rows.into_iter().flatten()),
+        ceilings::roofline(result.roofline.as_ref()),
+        result.resources.iter().map(ceilings::resources).collect::<String>(),
         provenance(&result.job),
         result.wrong.as_ref().map_or(String::new(), |fault| format!("The output is WRONG: {fault}\n")),
     )

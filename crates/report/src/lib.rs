@@ -1,9 +1,11 @@
 //! Results as text. Nothing here measures.
 
 mod bench;
+mod ceilings;
 mod devices;
 mod header;
 mod host_code;
+mod pick;
 mod store;
 mod text;
 mod tune;
@@ -21,6 +23,9 @@ pub fn render(outcome: &Outcome) -> String {
         Outcome::Tune(result) => tune::render(result),
         Outcome::TuneSizes(all) => tune::render_sizes(&all.tunings),
         Outcome::Export(export) => header::render(export),
+        Outcome::Probe(result) => pick::render_probe(result),
+        Outcome::Pick(result) => pick::render(result),
+        Outcome::Split(result) => pick::render_split(result),
         Outcome::Store(listing) => store::render(listing),
         Outcome::Count(count) => tune::render_count(count),
         Outcome::Init { path, .. } => {
@@ -36,6 +41,9 @@ pub fn notes(outcome: &Outcome) -> Vec<&Note> {
         Outcome::Tune(result) => result.notes.iter().collect(),
         Outcome::TuneSizes(all) => all.tunings.iter().flat_map(|result| &result.notes).collect(),
         Outcome::Export(export) => export.notes.iter().collect(),
+        Outcome::Probe(result) => result.notes.iter().collect(),
+        Outcome::Pick(result) => result.notes.iter().collect(),
+        Outcome::Split(result) => result.notes.iter().collect(),
         _ => Vec::new(),
     }
 }

@@ -74,7 +74,9 @@ pub fn render(result: &TuneResult) -> String {
     if !code.is_empty() {
         text += &format!("\nFor your host code:\n{code}");
     }
-    text + "\n" + &provenance(&result.job)
+    text + "\n"
+        + &result.resources.iter().map(crate::ceilings::resources).collect::<String>()
+        + &provenance(&result.job)
 }
 
 pub fn render_sizes(tunings: &[TuneResult]) -> String {

@@ -47,11 +47,7 @@ fn a_driver_that_hangs_is_named_and_the_others_appear() {
 #[test]
 fn broken_timestamps_give_way_to_the_wall_clock_on_the_cpu() {
     let sandbox = variants("float x = src[I]; for (int i = 0; i < 100; i++) x = sin(x);\ndst[I] = x;", 2);
-    let library = sandbox.compile(
-        "liar.so",
-        include_str!("drivers/timestamps.c"),
-        &["-Wl,--no-as-needed", "-l:libOpenCL.so.1", "-ldl"],
-    );
+    let library = sandbox.wrap_opencl(include_str!("drivers/timestamps.c"));
     for (fault, command) in
         [("zero", "bench"), ("backwards", "bench"), ("slow", "bench"), ("fast", "bench"), ("zero", "tune")]
     {

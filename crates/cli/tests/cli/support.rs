@@ -68,6 +68,24 @@ impl Sandbox {
         Output::of(&mut self.command(line))
     }
 
+    /// With these PoCL devices alone. The `basic` ones have one thread, and come first.
+    pub fn on_several(&self, devices: &str, line: &str) -> Command {
+        self.write("vendors/pocl.icd", std::fs::read("/etc/OpenCL/vendors/pocl.icd").unwrap());
+        let mut command = self.command(line);
+        command.env("POCL_DEVICES", devices).env("POCL_MAX_PTHREAD_COUNT", "4").env_remove("CLPACE_DEVICE");
+        command.env("OCL_ICD_VENDORS", self.path("vendors")).env_remove("OCL_ICD_FILENAMES");
+        command
+    }
+
+    pub fn run_on_two(&self, line: &str) -> Output {
+        Output::of(&mut self.on_several("basic pthread", line))
+    }
+
+    /// An OpenCL library in front of the real one, for `OPENCL_DYLIB_PATH`.
+    pub fn wrap_opencl(&self, source: &str) -> PathBuf {
+        self.compile("wrapper.so", source, &["-Wl,--no-as-needed", "-l:libOpenCL.so.1", "-ldl"])
+    }
+
     /// The document of a command that must succeed.
     pub fn json(&self, line: &str) -> Json {
         self.run(&format!("{line} --json")).json(0)

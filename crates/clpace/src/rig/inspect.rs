@@ -144,7 +144,13 @@ pub fn layouts(
         role: Role::Output,
     }])?;
     let args = [(type_probe::OUTPUT.into(), Argument::Memory(0))].into();
-    let launch = Launch { kernel: type_probe::KERNEL.into(), global: vec![1], local: Some(vec![1]), args };
+    let launch = Launch {
+        kernel: type_probe::KERNEL.into(),
+        global: vec![1],
+        local: Some(vec![1]),
+        offset: Vec::new(),
+        args,
+    };
     let mut output = Blob::new(bytes).map_err(out_of_memory)?;
     let worker = station.worker()?;
     worker.run(built.program, &[launch])?;

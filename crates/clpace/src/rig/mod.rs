@@ -4,12 +4,13 @@ mod buffers;
 pub mod inspect;
 mod oracle;
 mod reference;
+mod resources;
 mod summary;
 mod traps;
 
 use clpace_device::Blob;
 use clpace_device::protocol::{self, Built, MemorySetup, Start};
-use clpace_model::check::Pattern;
+use clpace_model::check::{Contents, Pattern};
 use clpace_model::device::DeviceInfo;
 use clpace_model::expr::Value;
 use clpace_model::job::{Job, Local};
@@ -42,7 +43,7 @@ impl Rig {
     pub fn new(job: &Job, device: &DeviceInfo, seed: u64, station: &mut Station) -> Result<Self> {
         let (problem, sees_group, reference_sees_group) = bind(job, device, station)?;
         let default = problem.default_values()?;
-        let program = Program { source: &problem.job.source, macros: job.macros(&default)? };
+        let program = Program::new(&problem.job.source, job.macros(&default)?);
         let built = inspect::build(station, &program)?;
 
         let by_files = reference::is_given_by_files(&problem);
@@ -95,7 +96,7 @@ impl Rig {
     }
 
     pub fn program(&self, values: &[Value]) -> Result<Program<'_>> {
-        Ok(Program { source: &self.problem.job.source, macros: self.problem.job.macros(values)? })
+        Ok(Program::new(&self.problem.job.source, self.problem.job.macros(values)?))
     }
 
     pub fn candidate(&self, values: &[Value], built: &Built) -> Result<Candidate<'_>> {
@@ -115,6 +116,35 @@ impl Rig {
         let ran = station.run(candidate, self.setups())?;
         let evidence = Evidence { ran: &ran, setups: self.setups(), blanked: None };
         self.reference.oracle.verdict(station, &self.problem.memories, &evidence)
+    }
+
+    /// How outputs that were gathered on the host differ from the right answer.
+    pub fn difference_of(&self, outputs: &[Option<Blob>]) -> Option<String> {
+        self.difference(|index| {
+            Some(Contents { bytes: outputs[index].as_ref()?, blank: buffers::blank(&self.setups()[index]) })
+        })
+    }
+
+    /// How the same job's right answer on another device differs from this one's.
+    pub fn disagreement_with(&self, other: &Self) -> Option<String> {
+        let answer = |rig: &Self, index| rig.reference.oracle.expected(index).map(|it| it.bytes.len());
+        let unlike = (0..self.setups().len().max(other.setups().len()))
+            .any(|index| answer(self, index) != answer(other, index));
+        if unlike {
+            Some("it changes other buffers".into())
+        } else {
+            self.difference(|index| Some(other.reference.oracle.expected(index)?.contents()))
+        }
+    }
+
+    fn difference<'a>(&self, found: impl Fn(usize) -> Option<Contents<'a>>) -> Option<String> {
+        self.problem.memories.iter().enumerate().find_map(|(index, memory)| {
+            Some(format!(
+                "in `{}`, {}",
+                memory.name,
+                self.reference.oracle.expected(index)?.difference(found(index)?)?
+            ))
+        })
     }
 
     /// Whether something other than the default configuration gives the answer.
@@ -156,7 +186,7 @@ impl Rig {
 
 /// Also says whether the job's source, and the reference's, reach a work-group built-in.
 fn bind(job: &Job, device: &DeviceInfo, station: &mut Station) -> Result<(Problem, bool, bool)> {
-    let own = Program { source: &job.source, macros: job.macros(&job.default_values()?)? };
+    let own = Program::new(&job.source, job.macros(&job.default_values()?)?);
     let open_reference = job.reference.as_ref().is_some_and(|it| matches!(it.step.local, Local::Open { .. }));
     let separate = job
         .reference

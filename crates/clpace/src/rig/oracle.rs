@@ -56,8 +56,8 @@ impl Expected {
         Contents { bytes: &self.bytes, blank: self.blank }
     }
 
-    pub fn accepts(&self, found: Contents) -> bool {
-        self.checker.difference(self.contents(), found).is_none()
+    pub fn difference(&self, found: Contents) -> Option<String> {
+        self.checker.difference(self.contents(), found)
     }
 }
 
@@ -85,7 +85,11 @@ impl Oracle {
     }
 
     pub fn expected(&self, memory: usize) -> Option<&Expected> {
-        if let Expectation::Contents(expected) = &self.expectations[memory] { Some(expected) } else { None }
+        if let Expectation::Contents(expected) = self.expectations.get(memory)? {
+            Some(expected)
+        } else {
+            None
+        }
     }
 
     /// What is wrong with the launch that `station` has just run, if anything.

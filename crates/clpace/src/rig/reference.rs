@@ -178,7 +178,8 @@ fn with_expected_files(problem: &Problem, buffers: &Buffers, oracle: Oracle) -> 
             check::accept_untouched_zeros(&memory.layout, &mut bordered, output);
             let bordered = Expected::new(bordered, None, Answer::ExpectFile, memory, setup);
             // Only a default that is right elsewhere can say which elements are a border.
-            *expectation = Expectation::Contents(if bordered.accepts(output) { bordered } else { plain });
+            *expectation =
+                Expectation::Contents(if bordered.difference(output).is_none() { bordered } else { plain });
         } else {
             *expectation =
                 Expectation::Contents(Expected::new(bytes, None, Answer::ExpectFile, memory, setup));

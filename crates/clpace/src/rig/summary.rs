@@ -13,6 +13,7 @@ pub fn job(rig: &Rig) -> JobSummary {
         name: memory.name.clone(),
         type_name: memory.layout.name.clone(),
         len: memory.len,
+        bytes: memory.bytes(),
         guessed: memory.len_is_guessed,
         role: rig.setups()[index].role,
         checked_against: rig.reference.oracle.expected(index).map(|expected| expected.answer),
@@ -24,6 +25,7 @@ pub fn job(rig: &Rig) -> JobSummary {
         options: problem.job.source.options.clone(),
         sizes: problem.job.sizes.clone(),
         seed: rig.seed,
+        has_float_arithmetic: !problem.job.source.find(r"\b(float|double|half)\d*\b").is_empty(),
         synthetic_data: filled.any(|(memory, _)| memory.fill.as_ref().is_some_and(|fill| fill.is_random())),
         buffers: problem.memories.iter().enumerate().map(buffer).collect(),
     }

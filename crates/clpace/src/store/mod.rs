@@ -1,5 +1,6 @@
 //! The store: one SQLite file that several processes can use at once.
 
+mod facts;
 mod schema;
 #[cfg(test)]
 mod tests;
@@ -14,6 +15,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::Options;
+pub use facts::{Fact, recall, remember, remember_or_warn};
 pub use tunings::{StoredTrial, TuningId, TuningKey};
 
 const FILE_NAME: &str = "store.sqlite";

@@ -31,7 +31,7 @@ pub struct StoredTrial {
 }
 
 impl Store {
-    fn rows<T>(
+    pub(super) fn rows<T>(
         &self,
         sql: &str,
         params: impl Params,
@@ -150,6 +150,7 @@ impl Store {
 
     pub(super) fn remove(&self, kernels: Option<&str>) -> Result<()> {
         self.rows("DELETE FROM tunings WHERE ?1 IS NULL OR kernels = ?1", [kernels], |_| Ok(()))?;
+        self.rows("DELETE FROM facts WHERE ?1 IS NULL AND kind != 'pin'", [kernels], |_| Ok(()))?;
         // Gives the space back, unless another process is using the store.
         let _ = self.connection.execute_batch("VACUUM");
         Ok(())

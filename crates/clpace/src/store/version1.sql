@@ -22,3 +22,10 @@ CREATE TABLE trials (
     trial TEXT NOT NULL,      -- JSON
     UNIQUE (tuning, launch)
 );
+
+CREATE TABLE facts (
+    kind TEXT NOT NULL,       -- probe, pick or pin
+    key TEXT NOT NULL,
+    value TEXT NOT NULL,      -- JSON
+    PRIMARY KEY (kind, key)
+);

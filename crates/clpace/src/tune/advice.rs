@@ -1,5 +1,6 @@
 //! What a user should know about a finished search.
 
+use clpace_device::protocol::TimeMode;
 use clpace_model::check::Method;
 use clpace_model::expr::Value;
 use clpace_model::problem::{is_awkward, round_sizes};
@@ -51,7 +52,8 @@ pub fn awkward_size(
         let (mut candidate, scale) = (rig.load(station, values).ok()?, items(global) / items(&smaller));
         (candidate.launches[0].global, candidate.launches[0].local) = (smaller, Some(local));
         let screening =
-            timer::screen(|count| station.time(&candidate, rig.setups(), count, false), clock, None).ok()?;
+            timer::screen(|count| station.time(&candidate, rig.setups(), count, TimeMode::Warm), clock, None)
+                .ok()?;
         Some(scale * median(&clock.times(&screening.samples)))
     };
     let sizes = round_sizes(global, rig.problem.device.max_group_size)

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use clpace_device::protocol::TimeMode;
 use clpace_model::expr::Value;
 use clpace_model::result::{Configuration, Finalist, Gain, Rates, Status};
 use clpace_model::stats::Timing;
@@ -74,7 +75,7 @@ pub fn hold(campaign: &Campaign, stations: &mut [Station]) -> Result<Standings> 
         time.as_nanos() as f64,
         |contestant, count| {
             let (station, candidate) = entrants.get(contestant)?.as_ref()?;
-            stations[*station].time(candidate, rig.setups(), count, false).ok()
+            stations[*station].time(candidate, rig.setups(), count, TimeMode::Warm).ok()
         },
     );
     let samples = records.iter().map(|record| &record.samples).max_by_key(|samples| samples.len());

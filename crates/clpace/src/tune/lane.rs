@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use clpace_device::Limits;
 use clpace_device::protocol::Failure;
+use clpace_device::protocol::TimeMode;
 use clpace_model::result::{Status, Trial};
 use clpace_model::stats::Timing;
 use clpace_model::timer::{self, Clock};
@@ -176,7 +177,7 @@ impl<'l, 'a> Lane<'l, 'a> {
     fn time(&mut self, Checked { ticket, candidate, mut trial }: Checked) -> Result<()> {
         let campaign = self.campaign;
         let clock = campaign.ledger.lock().clock.unwrap_or(Clock::Events);
-        let launch = |count| self.station.time(&candidate, campaign.rig.setups(), count, false);
+        let launch = |count| self.station.time(&candidate, campaign.rig.setups(), count, TimeMode::Warm);
         match timer::screen(launch, clock, campaign.best_ns()) {
             Ok(screening) => {
                 trial.samples_ns = campaign.clock_for(&screening.samples).times(&screening.samples);

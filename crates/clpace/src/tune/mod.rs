@@ -154,13 +154,18 @@ pub(crate) fn search(
     let best = standings.best_values.as_ref().zip(standings.finalists.first());
     let tuned = journal.save_winner(best, &trials)?;
     notes.append(&mut journal.notes);
+    let mut resources = Vec::new();
     match best {
         None if stop == Stop::Interrupted => return Err(Error::Interrupted),
         Some((values, best)) if stop != Stop::Interrupted => {
-            let station = &mut stations[0];
+            let program = rig.program(values)?.key();
+            let station = &mut stations[stations.iter().position(|it| it.holds(program)).unwrap_or(0)];
             notes.extend(advice::awkward_size(rig, station, values, best, clock));
             station.set_limits(options.limits());
             rig.save_outputs(station, values)?;
+            if station.holds(program) {
+                resources = rig.resources(station, values)?;
+            }
         }
         _ => {}
     }
@@ -176,6 +181,7 @@ pub(crate) fn search(
         default: Catalog::default().choose(job, "").ok(),
         finalists: standings.finalists,
         importance,
+        resources,
         search: SearchSummary {
             strategy: ledger.search.strategy(),
             space: domain.size().into(),

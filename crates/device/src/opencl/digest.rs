@@ -60,7 +60,7 @@ impl Helpers {
         let end = ranges[2].end;
         let hash = |bytes: &[u8]| ranges.clone().map(|range| xxh3_64(&bytes[range]));
         if queue.info.is_cpu() {
-            queue.inspect(buffer, end, hash)
+            queue.map(buffer, end, cl3::memory::CL_MAP_READ, |bytes| hash(bytes))
         } else if end <= SMALL_BYTES {
             let mut bytes = vec![0; end];
             queue.read(buffer, 0, &mut bytes).map(|()| hash(&bytes))
@@ -79,7 +79,7 @@ impl Helpers {
             digest.set_bytes(1, &(range.start as u64).to_ne_bytes())?;
             digest.set_bytes(2, &(range.end as u64).to_ne_bytes())?;
             digest.set_bytes(4, &slot.to_ne_bytes())?;
-            queue.launch(&digest.0, &[(range.len() / 256).next_power_of_two().min(WORK_ITEMS)], None)?;
+            queue.launch(&digest.0, &[(range.len() / 256).next_power_of_two().min(WORK_ITEMS)], &[], &[])?;
         }
         queue.read(sums, 0, bytes.as_flattened_mut())?;
         Ok(bytes.map(|sums| xxh3_64(&sums)))
@@ -94,7 +94,7 @@ impl Helpers {
         })?;
         let evict = &self.kernels(queue)?.evict;
         evict.set_object(0, zeros)?;
-        queue.launch(&evict.0, &[bytes / 16], None).map(drop)
+        queue.launch(&evict.0, &[bytes / 16], &[], &[]).map(drop)
     }
 }
 

@@ -7,7 +7,7 @@ use clpace_model::device::{DeviceInfo, DeviceType};
 use clpace_model::result::BrokenDriver;
 
 use super::handle::{DriverResult, number, sizes, text};
-use crate::protocol::{Failure, Position, Result};
+use crate::protocol::{Failure, Part, Position, Result};
 
 fn platforms() -> Result<Vec<cl_platform_id>> {
     match get_platform_ids() {
@@ -30,7 +30,12 @@ pub fn list() -> Result<Listing> {
     for (platform, id) in platforms()?.into_iter().enumerate() {
         match devices(id) {
             Ok(devices) => {
-                let entry = |(device, &it)| (Position { platform, device }, describe(id, it));
+                let entry = |(device, &it)| {
+                    (
+                        Position { platform, device },
+                        DeviceInfo { platform_index: platform, device_index: device, ..describe(id, it) },
+                    )
+                };
                 found.extend(devices.iter().enumerate().map(entry));
             }
             Err(failure) => broken.push(BrokenDriver {
@@ -49,6 +54,26 @@ pub fn find(position: Position) -> Result<(cl_device_id, DeviceInfo)> {
     Ok((device, describe(platform, device)))
 }
 
+/// By name, since this process may have another loader than the worker that listed it.
+pub fn find_like(wanted: &DeviceInfo) -> Result<cl_device_id> {
+    let (found, _) = list()?;
+    let position =
+        found.iter().find(|(_, device)| device.place() == wanted.place()).map(|(position, _)| *position);
+    Ok(find(position.ok_or_else(|| Failure::Refused("the device is no longer there".into()))?)?.0)
+}
+
+/// The sub-devices live as long as the worker.
+pub fn sub_device(device: cl_device_id, part: &Part) -> Result<cl_device_id> {
+    let counts = part.units.iter().map(|&units| units as isize);
+    let properties: Vec<isize> = [CL_DEVICE_PARTITION_BY_COUNTS]
+        .into_iter()
+        .chain(counts)
+        .chain([CL_DEVICE_PARTITION_BY_COUNTS_LIST_END, 0])
+        .collect();
+    let parts = create_sub_devices(device, &properties).or_refused("make sub-devices")?;
+    parts.get(part.nth).copied().ok_or_else(|| Failure::Refused("the driver made too few sub-devices".into()))
+}
+
 fn describe(platform: cl_platform_id, device: cl_device_id) -> DeviceInfo {
     let query = |name| get_device_data(device, name);
     // Oclgrind claims to be everything, and runs on the host.
@@ -57,7 +82,25 @@ fn describe(platform: cl_platform_id, device: cl_device_id) -> DeviceInfo {
         bits if bits & CL_DEVICE_TYPE_GPU != 0 => DeviceType::Gpu,
         _ => DeviceType::Accelerator,
     };
+    let known = |name| query(name).ok().map(|bytes| number(Ok(bytes)) as u32);
+    let nvidia = |name| {
+        known(name).filter(|_| text(query(CL_DEVICE_EXTENSIONS)).contains("cl_nv_device_attribute_query"))
+    };
+    // The standard answer is four words: domain, bus, slot and function. AMD's ends with three bytes.
+    let standard = query(CL_DEVICE_PCI_BUS_INFO_KHR).ok().and_then(|it| Some((*it.get(4)?, *it.get(8)?)));
+    let amd = || query(CL_DEVICE_TOPOLOGY_AMD).ok().and_then(|it| Some((*it.get(21)?, *it.get(22)?)));
+    let bus = standard.or_else(amd).or_else(|| {
+        Some((nvidia(CL_DEVICE_PCI_BUS_ID_NV)? as u8, (nvidia(CL_DEVICE_PCI_SLOT_ID_NV)? >> 3) as u8))
+    });
     DeviceInfo {
+        float_vector_width: number(query(CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT)),
+        max_sub_devices: number(query(CL_DEVICE_PARTITION_MAX_SUB_DEVICES)),
+        compute_capability: nvidia(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV)
+            .zip(nvidia(CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV))
+            .map(Into::into),
+        pci_address: bus.map(|(bus, slot)| format!("{bus:02x}:{slot:02x}")),
+        platform_index: 0,
+        device_index: 0,
         index: 0,
         name: text(query(CL_DEVICE_NAME)),
         vendor: text(query(CL_DEVICE_VENDOR)),

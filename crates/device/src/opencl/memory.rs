@@ -26,6 +26,9 @@ pub struct Memory {
     digests: Option<[u64; 3]>,
     contents_changed: bool,
     guards_changed: bool,
+    /// Empty until transfers are timed.
+    host_input: Vec<u8>,
+    host_output: Vec<u8>,
 }
 
 impl Memory {
@@ -56,6 +59,8 @@ impl Memory {
             digests: None,
             contents_changed: true,
             guards_changed: true,
+            host_input: Vec::new(),
+            host_output: Vec::new(),
         })
     }
 
@@ -136,15 +141,35 @@ impl Memory {
         helpers.digests(queue, &self.whole, [0..start, start..end, end..whole_bytes(&self.setup)])
     }
 
-    pub fn download(&self, queue: &Queue, into: &mut [u8]) -> Result<()> {
+    /// Fills `into` with the contents from `offset` on.
+    pub fn download(&self, queue: &Queue, offset: usize, into: &mut [u8]) -> Result<()> {
         self.copy_image(queue, false)?;
-        queue.read(&self.whole, self.setup.guard_bytes, &mut into[..self.setup.bytes])
+        queue.read(&self.whole, self.setup.guard_bytes + offset, into)
     }
 
-    pub fn upload(&mut self, queue: &Queue, from: &[u8]) -> Result<()> {
+    pub fn upload(&mut self, queue: &Queue, offset: usize, from: &[u8]) -> Result<()> {
         self.contents_changed = true;
-        queue.write(&self.whole, self.setup.guard_bytes, &from[..self.setup.bytes])?;
+        queue.write(&self.whole, self.setup.guard_bytes + offset, from)?;
         self.copy_image(queue, true)
+    }
+
+    /// Uploads the starting data from ordinary host memory, as a program would.
+    pub fn send_input(&mut self, queue: &Queue) -> Result<()> {
+        let Start::Data(blob) = &self.setup.start else { return Ok(()) };
+        if self.host_input.is_empty() {
+            self.host_input = blob.open()?.to_vec();
+        }
+        queue.write(&self.whole, self.setup.guard_bytes, &self.host_input)?;
+        self.copy_image(queue, true)
+    }
+
+    pub fn fetch_output(&mut self, queue: &Queue) -> Result<()> {
+        if self.setup.role == Role::Input {
+            return Ok(());
+        }
+        let mut host = std::mem::take(&mut self.host_output);
+        host.resize(self.setup.bytes, 1);
+        self.download(queue, 0, &mut host).map(|()| self.host_output = host)
     }
 
     fn copy_image(&self, queue: &Queue, to_image: bool) -> Result<()> {

@@ -2,11 +2,14 @@
 
 mod digest;
 mod handle;
+mod in_process;
 mod info;
 mod memory;
 mod program;
 mod queue;
 mod session;
+mod transfers;
 
+pub use in_process::ReadyDevice;
 pub use info::list;
 pub use session::Session;

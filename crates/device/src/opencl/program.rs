@@ -19,7 +19,13 @@ pub struct Program {
 
 impl Program {
     pub fn build(queue: &Queue, source: &str, options: &str) -> Result<Self> {
-        let options = c_string(&format!("{options} -cl-kernel-arg-info"))?;
+        // NVIDIA then logs each kernel's registers.
+        let verbose = if queue.info.extensions.iter().any(|it| it == "cl_nv_compiler_options") {
+            "-cl-nv-verbose"
+        } else {
+            ""
+        };
+        let options = c_string(&format!("{options} -cl-kernel-arg-info {verbose}"))?;
         let program =
             create_program_with_source(queue.context.raw(), &[source]).or_refused("take the source")?;
         // SAFETY: The program is new.

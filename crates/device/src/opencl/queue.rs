@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use cl3::command_queue::*;
 use cl3::event::*;
-use cl3::memory::{CL_MAP_READ, CL_MEM_READ_WRITE, create_buffer, release_mem_object};
+use cl3::memory::{CL_MEM_ALLOC_HOST_PTR, CL_MEM_READ_WRITE, create_buffer, release_mem_object};
 use clpace_model::check::Pattern;
 use clpace_model::device::DeviceInfo;
 use clpace_model::timer::Stamps;
@@ -99,9 +99,17 @@ impl Queue {
     }
 
     pub fn buffer(&self, bytes: usize) -> Result<Handle> {
+        self.allocate(bytes, CL_MEM_READ_WRITE)
+    }
+
+    pub fn pinned_buffer(&self, bytes: usize) -> Result<Handle> {
+        self.allocate(bytes, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR)
+    }
+
+    fn allocate(&self, bytes: usize, flags: u64) -> Result<Handle> {
         // SAFETY: No host pointer is given, and the buffer is new.
         unsafe {
-            let buffer = create_buffer(self.context.raw(), CL_MEM_READ_WRITE, bytes, null_mut());
+            let buffer = create_buffer(self.context.raw(), flags, bytes, null_mut());
             Ok(Handle::new(buffer.or_refused("allocate a buffer")?, release_mem_object))
         }
     }
@@ -178,15 +186,21 @@ impl Queue {
     }
 
     /// Shows `look` the first `bytes` of a buffer, without a copy where the device shares the host's memory.
-    pub fn inspect<T>(&self, buffer: &Handle, bytes: usize, look: impl FnOnce(&[u8]) -> T) -> Result<T> {
+    pub fn map<T>(
+        &self,
+        buffer: &Handle,
+        bytes: usize,
+        flags: u64,
+        look: impl FnOnce(&mut [u8]) -> T,
+    ) -> Result<T> {
         let mut mapped = null_mut();
-        // SAFETY: A blocking map that succeeds gives `bytes` readable bytes, until they are unmapped.
+        // SAFETY: A blocking map that succeeds gives `bytes` bytes that nothing else uses, until they are unmapped.
         unsafe {
             let event = enqueue_map_buffer(
                 self.raw(),
                 buffer.raw(),
                 BLOCKING,
-                CL_MAP_READ,
+                flags,
                 0,
                 bytes,
                 &mut mapped,
@@ -194,7 +208,7 @@ impl Queue {
                 null(),
             );
             Event::of(event, "map a buffer")?;
-            let seen = look(std::slice::from_raw_parts(mapped.cast(), bytes));
+            let seen = look(std::slice::from_raw_parts_mut(mapped.cast(), bytes));
             Event::of(
                 enqueue_unmap_mem_object(self.raw(), buffer.raw(), mapped, 0, null()),
                 "unmap a buffer",
@@ -203,16 +217,24 @@ impl Queue {
         }
     }
 
-    pub fn launch(&self, kernel: &Handle, global: &[usize], local: Option<&[usize]>) -> Result<Event> {
-        let local = local.filter(|local| local.len() == global.len()).map_or(null(), <[usize]>::as_ptr);
-        // SAFETY: Both lists have one size for each dimension. What the kernel does is confined to this process.
+    /// An empty `local` or `offset` is none.
+    pub fn launch(
+        &self,
+        kernel: &Handle,
+        global: &[usize],
+        local: &[usize],
+        offset: &[usize],
+    ) -> Result<Event> {
+        let [local, offset] =
+            [local, offset].map(|sizes| if sizes.len() == global.len() { sizes.as_ptr() } else { null() });
+        // SAFETY: Each list has one size for each dimension. What the kernel does is confined to this process.
         unsafe {
             let axes = global.len() as u32;
             let event = enqueue_nd_range_kernel(
                 self.raw(),
                 kernel.raw(),
                 axes,
-                null(),
+                offset,
                 global.as_ptr(),
                 local,
                 0,

@@ -6,20 +6,20 @@ use std::time::{Duration, Instant};
 
 use cl3::sampler::{create_sampler, release_sampler};
 use clpace_model::kernel::{Addressing, Argument, KernelInfo, Launch, Sampler};
-use clpace_model::result::{Role, Transfer};
-use clpace_model::stats::median;
+use clpace_model::result::{Role, Transfer, TransferRates};
 use clpace_model::timer::Sample;
 use clpace_model::units;
+use memmap2::MmapMut;
 
 use super::digest::Helpers;
 use super::handle::{DriverResult, Handle};
 use super::memory::Memory;
 use super::program::{Kernel, Program};
 use super::queue::{Event, Queue};
-use crate::protocol::{Built, Failure, MemorySetup, Position, ProgramId, Ran, Result, Start};
-
-/// Transfers that are timed, after one that warms up.
-const TRANSFER_SAMPLES: usize = 3;
+use super::transfers;
+use crate::protocol::{
+    Built, Chunk, Failure, MemorySetup, Part, Position, ProgramId, Ran, Result, Slice, Start, TimeMode,
+};
 
 struct Loaded {
     program: Program,
@@ -35,24 +35,28 @@ pub struct Session {
     builds: usize,
     memories: Vec<Memory>,
     samplers: HashMap<Sampler, Handle>,
+    /// The blobs that chunks use, by their serial. Mapping one again would fault its pages in again.
+    blobs: HashMap<u64, MmapMut>,
 }
 
 /// A launch whose arguments are set.
 struct Ready<'a> {
     kernel: &'a Kernel,
     global: Vec<usize>,
-    local: Option<Vec<usize>>,
+    local: Vec<usize>,
+    offset: Vec<usize>,
 }
 
 impl Ready<'_> {
     fn enqueue(&self, queue: &Queue) -> Result<Event> {
-        queue.launch(&self.kernel.0, &self.global, self.local.as_deref())
+        queue.launch(&self.kernel.0, &self.global, &self.local, &self.offset)
     }
 }
 
 impl Session {
-    pub fn open(position: Position) -> Result<Self> {
+    pub fn open(position: Position, part: Option<Part>) -> Result<Self> {
         let (device, info) = super::info::find(position)?;
+        let device = part.map_or(Ok(device), |part| super::info::sub_device(device, &part))?;
         let (queue, helpers) = (Queue::new(device, info)?, Helpers::default());
         Ok(Self {
             queue,
@@ -61,6 +65,7 @@ impl Session {
             builds: 0,
             memories: Vec::new(),
             samplers: HashMap::new(),
+            blobs: HashMap::new(),
         })
     }
 
@@ -114,7 +119,7 @@ impl Session {
         program: ProgramId,
         launches: &[Launch],
         count: usize,
-        cold_cache: bool,
+        mode: TimeMode,
     ) -> Result<Vec<Sample>> {
         self.set_arguments(program, launches)?;
         let Self { queue, helpers, memories, .. } = self;
@@ -125,12 +130,15 @@ impl Session {
                 memory.restore(queue, helpers)?;
                 memory.assume_used();
             }
-            if cold_cache {
+            if mode == TimeMode::Cold {
                 helpers.evict_caches(queue)?;
             }
             queue.finish()?;
             let started = Instant::now();
+            let transfers = mode == TimeMode::WithTransfers;
+            memories.iter_mut().filter(|_| transfers).try_for_each(|memory| memory.send_input(queue))?;
             let events = steps.iter().map(|step| step.enqueue(queue)).collect::<Result<Vec<_>>>()?;
+            memories.iter_mut().filter(|_| transfers).try_for_each(|memory| memory.fetch_output(queue))?;
             queue.finish()?;
             let ended = Instant::now();
             events.iter().try_for_each(|event| event.status().map(drop))?;
@@ -146,30 +154,52 @@ impl Session {
     }
 
     pub fn download(&self, memory: usize, into: &mut [u8]) -> Result<()> {
-        self.memories.get(memory).ok_or_else(|| missing("memory"))?.download(&self.queue, into)
+        let memory = self.memories.get(memory).ok_or_else(|| missing("memory"))?;
+        memory.download(&self.queue, 0, &mut into[..memory.setup.bytes])
     }
 
     pub fn time_transfers(&mut self) -> Result<(Transfer, Transfer)> {
-        let (queue, mut totals) = (&self.queue, [Transfer::default(); 2]);
-        for memory in &mut self.memories {
-            let MemorySetup { bytes, role, .. } = memory.setup;
-            let is_input = matches!(memory.setup.start, Start::Data(_)) && role != Role::Output;
-            let mut host = vec![1; bytes];
-            for (upload, total) in [true, false].into_iter().zip(&mut totals) {
-                if if upload { !is_input } else { role == Role::Input } {
-                    continue;
-                }
-                let mut time = || {
-                    let started = Instant::now();
-                    if upload { memory.upload(queue, &host) } else { memory.download(queue, &mut host) }?;
-                    queue.finish().map(|()| started.elapsed().as_nanos() as f64)
+        let Self { queue, memories, .. } = self;
+        let bytes = |moved: fn(&MemorySetup) -> bool| {
+            memories.iter().filter(|it| moved(&it.setup)).map(|it| it.setup.bytes as u64).sum()
+        };
+        let (up, down) = (bytes(|it| matches!(it.start, Start::Data(_))), bytes(|it| it.role != Role::Input));
+        let mut time = |copy: fn(&mut Memory, &Queue) -> Result<()>| {
+            transfers::median_ns(queue, || memories.iter_mut().try_for_each(|it| copy(it, queue)))
+        };
+        Ok((
+            Transfer { bytes: up, median_ns: time(Memory::send_input)? },
+            Transfer { bytes: down, median_ns: time(Memory::fetch_output)? },
+        ))
+    }
+
+    pub fn probe_transfers(&self, bytes: usize) -> Result<TransferRates> {
+        transfers::probe(&self.queue, bytes)
+    }
+
+    pub fn work_on(&mut self, program: ProgramId, Chunk { launch, uploads, downloads }: Chunk) -> Result<()> {
+        let launches = [launch];
+        self.set_arguments(program, &launches)?;
+        let Self { queue, memories, blobs, .. } = self;
+        let mut copy = |slices: Vec<Slice>, copy: fn(&mut Memory, &Queue, usize, &mut [u8]) -> Result<()>| {
+            slices.into_iter().try_for_each(|Slice { memory, bytes, host }| {
+                let host = match blobs.entry(host.serial) {
+                    Entry::Occupied(known) => known.into_mut(),
+                    Entry::Vacant(free) => free.insert(host.open()?),
                 };
-                let samples = (0..=TRANSFER_SAMPLES).map(|_| time()).collect::<Result<Vec<_>>>()?;
-                total.bytes += bytes as u64;
-                total.median_ns += median(&samples[1..]);
-            }
-        }
-        Ok(totals.into())
+                copy(
+                    memories.get_mut(memory).ok_or_else(|| missing("memory"))?,
+                    queue,
+                    bytes.start,
+                    &mut host[bytes],
+                )
+            })
+        };
+        copy(uploads, |memory, queue, offset, host| memory.upload(queue, offset, host))?;
+        ready(&self.programs, program, &launches).try_for_each(|it| it.enqueue(queue).map(drop))?;
+        copy(downloads, |memory, queue, offset, host| memory.download(queue, offset, host))?;
+        memories.iter_mut().for_each(Memory::assume_used);
+        queue.finish()
     }
 
     fn set_arguments(&mut self, program: ProgramId, launches: &[Launch]) -> Result<()> {
@@ -224,7 +254,12 @@ fn ready<'a>(
     let sizes = |sizes: &Vec<u64>| sizes.iter().map(|&size| size as usize).collect();
     launches.iter().enumerate().filter_map(move |(step, launch)| {
         let kernel = programs.get(&program)?.instances.get(&(step, launch.kernel.clone()))?;
-        Some(Ready { kernel, global: sizes(&launch.global), local: launch.local.as_ref().map(sizes) })
+        Some(Ready {
+            kernel,
+            global: sizes(&launch.global),
+            local: launch.local.as_ref().map(sizes).unwrap_or_default(),
+            offset: sizes(&launch.offset),
+        })
     })
 }
 

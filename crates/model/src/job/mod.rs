@@ -52,7 +52,11 @@ pub struct Job {
     pub positional: bool,
     /// Trials, where the caller gives no budget.
     pub budget: Option<usize>,
+    /// The dimension that `split` divides; `None` for the last.
+    pub split_axis: Option<usize>,
     pub scope: Scope,
+    /// Every setting, as text.
+    description: String,
     unrunnable: Option<InputError>,
     settings: OnceLock<Result<Arc<[Vec<Value>]>>>,
     macros: macros::Definitions,
@@ -120,6 +124,23 @@ impl Job {
     pub fn program_id(&self) -> String {
         let kernels = self.steps.iter().filter_map(|step| step.kernel.as_deref());
         kernels.fold(format!("{:032x}", self.source.digest), |id, kernel| id + " " + kernel)
+    }
+
+    /// Changes with any setting, source or data file. `None` where a header cannot be seen.
+    pub fn digest(&self) -> Option<String> {
+        let sources = || self.reference.iter().flat_map(|it| &it.source).chain([&self.source]);
+        let paths =
+            self.args.values().flat_map(|node| [Some(node), node.get("file"), node.get("expect")]).flatten();
+        let files = paths.filter_map(|path| self.folder.join(path.as_text()?).metadata().ok());
+        let stamps: Vec<_> = files.map(|file| (file.len(), file.modified().ok())).collect();
+        let text = format!(
+            "{} {stamps:?} {:?}",
+            self.description,
+            sources().map(|it| it.digest).collect::<Vec<_>>()
+        );
+        sources()
+            .all(|it| !it.has_unknown_headers)
+            .then(|| format!("{:032x}", xxhash_rust::xxh3::xxh3_128(text.as_bytes())))
     }
 
     /// The problem's size: the job's whole-number sizes and arguments or, in the short form, the work-items too.

@@ -64,6 +64,14 @@ impl Node {
         Self { place: place.clone(), kind }
     }
 
+    pub fn to_json(&self) -> serde_json::Value {
+        match &self.kind {
+            Kind::Scalar(value) => serde_json::to_value(value).unwrap_or_else(|_| value.to_string().into()),
+            Kind::List(items) => items.iter().map(Self::to_json).collect(),
+            Kind::Table(table) => table.iter().map(|(key, node)| (key.clone(), node.to_json())).collect(),
+        }
+    }
+
     /// A flag's value: TOML where it is that, else the text itself.
     pub fn from_flag(text: &str, place: &Place) -> Result<Self> {
         match DeValue::parse(text.trim()) {

@@ -14,7 +14,8 @@ use crate::expr::{Expr, Scope, Value};
 use crate::limits;
 use crate::space::Dimension;
 
-const JOB_KEYS: [&str; 12] = [
+const JOB_KEYS: [&str; 13] = [
+    "split_axis",
     "budget",
     "source",
     "options",
@@ -75,6 +76,12 @@ pub fn validate(draft: &JobDraft) -> Result<Job> {
         bytes: count("bytes")?,
         args: root.section("args")?,
         positional: draft.positional,
+        split_axis: root.get("split_axis").map(axis).transpose()?,
+        description: format!(
+            "{:?} {:?}",
+            root.to_json(),
+            draft.fixed_local.iter().chain(&draft.filters).map(Node::to_json).collect::<Vec<_>>()
+        ),
         budget: count("budget")?.map(|budget| budget.count(&[])).transpose()?.map(|budget| budget as usize),
         unrunnable: draft.unrunnable.clone(),
         settings: Default::default(),
@@ -91,6 +98,16 @@ pub fn validate(draft: &JobDraft) -> Result<Job> {
 /// What precedes `local_x` in the name of a step's local size.
 pub fn step_prefix(index: usize, steps: usize) -> String {
     if steps == 1 { String::new() } else { format!("step{}_", index + 1) }
+}
+
+fn axis(node: &Node) -> Result<usize> {
+    let is_it = |(index, name): &(usize, &str)| node.as_text() == Some(name) || node.to_json() == *index;
+    step::AXES
+        .into_iter()
+        .enumerate()
+        .find(is_it)
+        .map(|(index, _)| index)
+        .ok_or_else(|| node.mismatch("0, 1 or 2"))
 }
 
 fn read_sizes(root: &Node, scope: &mut Scope) -> Result<IndexMap<String, Value>> {

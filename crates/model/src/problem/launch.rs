@@ -68,7 +68,7 @@ impl BoundStep {
         let argument =
             |(name, binding): &(String, Binding)| Ok((name.clone(), argument(name, binding, &values)?));
         let args = self.bindings.iter().map(argument).collect::<Result<_>>()?;
-        Ok(Launch { kernel: self.kernel.name.clone(), global, local, args })
+        Ok(Launch { kernel: self.kernel.name.clone(), global, local, offset: Vec::new(), args })
     }
 
     /// Rounds `global` up where that is allowed, and says why a launch with `local` would be refused.

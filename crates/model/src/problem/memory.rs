@@ -1,5 +1,6 @@
 //! A buffer or an image: its size, its starting contents and its check.
 
+use super::division::{Slicing, Stride};
 use super::{image, values};
 use crate::check::{Method, Rule};
 use crate::data::{DataFile, FieldFill, Fill};
@@ -12,8 +13,9 @@ use crate::kernel::{ImageFormat, ParameterKind};
 use crate::types::{Layout, Scalar};
 use crate::units;
 
-const KEYS: [&str; 12] = [
-    "len", "shape", "fill", "range", "file", "expect", "save", "check", "rtol", "atol", "channels", "format",
+const KEYS: [&str; 14] = [
+    "split", "halo", "len", "shape", "fill", "range", "file", "expect", "save", "check", "rtol", "atol",
+    "channels", "format",
 ];
 
 #[derive(Clone, Debug)]
@@ -33,6 +35,7 @@ pub struct Memory {
     /// Nothing gave a fill, so the random one may turn out to be needless.
     pub fill_is_guessed: bool,
     pub rule: Rule,
+    pub slicing: Slicing,
     pub expect: Option<Fill>,
     pub save: Option<DataFile>,
 }
@@ -126,6 +129,7 @@ pub fn read(request: Request) -> Result<Memory> {
         fill,
         fill_is_guessed,
         rule,
+        slicing: slicing(&node, &job.scope)?,
         expect,
         save,
     })
@@ -292,4 +296,26 @@ fn rule(node: &Node, scope: &Scope, image: Option<&ImageFormat>) -> Result<Rule>
         atol: node.get("atol").map(tolerance).transpose()?.or(one_level),
         with_padding: false,
     })
+}
+
+fn slicing(node: &Node, scope: &Scope) -> Result<Slicing> {
+    let stride = match node.get("split").map(|split| (split, split.flag())) {
+        None => Stride::Unsaid,
+        Some((_, Ok(divided))) => {
+            if divided {
+                Stride::Even
+            } else {
+                Stride::Whole
+            }
+        }
+        Some((split, Err(_))) => Stride::Given(split.expr(scope)?.count(&[])?),
+    };
+    let elements = |it: &Expr| if it.is_true(&[])? { it.count(&[]) } else { Ok(0) };
+    let halo =
+        node.get("halo").map_or(Ok(vec![0]), |halo| halo.exprs(scope)?.iter().map(elements).collect())?;
+    match halo[..] {
+        [both] => Ok(Slicing { stride, halo: [both; 2] }),
+        [before, after] => Ok(Slicing { stride, halo: [before, after] }),
+        _ => Err(node.place.error("a halo is a number of elements, or `[before, after]`")),
+    }
 }

@@ -1,6 +1,7 @@
 //! A problem: a job bound to its kernels' signatures and to a device's limits.
 
 mod bind;
+mod division;
 mod image;
 mod launch;
 mod local_sizes;
@@ -16,6 +17,7 @@ use crate::job::{Job, Step};
 use crate::kernel::{KernelInfo, Sampler};
 use crate::types::Layout;
 pub use bind::type_probe;
+pub use division::Division;
 pub use local_sizes::{is_awkward, round_sizes};
 pub use memory::Memory;
 

@@ -30,6 +30,10 @@ pub struct BenchResult {
     pub download: Transfer,
     #[serde(flatten)]
     pub rates: Rates,
+    /// `None` until the device has been probed.
+    pub roofline: Option<crate::roofline::Roofline>,
+    /// For each step.
+    pub resources: Vec<crate::occupancy::Resources>,
     pub warm_up_launches: usize,
     /// Each sample of `kernel`, in order.
     pub samples_ns: Vec<f64>,

@@ -3,6 +3,8 @@
 mod bench;
 mod kept;
 mod note;
+mod pick;
+mod probe;
 mod tune;
 
 use std::path::Path;
@@ -17,6 +19,8 @@ use crate::space::Dimension;
 pub use bench::{BenchResult, Transfer};
 pub use kept::{Export, StoreListing, StoredTuning};
 pub use note::{Note, NoteKind};
+pub use pick::{Basis, Crossover, Excluded, JobTime, PickResult, Ranked, SplitDevice, SplitResult};
+pub use probe::{Directions, Probe, ProbeResult, ProbedDevice, TransferRates};
 pub use tune::{
     Finalist, Gain, Importance, SearchSummary, SizeTunings, SpaceCount, Status, Stop, Trial, TuneResult,
 };
@@ -80,6 +84,9 @@ pub enum Outcome {
     Count(SpaceCount),
     Export(Box<Export>),
     Store(StoreListing),
+    Probe(ProbeResult),
+    Pick(PickResult),
+    Split(Box<SplitResult>),
     Init { path: String, job: String },
 }
 
@@ -120,6 +127,8 @@ pub struct JobSummary {
     pub seed: u64,
     /// Some input was random.
     pub synthetic_data: bool,
+    /// The source names a floating-point type.
+    pub has_float_arithmetic: bool,
     pub buffers: Vec<BufferSummary>,
 }
 
@@ -129,6 +138,7 @@ pub struct BufferSummary {
     #[serde(rename = "type")]
     pub type_name: String,
     pub len: u64,
+    pub bytes: u64,
     pub guessed: bool,
     pub role: Role,
     /// `None` where it is not checked.

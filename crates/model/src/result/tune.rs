@@ -29,6 +29,8 @@ pub struct TuneResult {
     pub finalists: Vec<Finalist>,
     /// The parameters that varied, the most important first.
     pub importance: Vec<Importance>,
+    /// Of the best, for each step.
+    pub resources: Vec<crate::occupancy::Resources>,
     pub search: SearchSummary,
     pub notes: Vec<Note>,
     /// In the order in which the search chose them.

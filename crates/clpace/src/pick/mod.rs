@@ -1,0 +1,115 @@
+//! Choosing a device: by its properties, by its probe, or by running a job on it.
+
+mod by_job;
+
+use clpace_device::{Device, ReadyDevice};
+use clpace_model::device::DeviceInfo;
+use clpace_model::rank::{self, Requirements, Weights};
+use clpace_model::result::{Excluded, Note, PickResult};
+
+use crate::store::{self, Fact};
+use crate::{Error, Options, Result, devices, probe};
+pub use by_job::pick_for;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Depth {
+    /// From properties alone.
+    Estimate,
+    /// A stored probe where there is one, and an estimate elsewhere.
+    #[default]
+    Known,
+    /// Probes the devices that have no stored probe.
+    Probe,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct PickOptions {
+    pub requirements: Requirements,
+    pub weights: Weights,
+    pub depth: Depth,
+    /// For a job: its data stays on the device, so transfers do not count.
+    pub resident: bool,
+}
+
+/// Ranks the devices that are present.
+pub fn pick(options: &Options, pick: &PickOptions) -> Result<PickResult> {
+    let (devices, notes) = devices::all(options)?;
+    conclude(rank_present(&devices, options, pick)?, notes, options)
+}
+
+/// Ranks devices that need not be present.
+pub fn estimate(devices: &[DeviceInfo], pick: &PickOptions) -> Result<PickResult> {
+    let unprobed: Vec<_> = devices.iter().map(|device| (device.clone(), None)).collect();
+    some_left(rank::rank(&unprobed, &pick.requirements, pick.weights))
+}
+
+/// The best device, with a context and a queue in this process. `options.device` overrules the ranking.
+///
+/// ```
+/// let ready = clpace::ready_device(&Default::default(), &Default::default())?;
+/// assert!(!ready.queue().is_null());
+/// println!("running on {}", ready.info().name);
+/// # Ok::<(), clpace::Error>(())
+/// ```
+pub fn ready_device(options: &Options, pick: &PickOptions) -> Result<ReadyDevice> {
+    let best = self::pick(options, pick)?.ranking.swap_remove(0).device;
+    ReadyDevice::open(&best)
+        .map_err(|failure| Error::NoDevice(format!("cannot use {}: {failure}", best.name)))
+}
+
+/// Makes the device that `wanted` names every command's default. `None` removes the pin.
+pub fn pin(options: &Options, wanted: Option<&str>) -> Result<()> {
+    let choose = |wanted: &str| devices::choose(&Options { device: Some(wanted.into()), ..options.clone() });
+    let pinned = wanted.map(choose).transpose()?.map(|(device, _)| device.info.place());
+    Ok(store::remember(options, Fact::Pin, "", &pinned)?)
+}
+
+pub(crate) fn pinned(options: &Options) -> Option<String> {
+    store::recall(options, Fact::Pin, "").flatten()
+}
+
+pub(crate) fn rank_present(devices: &[Device], options: &Options, pick: &PickOptions) -> Result<PickResult> {
+    let (mut known, mut unusable) = (Vec::new(), Vec::new());
+    for device in devices {
+        let probe = match pick.depth {
+            Depth::Probe if pick.requirements.unmet_by(&device.info).is_none() => {
+                probe::stored_or_measured(device, options).map(Some)
+            }
+            Depth::Known => Ok(probe::stored(&device.info, options)),
+            _ => Ok(None),
+        };
+        match probe {
+            Ok(probe) => known.push((device.info.clone(), probe)),
+            Err(Error::Interrupted) => return Err(Error::Interrupted),
+            Err(error) => unusable.push(Excluded::new(&device.info, error.to_string())),
+        }
+    }
+    let mut result = rank::rank(&known, &pick.requirements, pick.weights);
+    result.excluded.append(&mut unusable);
+    Ok(result)
+}
+
+/// Puts the user's own choice first, if it is still in the running.
+fn conclude(mut result: PickResult, notes: Vec<Note>, options: &Options) -> Result<PickResult> {
+    let pinned = pinned(options);
+    let is_chosen = |device: &DeviceInfo| match &options.device {
+        Some(wanted) => device.is_named_by(wanted),
+        None => Some(device.place()) == pinned,
+    };
+    if let Some(position) = result.ranking.iter().position(|it| is_chosen(&it.device)) {
+        result.ranking[position].pinned = true;
+        result.ranking[..=position].rotate_right(1);
+    }
+    result.notes.extend(notes);
+    some_left(result)
+}
+
+fn some_left(result: PickResult) -> Result<PickResult> {
+    let reasons =
+        || result.excluded.iter().map(|it| format!("\n  {}: {}", it.name, it.reason)).collect::<String>();
+    if result.ranking.is_empty() {
+        Err(Error::NoDevice(format!("no device is fit for it{}", reasons())))
+    } else {
+        Ok(result)
+    }
+}

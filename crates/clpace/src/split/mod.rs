@@ -1,0 +1,293 @@
+//! One job on several devices at once.
+
+mod team;
+
+use std::time::{Duration, Instant};
+
+use clpace_device::Device;
+use clpace_device::protocol::Start;
+use clpace_model::check::Pattern;
+use clpace_model::error::{Place, suggest};
+use clpace_model::job::Job;
+use clpace_model::problem::Division;
+use clpace_model::result::{Note, NoteKind, SplitDevice, SplitResult};
+use clpace_model::stats::{Interval, Timing, median};
+use clpace_model::timer::race::TIE;
+
+use crate::error::out_of_memory;
+use crate::rig::Rig;
+use crate::station::Station;
+use crate::{Error, Event, Options, PickOptions, Result, devices, pick};
+use team::{Member, Work};
+
+/// For comparing the devices alone and together, where the caller gives no time.
+const DEFAULT_TIME: Duration = Duration::from_secs(2);
+const ROUNDS: std::ops::RangeInclusive<usize> = 3..=200;
+/// A device this many times slower than the best is not timed on the whole job.
+const FAR_SLOWER: f64 = 8.0;
+
+#[derive(Clone, Debug, Default)]
+pub struct SplitOptions {
+    /// Each as `--device` takes it. Empty for every distinct device.
+    pub devices: Vec<String>,
+    /// Divides one device into sub-devices with these numbers of compute units, and uses those.
+    pub partition: Vec<u64>,
+}
+
+/// Checks the merged output against one device's, and measures whether splitting pays.
+pub fn split(job: &Job, options: &Options, split: &SplitOptions) -> Result<SplitResult> {
+    let mut splitter = Splitter::new(job, options, split)?;
+    if splitter.work.rig.problem.memories.iter().any(|memory| memory.save.is_some()) {
+        splitter.run()?;
+        for memory in &splitter.work.rig.problem.memories {
+            memory.save.iter().try_for_each(|file| {
+                Ok::<_, Error>(file.write(
+                    &memory.layout,
+                    memory.shape.as_deref(),
+                    splitter.output(&memory.name)?,
+                )?)
+            })?;
+        }
+    }
+    Ok(splitter.result)
+}
+
+/// A job that is ready to run on several devices, as often as needed and on the caller's own data.
+///
+/// ```
+/// let source = "kernel void twice(global const uchar *x, global uchar *y) {
+///     y[get_global_id(0)] = 2 * x[get_global_id(0)];
+/// }";
+/// let job = clpace::JobDraft::from_source(source).global("4096").arg("x.split=true")?.validate()?;
+/// let options = clpace::Options { time: Some(std::time::Duration::from_millis(50)), ..Default::default() };
+/// let mut splitter = clpace::Splitter::new(&job, &options, &Default::default())?;
+/// splitter.input_mut("x")?.fill(21);
+/// splitter.run()?;
+/// assert_eq!(splitter.output("y")?, [42; 4096]);
+/// # Ok::<(), clpace::Error>(())
+/// ```
+pub struct Splitter {
+    work: Work,
+    members: Vec<Member>,
+    /// The members that `run` uses.
+    chosen: Vec<usize>,
+    /// What was measured, on the job's own data.
+    pub result: SplitResult,
+}
+
+impl Splitter {
+    pub fn new(job: &Job, options: &Options, split: &SplitOptions) -> Result<Self> {
+        job.check_runnable()?;
+        let (devices, notes) = chosen_devices(options, split)?;
+        Self::on(job, devices, notes, options)
+    }
+
+    /// The first device gives the right answer.
+    pub(crate) fn on(
+        job: &Job,
+        devices: Vec<Device>,
+        mut notes: Vec<Note>,
+        options: &Options,
+    ) -> Result<Self> {
+        let member = |device: Device| Member {
+            station: Station::new(&device, &job.folder, options.limits()),
+            device,
+            pace: None,
+            failure: None,
+            units_done: 0,
+        };
+        let mut members: Vec<Member> = devices.into_iter().map(member).collect();
+        let mut work = prepare(job, &mut members, options)?;
+        options.report(Event::Stage("checking the merged output"));
+        verify(&work, &mut members)?;
+        options.report(Event::Stage("timing the devices alone and together"));
+        notes.extend(work.rig.notes());
+        let (result, chosen) = compare(&work, &mut members, options.time.unwrap_or(DEFAULT_TIME), notes)?;
+        // From here on, what a kernel leaves unwritten is zero.
+        work.setups.iter_mut().for_each(|setup| setup.start = Start::Pattern(Pattern(0)));
+        Ok(Self { work, members, chosen, result })
+    }
+
+    fn index_of(&self, name: &str) -> Result<usize> {
+        let names = || self.work.rig.problem.memories.iter().map(|memory| &memory.name);
+        Ok(names().position(|known| known == name).ok_or_else(|| {
+            Place::default().error(format!("the job has no buffer `{name}`")).fix(suggest(name, names()))
+        })?)
+    }
+
+    /// The bytes that the next run starts from.
+    pub fn input_mut(&mut self, name: &str) -> Result<&mut [u8]> {
+        let index = self.index_of(name)?;
+        Ok(self.work.rig.buffers.data[index]
+            .as_deref_mut()
+            .ok_or_else(|| Place::default().error(format!("`{name}` is only an output")))?)
+    }
+
+    /// The bytes after the latest run.
+    pub fn output(&self, name: &str) -> Result<&[u8]> {
+        let index = self.index_of(name)?;
+        Ok(self.work.outputs[index]
+            .as_deref()
+            .or(self.work.rig.buffers.data[index].as_deref())
+            .unwrap_or_default())
+    }
+
+    /// Runs on all devices, or on the best alone where that was quicker. If devices fail, the rest go on.
+    pub fn run(&mut self) -> Result<Duration> {
+        // An element that this run leaves alone must not show the last run's value.
+        self.members.iter_mut().for_each(|member| member.station.forget_contents());
+        let ns = team::run(&self.work, &mut self.members, &self.chosen).or_else(|_| {
+            self.chosen = alive(&self.members);
+            team::run(&self.work, &mut self.members, &self.chosen)
+        })?;
+        Ok(Duration::from_nanos(ns as u64))
+    }
+}
+
+pub(crate) fn chosen_devices(options: &Options, split: &SplitOptions) -> Result<(Vec<Device>, Vec<Note>)> {
+    if !split.partition.is_empty() {
+        let (device, notes) = devices::choose(options)?;
+        return Ok((devices::partition(&device, &split.partition)?, notes));
+    }
+    let (all, notes) = devices::all(options)?;
+    let ranking = pick::rank_present(&all, options, &PickOptions::default())?.ranking;
+    let mut indices: Vec<usize> = Vec::new();
+    for wanted in &split.devices {
+        let mut named = ranking
+            .iter()
+            .map(|it| &it.device)
+            .chain(all.iter().map(|it| &it.info))
+            .filter(|it| it.is_named_by(wanted));
+        indices.push(
+            named
+                .find(|it| !indices.contains(&it.index))
+                .ok_or_else(|| devices::no_match(wanted, &all))?
+                .index,
+        );
+    }
+    if indices.is_empty() {
+        indices = ranking.iter().map(|it| it.device.index).collect();
+    }
+    Ok((indices.into_iter().map(|index| all[index].clone()).collect(), notes))
+}
+
+fn alive(members: &[Member]) -> Vec<usize> {
+    (0..members.len()).filter(|&index| members[index].pace.is_some()).collect()
+}
+
+fn prepare(job: &Job, members: &mut [Member], options: &Options) -> Result<Work> {
+    let max_group_size = members.iter().map(|it| it.device.info.max_group_size).min().unwrap_or(1);
+    let (first, others) =
+        members.split_first_mut().ok_or_else(|| Error::NoDevice("no device is fit for it".into()))?;
+    let rig = std::thread::scope(|scope| {
+        others.iter_mut().for_each(|member| drop(scope.spawn(|| member.station.start())));
+        first.station.start()?;
+        Rig::new(job, &first.device.info, options.seed, &mut first.station)
+    })?;
+    rig.reference.doubt.clone().map_or(Ok(()), |doubt| Err(Error::Check(doubt)))?;
+    let roles: Vec<_> = rig.setups().iter().map(|setup| setup.role).collect();
+    let division = Division::new(&rig.problem, &rig.default, &roles, max_group_size)?;
+    let work = Work::new(rig, division).map_err(out_of_memory)?;
+    std::thread::scope(|scope| {
+        members.iter_mut().for_each(|member| {
+            drop(scope.spawn(|| member.warm_up(&work).inspect_err(|failure| member.fail(failure))))
+        });
+    });
+    for member in members.iter_mut().filter(|member| member.failure.is_none()) {
+        member.measure_pace(&work).unwrap_or_else(|failure| member.fail(&failure));
+    }
+    Ok(work)
+}
+
+/// A device whose own output is wrong is left out.
+fn verify(work: &Work, members: &mut [Member]) -> Result<()> {
+    let difference = |members: &mut [Member], chosen: &[usize]| {
+        team::run_for_checking(work, members, chosen).map(|()| work.rig.difference_of(&work.outputs))
+    };
+    let Some(mut fault) = difference(members, &alive(members))? else { return Ok(()) };
+    // Where the first device is wrong in chunks too, the division is at fault.
+    let suspects = if difference(members, &[0]).is_ok_and(|fault| fault.is_none()) {
+        alive(members)
+    } else {
+        Vec::new()
+    };
+    for index in suspects.into_iter().skip(1) {
+        if let Ok(Some(how)) = difference(members, &[index]) {
+            members[index]
+                .fail(&clpace_device::protocol::Failure::Refused(format!("its output is wrong: {how}")));
+            match difference(members, &alive(members))? {
+                Some(still) => fault = still,
+                None => return Ok(()),
+            }
+        }
+    }
+    Err(Error::Check(format!(
+        "the merged output is not that of one device: {fault}\n  fix: check each buffer's `split` and `halo`, and \
+         `split_axis`; a work-item may write only within its own slice"
+    )))
+}
+
+fn compare(
+    work: &Work,
+    members: &mut [Member],
+    time: Duration,
+    mut notes: Vec<Note>,
+) -> Result<(SplitResult, Vec<usize>)> {
+    let predicted: Vec<Option<f64>> =
+        members.iter().map(|it| it.pace.map(|pace| pace.time_for(work.division.units))).collect();
+    let least_ns = predicted.iter().flatten().copied().fold(f64::INFINITY, f64::min);
+    let (mut alone, mut together, mut done) =
+        (vec![Vec::new(); members.len()], Vec::new(), vec![0; members.len()]);
+    let started = Instant::now();
+    while together.len() < *ROUNDS.start() || together.len() < *ROUNDS.end() && started.elapsed() < time {
+        for index in
+            alive(members).into_iter().filter(|&index| predicted[index] <= Some(FAR_SLOWER * least_ns))
+        {
+            alone[index].extend(team::run(work, members, &[index]).ok());
+        }
+        together.push(team::run(work, members, &alive(members))?);
+        alive(members).into_iter().for_each(|index| done[index] += members[index].units_done);
+    }
+    let working = alive(members);
+    let alone_ns = |index: usize| {
+        if alone[index].is_empty() { predicted[index] } else { Some(median(&alone[index])) }
+            .filter(|_| working.contains(&index))
+    };
+    let best = working
+        .iter()
+        .copied()
+        .min_by(|&a, &b| alone_ns(a).partial_cmp(&alone_ns(b)).unwrap_or(std::cmp::Ordering::Equal));
+    let best = best.ok_or_else(|| team::all_failed(members))?;
+    let single = if alone[best].is_empty() || working.len() == 1 { &together } else { &alone[best] };
+    let speedup = Interval::of_ratios(single, &together);
+    let used_split = speedup.median > 1.0 + TIE && speedup.low > 1.0;
+    let total = done.iter().sum::<u64>().max(1) as f64;
+    let device = |(index, member): (usize, &Member)| SplitDevice {
+        device: member.device.info.clone(),
+        alone_ns: alone_ns(index),
+        share: done[index] as f64 / total,
+        failure: member.failure.clone(),
+    };
+    let failed = members
+        .iter()
+        .filter_map(|it| Some(format!("{} dropped out: {}", it.device.info.name, it.failure.as_ref()?)));
+    notes.extend(failed.map(|message| NoteKind::BrokenDriver.says(message)));
+    let result = SplitResult {
+        job: work.rig.summary(),
+        configuration: work
+            .rig
+            .problem
+            .configuration(&work.rig.default, Some(std::slice::from_ref(&work.division.launch))),
+        axis: work.division.axis,
+        devices: members.iter().enumerate().map(device).collect(),
+        used_split,
+        time: Timing::of(if used_split { &together } else { single }),
+        together: (working.len() > 1).then(|| Timing::of(&together)),
+        speedup,
+        efficiency: 1.0
+            / median(&together)
+            / working.iter().filter_map(|&index| alone_ns(index)).map(f64::recip).sum::<f64>(),
+        notes,
+    };
+    Ok((result, if used_split { working } else { vec![best] }))
+}
