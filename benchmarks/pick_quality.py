@@ -1,4 +1,4 @@
-"""Picks a device for six kernels at five sizes, then measures all again to see what each pick loses."""
+"""Picks a device for seven kernels at five sizes, then measures all again to see what each pick loses."""
 
 import os
 import tempfile
@@ -12,6 +12,7 @@ KERNELS = {
     "waves": "256,4096,65536,1048576,16777216",
     "contract": "64,1024,16384,262144,1048576",
     "potential": "16,64,256,2048,16384",
+    "scramble": "1,8,64,1024,16384",
     "square": "8x8,16x16,64x64,256x256,1024x1024",
 }
 

@@ -38,3 +38,10 @@ __kernel void brighten(__global const uchar4 *pixels, __global uchar4 *brighter)
     const size_t i = get_global_id(0);
     brighter[i] = add_sat(pixels[i], (uchar4)(20));
 }
+
+// One long chain of dependent steps for each work-item, which suits a CPU until there are many.
+__kernel void scramble(__global const ushort *seed, __global uint *state) {
+    uint x = seed[get_global_id(0)] + 1;
+    for (int round = 0; round < 64 * ROUNDS; round++) x = (x ^ (x >> 7)) * 5 + round;
+    state[get_global_id(0)] = x;
+}

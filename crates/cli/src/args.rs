@@ -8,6 +8,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use clpace::{JobDraft, Options, Strategy, TuneOptions};
 
 pub use crate::device_args::{Pick, Split};
+pub use crate::study_args::{Compare, Report, Scale};
 
 /// Times and tunes OpenCL kernels.
 #[derive(Parser)]
@@ -33,6 +34,12 @@ pub enum Command {
     Bench(Bench),
     /// Find the fastest work-group size and parameters
     Tune(Tune),
+    /// Sweep a job, and give its speed-up over a named baseline
+    Scale(Scale),
+    /// Say whether one job or saved result is faster than another
+    Compare(Compare),
+    /// Turn saved results into one HTML page
+    Report(Report),
     /// Measure each device's ceilings
     Probe,
     /// Rank the devices, by estimate, by probe, or by running a job

@@ -1,16 +1,18 @@
 //! From flags to library calls.
 
+use std::path::Path;
+
 use clpace::model::device::DeviceInfo;
 use clpace::model::error::Place;
 use clpace::model::files;
 use clpace::model::interchange::Recording;
 use clpace::model::result::{self, Document, Outcome};
-use clpace::{BenchOptions, Job, JobDraft, Options, Over, Result};
+use clpace::{BenchOptions, Compared, Job, JobDraft, Options, Over, Result};
 
-use crate::args::{Command, Export, Format, Init, Pick, StoreAction, Tune};
+use crate::args::{Cli, Command, Compare, Export, Format, Init, Pick, StoreAction, Tune};
 
-pub fn run(command: &Command, options: &Options) -> Result<Outcome> {
-    match command {
+pub fn run(cli: &Cli, options: &Options) -> Result<Outcome> {
+    match &cli.command {
         Command::Devices => clpace::devices(options).map(Outcome::Devices),
         Command::Init(args) => init(args, options),
         Command::Bench(args) => {
@@ -18,6 +20,20 @@ pub fn run(command: &Command, options: &Options) -> Result<Outcome> {
             Ok(Outcome::Bench(clpace::bench(&job, options, &BenchOptions { cold_cache: args.cold })?.into()))
         }
         Command::Tune(args) => tune(args, options),
+        Command::Scale(args) => {
+            let draft = args.flags.apply(JobDraft::open(&args.job)?)?;
+            Ok(Outcome::Scale(clpace::scale(&draft, options, &args.options()?)?.into()))
+        }
+        Command::Compare(args) => compare(args, options),
+        Command::Report(args) => {
+            let page = cli.common.out.as_deref().unwrap_or(Path::new("report.html"));
+            Ok(clpace_report::write_report(
+                &args.results,
+                page,
+                args.charts.as_deref(),
+                args.tables.as_deref(),
+            )?)
+        }
         Command::Probe => clpace::probe(options).map(Outcome::Probe),
         Command::Pick(args) => pick(args, options).map(Outcome::Pick),
         Command::Split(args) => {
@@ -86,11 +102,24 @@ fn pick(args: &Pick, options: &Options) -> Result<result::PickResult> {
 }
 
 fn jobs_over(flags: &[String], draft: &JobDraft) -> Result<Vec<Job>> {
-    Over::drafts(&sweeps(flags)?, draft)?.iter().map(|(_, draft)| Ok(draft.validate()?)).collect()
+    let sweeps = flags.iter().map(|text| Ok(Over::parse(text)?)).collect::<Result<Vec<_>>>()?;
+    Ok(Over::jobs(&sweeps, draft)?)
 }
 
-fn sweeps(flags: &[String]) -> Result<Vec<Over>> {
-    flags.iter().map(|text| Ok(Over::parse(text)?)).collect()
+fn compare(args: &Compare, options: &Options) -> Result<Outcome> {
+    let side = |path: &Path| -> Result<Compared> {
+        if !Document::is_at(path) {
+            return Ok(Compared::Job(args.flags.apply(JobDraft::open(path)?)?.validate()?.into()));
+        }
+        let untimed = || {
+            Place::new(path.display())
+                .error("the result has no single kernel time")
+                .fix("save one with `bench` or `tune`")
+        };
+        Ok(Compared::Saved(result::Measured::of(Document::read(path)?.outcome).ok_or_else(untimed)?.into()))
+    };
+    let compared = clpace::compare(side(&args.old)?, side(&args.new)?, options)?;
+    Ok(Outcome::Compare(result::CompareResult { fail_if_slower: args.fail_if_slower, ..compared }.into()))
 }
 
 fn export(args: &Export, options: &Options) -> Result<Outcome> {

@@ -5,6 +5,7 @@ mod commands;
 mod device_args;
 mod output;
 mod progress;
+mod study_args;
 
 use std::process::ExitCode;
 
@@ -40,7 +41,7 @@ fn run(cli: &args::Cli) -> clpace::Result<bool> {
         ctrlc::set_handler(
             move || if cancel.is_requested() { std::process::exit(130) } else { cancel.request() },
         );
-    let outcome = commands::run(&cli.command, &options);
+    let outcome = commands::run(cli, &options);
     let warned = progress.finish();
     output::emit(outcome?, cli, &warned)
 }

@@ -29,8 +29,13 @@ pub fn emit(outcome: Outcome, cli: &Cli, warned: &[Note]) -> clpace::Result<bool
 
     let exported = export_format(cli).map(|format| formatted(&document, format));
     let json = || formatted(&document, Format::Json);
-    let mut outputs =
-        Vec::from_iter(cli.common.out.as_ref().map(|path| (path, exported.clone().unwrap_or_else(json))));
+    let mut outputs = Vec::from_iter(
+        cli.common
+            .out
+            .as_ref()
+            .filter(|_| !matches!(cli.command, Command::Report(_)))
+            .map(|path| (path, exported.clone().unwrap_or_else(json))),
+    );
     if let Command::Tune(tune) = &cli.command {
         outputs.extend(tune.t4.as_ref().map(|path| (path, formatted(&document, Format::T4))));
     }

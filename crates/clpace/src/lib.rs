@@ -16,7 +16,9 @@
 //! ```
 
 mod bench;
+mod compare;
 mod devices;
+mod duel;
 mod error;
 mod init;
 mod options;
@@ -24,6 +26,7 @@ mod pick;
 mod probe;
 mod replay;
 mod rig;
+mod scale;
 mod ship;
 mod split;
 mod station;
@@ -36,6 +39,7 @@ pub use clpace_model as model;
 pub use clpace_model::catalog::{Catalog, Choice, Origin};
 pub use clpace_model::job::{Job, JobDraft, Over};
 pub use clpace_model::search::Strategy;
+pub use compare::{Compared, compare};
 pub use devices::devices;
 pub use error::{Error, Result};
 pub use init::init;
@@ -43,6 +47,7 @@ pub use options::{Event, Observer, Options};
 pub use pick::{Depth, PickOptions, estimate, pick, pick_for, pin, ready_device};
 pub use probe::probe;
 pub use replay::{domain as recorded_space, replay};
+pub use scale::{ScaleOptions, scale};
 pub use ship::{best, catalog, export};
 pub use split::{SplitOptions, Splitter, split};
 pub use store::{clear as clear_store, list as list_store};

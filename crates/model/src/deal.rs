@@ -4,9 +4,9 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 /// A device takes this much of its fair share, and leaves the rest to be dealt with later knowledge.
-const BITE: f64 = 0.6;
+const BITE: f64 = 0.7;
 /// A share is taken whole once it is this small beside the whole run, or beside a chunk's fixed cost.
-const LAST_BITE: f64 = 0.04;
+const LAST_BITE: f64 = 0.06;
 const FIXED_COSTS_IN_A_BITE: f64 = 8.0;
 /// What a chunk's time counts for beside each later chunk's.
 const MEMORY: f64 = 0.7;

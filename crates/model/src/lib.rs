@@ -26,3 +26,4 @@ pub mod timer;
 pub mod type_probe;
 pub mod types;
 pub mod units;
+pub mod verdict;

@@ -40,6 +40,11 @@ impl Interval {
         Self { median: self.median / other.median, low: self.low / other.high, high: self.high / other.low }
     }
 
+    #[must_use]
+    pub fn times(&self, factor: f64) -> Self {
+        Self { median: self.median * factor, low: self.low * factor, high: self.high * factor }
+    }
+
     pub fn relative_half_width(&self) -> f64 {
         (self.high - self.low) / 2.0 / self.median
     }

@@ -1,17 +1,25 @@
-//! Results as text. Nothing here measures.
+//! Results as text, tables, charts and pages. Nothing here measures.
 
 mod bench;
 mod ceilings;
+mod chart;
 mod devices;
+mod draw;
+mod files;
 mod header;
 mod host_code;
+mod page;
 mod pick;
+mod sections;
 mod store;
+mod study;
+mod table;
 mod text;
 mod tune;
 
 use clpace_model::result::{Note, Outcome};
 
+pub use files::write_report;
 pub use header::render as c_header;
 pub use text::plain;
 
@@ -26,6 +34,15 @@ pub fn render(outcome: &Outcome) -> String {
         Outcome::Probe(result) => pick::render_probe(result),
         Outcome::Pick(result) => pick::render(result),
         Outcome::Split(result) => pick::render_split(result),
+        Outcome::Scale(result) => study::render_scale(result),
+        Outcome::Compare(result) => study::render_compare(result),
+        Outcome::Report { findings, files } => format!(
+            "{}\nWrote {} and {} more file(s).\n",
+            findings.join("\n"),
+            files.first().map_or("", String::as_str),
+            files.len().saturating_sub(1)
+        )
+        .replace(" and 0 more file(s)", ""),
         Outcome::Store(listing) => store::render(listing),
         Outcome::Count(count) => tune::render_count(count),
         Outcome::Init { path, .. } => {
@@ -44,6 +61,8 @@ pub fn notes(outcome: &Outcome) -> Vec<&Note> {
         Outcome::Probe(result) => result.notes.iter().collect(),
         Outcome::Pick(result) => result.notes.iter().collect(),
         Outcome::Split(result) => result.notes.iter().collect(),
+        Outcome::Scale(result) => result.notes.iter().collect(),
+        Outcome::Compare(result) => result.notes.iter().collect(),
         _ => Vec::new(),
     }
 }

@@ -62,3 +62,10 @@ pub fn provenance(job: &JobSummary) -> String {
     }
     text
 }
+
+/// A bar for a share from 0 to 1, in eighths of a character.
+pub fn bar(share: f64) -> String {
+    const WIDTH: f64 = 20.0;
+    let eighths = ((share.clamp(0.0, 1.0) * WIDTH * 8.0).round() as usize).max(1);
+    "█".repeat(eighths / 8) + ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8]
+}

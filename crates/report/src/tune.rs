@@ -62,6 +62,7 @@ pub fn render(result: &TuneResult) -> String {
             [
                 it.name.clone(),
                 format!("{:.0}%", 100.0 * it.share),
+                crate::text::bar(it.share),
                 format!("{}× slower at its worst value", significant(it.worst_slowdown)),
             ]
         };

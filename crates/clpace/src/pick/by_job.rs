@@ -117,7 +117,16 @@ impl Contest<'_> {
         }
         // Without an outside answer, the output that most devices give is right; between equals, a CPU's.
         let supporters = |entry: &Entry| {
-            entries.iter().filter(|other| entry.rig.disagreement_with(&other.rig).is_none()).count()
+            entries
+                .iter()
+                .filter(|other| {
+                    entry
+                        .rig
+                        .disagreement_with(&other.rig)
+                        .or(other.rig.disagreement_with(&entry.rig))
+                        .is_none()
+                })
+                .count()
         };
         let trusted =
             entries.iter().rev().max_by_key(|entry| (supporters(entry), entry.rig.problem.device.is_cpu()));

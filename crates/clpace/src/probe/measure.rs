@@ -23,13 +23,13 @@ const STEPS: u64 = 32;
 const LOADS: u64 = 8;
 const TILE: u64 = 256;
 /// A launch is made this long, so that its start and its tail do not count.
-const LAUNCH_NS: f64 = 8e6;
+const LAUNCH_NS: f64 = 5e6;
 /// A ceiling is the best of these launches: noise only ever slows one down.
 const LAUNCHES: usize = 8;
 /// Far beyond any cache. A GPU needs the more, to run long enough.
 const CPU_DATA_BYTES: u64 = 512 << 20;
-const GPU_DATA_BYTES: u64 = 4 << 30;
-const TRANSFER_BYTES: u64 = 32 << 20;
+const GPU_DATA_BYTES: u64 = 2 << 30;
+const TRANSFER_BYTES: u64 = 16 << 20;
 const OUT_BYTES: usize = 4096;
 
 struct Prober<'a> {

@@ -15,7 +15,7 @@ use clpace_model::device::DeviceInfo;
 use clpace_model::expr::Value;
 use clpace_model::job::{Job, Local};
 use clpace_model::problem::{self, Kernels, Problem};
-use clpace_model::result::{Answer, Note};
+use clpace_model::result::{Answer, Note, Role};
 
 use crate::Result;
 use crate::error::out_of_memory;
@@ -125,16 +125,50 @@ impl Rig {
         })
     }
 
-    /// How the same job's right answer on another device differs from this one's.
+    /// How the output of another job, or of this one elsewhere, differs from this one's. Only like-named
+    /// outputs of equal size are compared, and only where the inputs are the same.
     pub fn disagreement_with(&self, other: &Self) -> Option<String> {
-        let answer = |rig: &Self, index| rig.reference.oracle.expected(index).map(|it| it.bytes.len());
-        let unlike = (0..self.setups().len().max(other.setups().len()))
-            .any(|index| answer(self, index) != answer(other, index));
-        if unlike {
-            Some("it changes other buffers".into())
-        } else {
-            self.difference(|index| Some(other.reference.oracle.expected(index)?.contents()))
+        let twin = |index: usize| {
+            let own = &self.problem.memories[index];
+            other
+                .problem
+                .memories
+                .iter()
+                .position(|it| (&it.name, it.bytes(), it.len) == (&own.name, own.bytes(), own.len))
+        };
+        let same_start = |index: usize| {
+            twin(index).is_some_and(|twin| {
+                self.buffers.data[index].as_deref() == other.buffers.data[twin].as_deref()
+            })
+        };
+        let mut indices = 0..self.setups().len();
+        if !indices.clone().all(|index| self.setups()[index].role == Role::Output || same_start(index)) {
+            return None;
         }
+        let written = |rig: &Self, index| rig.reference.oracle.expected(index).is_some();
+        let skipped = |&index: &usize| {
+            written(self, index) && twin(index).is_some_and(|twin| other.reference.oracle.is_left_alone(twin))
+        };
+        match indices.find(skipped) {
+            Some(index) => Some(format!("nothing is written to `{}`", self.problem.memories[index].name)),
+            None => self.difference(|index| Some(other.reference.oracle.expected(twin(index)?)?.contents())),
+        }
+    }
+
+    /// Whether the other's kernels can run in this one's worker, on its buffers.
+    pub fn is_interchangeable_with(&self, other: &Self) -> bool {
+        let shapes = |rig: &Self| {
+            rig.setups().iter().map(|it| (it.bytes, it.image.clone(), it.role)).collect::<Vec<_>>()
+        };
+        let (own, others) = (&self.problem, &other.problem);
+        // Relative paths in a build start at the worker's folder.
+        let builds_here = own.job.folder == others.job.folder
+            || others.job.source.all_files().count() == others.job.source.files.len()
+                && !others.job.source.has_unknown_headers;
+        let same_data = || {
+            self.buffers.data.iter().map(Option::as_deref).eq(other.buffers.data.iter().map(Option::as_deref))
+        };
+        own.device == others.device && builds_here && shapes(self) == shapes(other) && same_data()
     }
 
     fn difference<'a>(&self, found: impl Fn(usize) -> Option<Contents<'a>>) -> Option<String> {

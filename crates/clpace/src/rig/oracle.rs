@@ -92,6 +92,10 @@ impl Oracle {
         }
     }
 
+    pub fn is_left_alone(&self, memory: usize) -> bool {
+        matches!(self.expectations[memory], Expectation::Unchanged)
+    }
+
     /// What is wrong with the launch that `station` has just run, if anything.
     pub fn verdict(
         &self,

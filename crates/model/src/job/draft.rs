@@ -168,14 +168,35 @@ impl JobDraft {
         Ok(self)
     }
 
-    /// One point of a sweep: `name` is `global`, `local`, `options`, or anything that `set` takes.
-    pub fn vary(self, name: &str, value: &str) -> Result<Self> {
-        match name {
-            "global" => Ok(self.global(value)),
-            "local" => Ok(self.local(value)),
-            "options" => Ok(self.options(value)),
-            _ => self.set(&format!("{name}={value}")),
+    /// One point of a sweep: `name` is anything that `set` takes, `options`, or `global` or `local` with or
+    /// without an axis, as in `local_x`.
+    pub fn vary(mut self, name: &str, value: &str) -> Result<Self> {
+        let own = ["params", "sizes", "args"]
+            .iter()
+            .any(|section| self.root.get(section).is_some_and(|it| it.get(name).is_some()));
+        let (key, axis) = name
+            .split_once('_')
+            .map_or((name, None), |(key, axis)| (key, super::AXES.iter().position(|it| *it == axis)));
+        let place = Place::new(format!("{name}={value}"));
+        let global = self.root.get("global").map_or(Vec::new(), |it| it.items().to_vec());
+        let with_axis = |mut sizes: Vec<Node>, axis: usize| {
+            *sizes.get_mut(axis).ok_or_else(|| place.error("the launch has no such dimension"))? =
+                Node::scalar(value, &place);
+            Ok(Node::list_of(sizes, &place))
+        };
+        match (name, key, axis) {
+            ("global", ..) if !own => return Ok(self.global(value)),
+            ("local", ..) if !own => return Ok(self.local(value)),
+            ("options", ..) if !own => return Ok(self.options(value)),
+            (_, "global", Some(axis)) if !own => self.root.put(&["global"], with_axis(global, axis)?),
+            (_, "local", Some(axis)) if !own => {
+                let known = self.fixed_local.as_ref().or(self.root.get("default_local"));
+                let ones = vec![Node::scalar(1, &place); global.len()];
+                self.fixed_local = Some(with_axis(known.map_or(ones, |it| it.items().to_vec()), axis)?);
+            }
+            _ => return self.set(&format!("{name}={value}")),
         }
+        Ok(self)
     }
 
     /// Reads the sources and checks all that can be checked without a device.

@@ -1,8 +1,9 @@
 //! A sweep, as `--over` gives it.
 
-use super::JobDraft;
+use super::{Job, JobDraft};
 use crate::error::{Place, Result, excerpt};
 use crate::expr::{Expr, Scope, Value};
+use crate::result::Swept;
 
 /// The most jobs that one sweep may make.
 pub const MOST_POINTS: usize = 1024;
@@ -42,24 +43,51 @@ impl Over {
         self.names.join(",")
     }
 
-    /// Every combination of the sweeps' values, with its draft. The last sweep changes fastest.
-    pub fn drafts(sweeps: &[Self], draft: &JobDraft) -> Result<Vec<(Vec<String>, JobDraft)>> {
+    /// A name of the job's own wins over `units` and `devices`.
+    pub fn kind(&self, draft: &JobDraft) -> Swept {
+        let has = |section: &str| {
+            self.names.iter().any(|name| draft.root.get(section).is_some_and(|it| it.get(name).is_some()))
+        };
+        match self.names[0].as_str() {
+            _ if has("sizes") || has("args") => Swept::Size,
+            _ if has("params") => Swept::Option,
+            "local" | "local_x" | "local_y" | "local_z" | "options" => Swept::Option,
+            "units" | "compute_units" => Swept::Units,
+            "devices" => Swept::Devices,
+            _ => Swept::Size,
+        }
+    }
+
+    pub fn apply(&self, draft: JobDraft, value: &str) -> Result<JobDraft> {
+        self.names.iter().try_fold(draft, |draft, name| draft.vary(name, value))
+    }
+
+    /// Every combination of the sweeps' values. The last sweep changes fastest.
+    pub fn combinations(sweeps: &[Self]) -> Result<Vec<Vec<String>>> {
         if sweeps.iter().fold(1, |all: usize, it| all.saturating_mul(it.values.len())) > MOST_POINTS {
             return Err(Place::new("--over").error(format!("more points than the limit of {MOST_POINTS}")));
         }
-        let mut points = vec![(Vec::new(), draft.clone())];
-        for sweep in sweeps {
-            let extended = points.iter().flat_map(|(values, draft)| {
-                sweep.values.iter().map(move |value| {
-                    let set = |draft: JobDraft, name: &String| draft.vary(name, value);
-                    Ok((
-                        [&values[..], std::slice::from_ref(value)].concat(),
-                        sweep.names.iter().try_fold(draft.clone(), set)?,
-                    ))
-                })
-            });
-            points = extended.collect::<Result<_>>()?;
-        }
-        Ok(points)
+        Ok(sweeps.iter().fold(vec![Vec::new()], |points, sweep| {
+            let extend = |point: &Vec<String>| {
+                sweep
+                    .values
+                    .iter()
+                    .map(|value| [&point[..], std::slice::from_ref(value)].concat())
+                    .collect::<Vec<_>>()
+            };
+            points.iter().flat_map(extend).collect()
+        }))
+    }
+
+    /// The job at each combination.
+    pub fn jobs(sweeps: &[Self], draft: &JobDraft) -> Result<Vec<Job>> {
+        let job = |values: &Vec<String>| {
+            sweeps
+                .iter()
+                .zip(values)
+                .try_fold(draft.clone(), |draft, (sweep, value)| sweep.apply(draft, value))?
+                .validate()
+        };
+        Self::combinations(sweeps)?.iter().map(job).collect()
     }
 }

@@ -5,6 +5,7 @@ mod kept;
 mod note;
 mod pick;
 mod probe;
+mod study;
 mod tune;
 
 use std::path::Path;
@@ -21,6 +22,7 @@ pub use kept::{Export, StoreListing, StoredTuning};
 pub use note::{Note, NoteKind};
 pub use pick::{Basis, Crossover, Excluded, JobTime, PickResult, Ranked, SplitDevice, SplitResult};
 pub use probe::{Directions, Probe, ProbeResult, ProbedDevice, TransferRates};
+pub use study::{BreakEven, CompareResult, Measured, ScalePoint, ScaleResult, Sweep, Swept, magnitude};
 pub use tune::{
     Finalist, Gain, Importance, SearchSummary, SizeTunings, SpaceCount, Status, Stop, Trial, TuneResult,
 };
@@ -87,6 +89,9 @@ pub enum Outcome {
     Probe(ProbeResult),
     Pick(PickResult),
     Split(Box<SplitResult>),
+    Scale(Box<ScaleResult>),
+    Compare(Box<CompareResult>),
+    Report { findings: Vec<String>, files: Vec<String> },
     Init { path: String, job: String },
 }
 
@@ -100,6 +105,10 @@ impl Outcome {
             Self::TuneSizes(SizeTunings { tunings, .. }) if tunings.iter().any(|it| it.best.is_none()) => {
                 Some("no configuration worked for some size".into())
             }
+            Self::Compare(result) if result.is_regression() => Some(format!(
+                "the new one is {:.1}% slower, which is more than is allowed",
+                100.0 * (result.ratio.median - 1.0)
+            )),
             _ => None,
         }
     }

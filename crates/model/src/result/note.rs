@@ -18,11 +18,13 @@ pub enum NoteKind {
     DefaultMoved,
     GuessedLength,
     Noisy,
+    NoBaseline,
     NoGoodDivisor,
     NotTuned,
     SeesWorkGroup,
     StoppedEarly,
     Store,
+    Unlike,
     UnusedParameter,
     WeakCheck,
 }

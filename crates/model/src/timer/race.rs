@@ -88,3 +88,34 @@ pub fn race(
     }
     records
 }
+
+/// Times two contestants in pairs of turns, until `decided` by the ratio of the second to the first, or the
+/// time is spent. The order within a pair alternates, so that neither always follows the other.
+pub fn duel<E>(
+    clock: Clock,
+    budget_ns: f64,
+    decided: impl Fn(Interval) -> bool,
+    mut launch: impl FnMut(usize, usize) -> Result<Vec<Sample>, E>,
+) -> Result<[Record; 2], E> {
+    /// Looking often gives noise many chances to pass for a result, so the looks start late and grow rarer.
+    const FIRST_LOOK: usize = 24;
+    const MOST_PAIRS: usize = 2000;
+    let (mut records, mut spent, mut next_look) = ([Record::default(), Record::default()], 0.0, FIRST_LOOK);
+    for pair in 1..=MOST_PAIRS {
+        for side in [pair % 2, 1 - pair % 2] {
+            let mut failure = None;
+            spent += records[side]
+                .take_turn(clock, |count| launch(side, count).map_err(|error| failure = Some(error)).ok());
+            failure.map_or(Ok(()), Err)?;
+        }
+        // Slow launches stop short of a full interval sooner than keep the user waiting for minutes.
+        let least = if spent < 10.0 * budget_ns { LEAST_ROUNDS } else { ROUNDS_OVER_BUDGET };
+        if pair >= least && spent >= budget_ns
+            || pair == next_look && decided(records[1].ratio_to(&records[0]))
+        {
+            break;
+        }
+        next_look += if pair == next_look { pair / 2 } else { 0 };
+    }
+    Ok(records)
+}

@@ -95,3 +95,28 @@ fn a_race_under_drift_finds_the_winner_and_the_tie() {
     assert!(!records[0].ties_with(&records[best]) && records[4].failed);
     assert_eq!(records[3].rounds_ns.len(), 3, "the outclassed one ran on");
 }
+
+#[test]
+fn a_duel_under_heavy_noise_rarely_errs() {
+    use crate::verdict::Verdict;
+    let mut rng = Xoshiro256PlusPlus::seed_from_u64(1);
+    let mut count = |slowdown: f64, wanted: &[Verdict]| {
+        let duel = |_| {
+            let mut load = 1.0;
+            let records = race::duel(
+                Clock::Events,
+                2e9,
+                |ratio| Verdict::of(ratio, 0.03) != Verdict::Unclear,
+                |side, count| {
+                    load = if rng.random_bool(0.1) { rng.random_range(1.0..2.0) } else { load };
+                    Script::new(|_| 2e6 * load * [1.0, slowdown][side] * rng.random_range(1.0..1.3))
+                        .launch(count)
+                },
+            );
+            records.map(|[old, new]| Verdict::of(new.ratio_to(&old), 0.03)).unwrap()
+        };
+        (0..100).map(duel).filter(|verdict| wanted.contains(verdict)).count()
+    };
+    assert!(count(1.0, &[Verdict::Faster, Verdict::Slower]) <= 3);
+    assert_eq!(count(1.2, &[Verdict::Slower]), 100);
+}

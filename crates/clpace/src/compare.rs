@@ -1,0 +1,93 @@
+//! Whether a change made a kernel faster or slower.
+
+use std::time::Duration;
+
+use clpace_device::protocol::TimeMode;
+use clpace_model::job::Job;
+use clpace_model::result::{CompareResult, Measured, NoteKind, Outcome};
+use clpace_model::stats::Timing;
+use clpace_model::verdict::{self, Verdict};
+
+use crate::duel::{Duel, Side};
+use crate::rig::Rig;
+use crate::station::Station;
+use crate::{BenchOptions, Error, Event, Options, Result, bench, devices};
+
+/// The most that sampling takes, where the caller gives no time. A clear case ends sooner.
+const DEFAULT_TIME: Duration = Duration::from_secs(3);
+
+pub enum Compared {
+    Job(Box<Job>),
+    Saved(Box<Measured>),
+}
+
+/// Two jobs run interleaved. A job beside a saved result is benched, and compared as a separate run.
+pub fn compare(old: Compared, new: Compared, options: &Options) -> Result<CompareResult> {
+    if let (Compared::Job(old), Compared::Job(new)) = (&old, &new) {
+        return interleave([old, new], options);
+    }
+    let cold_cache = [&old, &new]
+        .iter()
+        .any(|it| matches!(it, Compared::Saved(saved) if saved.conditions.contains("cold")));
+    let measured = |side| match side {
+        Compared::Saved(saved) => Ok(*saved),
+        Compared::Job(job) => {
+            let benched = Outcome::Bench(bench(&job, options, &BenchOptions { cold_cache })?.into());
+            benched.failure().map_or(Ok(()), |failure| Err(Error::Check(failure)))?;
+            Measured::of(benched).ok_or_else(|| Error::Check("the kernel took no time".into()))
+        }
+    };
+    Ok(CompareResult::of_separate_runs(measured(old)?, measured(new)?))
+}
+
+fn interleave(jobs: [&Job; 2], options: &Options) -> Result<CompareResult> {
+    jobs.iter().try_for_each(|job| job.check_runnable())?;
+    let (device, mut notes) = devices::choose(options)?;
+    options.report(Event::Stage("building and checking"));
+    let [mut old_station, mut new_station] =
+        jobs.map(|job| Station::new(&device, &job.folder, options.limits()));
+    let rig = |job, station: &mut Station| {
+        station.start().and_then(|()| Rig::new(job, &device.info, options.seed, station))
+    };
+    let (old, new) = std::thread::scope(|scope| {
+        scope.spawn(|| new_station.start());
+        rig(jobs[0], &mut old_station)
+    })
+    .and_then(|old| Ok((old, rig(jobs[1], &mut new_station)?)))?;
+    notes.extend(
+        old.disagreement_with(&new).map(|how| NoteKind::Unlike.says(format!("the outputs differ: {how}"))),
+    );
+
+    options.report(Event::Stage("timing"));
+    let sides = [&old, &new].map(|rig| Side { rig, values: &rig.default });
+    let mut duel = Duel::new(sides, [&mut old_station, &mut new_station], &mut notes)?;
+    let resolution = verdict::resolution(&device.info, duel.shares_buffers());
+    // A gate needs the size of a slowdown too, not only its sign.
+    let decided = |ratio| {
+        Verdict::of(ratio, resolution) != Verdict::Unclear && ratio.relative_half_width() < resolution
+    };
+    let records = duel.hold(TimeMode::Warm, options.time.unwrap_or(DEFAULT_TIME), decided)?;
+    let ratio = records[1].ratio_to(&records[0]);
+    let [old, new] = [(0, &old), (1, &new)].map(|(side, rig)| {
+        let samples_ns = duel.clock.times(&records[side].samples);
+        Measured {
+            device: device.info.clone(),
+            job: rig.summary(),
+            configuration: rig.problem.configuration(&rig.default, Some(&duel.candidates[side].launches)),
+            kernel: Timing::of(&samples_ns),
+            samples_ns,
+            conditions: String::new(),
+        }
+    });
+    notes.extend(old.differences(&new));
+    Ok(CompareResult {
+        verdict: Verdict::of(ratio, resolution),
+        ratio,
+        resolution,
+        interleaved: true,
+        fail_if_slower: None,
+        old,
+        new,
+        notes,
+    })
+}

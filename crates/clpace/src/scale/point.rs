@@ -1,0 +1,171 @@
+//! Measuring one point of a sweep beside its baseline.
+
+use std::time::{Duration, Instant};
+
+use clpace_device::protocol::TimeMode;
+use clpace_model::expr::Value;
+use clpace_model::result::{NoteKind, Probe, ScalePoint};
+use clpace_model::roofline::Roofline;
+use clpace_model::stats::{Interval, Timing};
+use clpace_model::timer::Clock;
+use clpace_model::timer::race::{Record, TIE};
+use clpace_model::units;
+
+use super::plan::{Plan, Run};
+use super::{Findings, ScaleOptions};
+use crate::duel::{Duel, Side};
+use crate::pick::time_job;
+use crate::rig::Rig;
+use crate::tune::{self, Crew};
+use crate::{Error, Options, Result, TuneOptions, probe};
+
+/// One side's workers, and the job that they hold. The next point often needs the same.
+#[derive(Default)]
+struct Seat {
+    crew: Option<Crew>,
+    held: Option<(Option<String>, Rig, Vec<Value>)>,
+}
+
+impl Seat {
+    fn take(
+        &mut self,
+        run: &Run,
+        options: &Options,
+        tune: Option<&TuneOptions>,
+    ) -> Result<(Side<'_>, &mut Crew)> {
+        if self.crew.as_ref().is_some_and(|crew| crew.device.info != run.device.info) {
+            *self = Self::default();
+        }
+        let lone = TuneOptions { workers: Some(1), ..TuneOptions::default() };
+        let crew =
+            self.crew.get_or_insert_with(|| Crew::new(&run.device, &run.job, options, tune.unwrap_or(&lone)));
+        let digest = run.job.digest();
+        let held = match self.held.take().filter(|(held, ..)| digest.is_some() && *held == digest) {
+            Some(held) => held,
+            None => {
+                let (rig, _) = crew.make_ready(&run.job, options)?;
+                let tuned =
+                    tune.map(|tune| tune::search(&rig, options, tune, Instant::now(), crew)).transpose()?;
+                let values = tuned.map_or(Some(rig.default.clone()), |(_, best)| best);
+                (digest, rig, values.ok_or_else(|| Error::Check("no configuration worked".into()))?)
+            }
+        };
+        crew.stations[0].set_limits(options.limits());
+        let (_, rig, values) = self.held.insert(held);
+        Ok((Side { rig, values }, crew))
+    }
+}
+
+pub struct Meter<'a> {
+    plan: &'a Plan<'a>,
+    options: Options,
+    scale: &'a ScaleOptions,
+    time: Duration,
+    seats: [Seat; 2],
+    probe: Option<Option<Probe>>,
+}
+
+impl<'a> Meter<'a> {
+    pub fn new(plan: &'a Plan, options: &Options, scale: &'a ScaleOptions, time: Duration) -> Self {
+        let options = Options { time: options.time.map(|_| time / 2), ..options.clone() };
+        let time = if scale.tune.is_some() { time.min(super::POINT_TIME) } else { time };
+        Self { plan, options, scale, time, seats: Default::default(), probe: None }
+    }
+
+    pub(super) fn measure(&mut self, values: &[String], findings: &mut Findings) -> Result<ScalePoint> {
+        let Self { plan, options, scale, time, seats: [own, rival], probe } = self;
+        let (side, crew) = own.take(&plan.subject(values)?, options, scale.tune.as_ref())?;
+        plan.note_working(values);
+        let (rig, own_values, processors) = (side.rig, side.values, plan.processors(values)?);
+        findings.job.get_or_insert_with(|| rig.summary());
+        findings.notes.extend(
+            rig.notes()
+                .into_iter()
+                .filter(|note| note.kind != NoteKind::GuessedLength || findings.notes.is_empty())
+                .collect::<Vec<_>>(),
+        );
+        let tune = scale.tune.as_ref().filter(|_| plan.tunes_baseline());
+        let baseline = plan.baseline(values).map(|run| run.and_then(|run| rival.take(&run, options, tune)));
+
+        let mut point = match baseline {
+            Some(Ok((baseline, rival_crew))) => {
+                if let Some(how) = baseline.rig.disagreement_with(rig) {
+                    let message = format!("the output is not the baseline's: {how}");
+                    // Another device may round otherwise, but the same one has no such excuse.
+                    if baseline.rig.problem.device.index == rig.problem.device.index {
+                        return Err(Error::Check(message));
+                    }
+                    findings.notes.push(NoteKind::Unlike.says(message));
+                }
+                against(
+                    Duel::new(
+                        [side, baseline],
+                        [&mut crew.stations[0], &mut rival_crew.stations[0]],
+                        &mut findings.notes,
+                    )?,
+                    rig,
+                    own_values,
+                    *time,
+                )?
+            }
+            failed => {
+                let note = |error| {
+                    NoteKind::NoBaseline.says(format!(
+                        "the baseline failed at {}: {error}",
+                        units::sizes(&plan.label(values))
+                    ))
+                };
+                findings.notes.extend(failed.and_then(|failed| failed.err()).map(note));
+                let alone = time_job(rig, crew, own_values, TimeMode::Warm, *time / 2)?;
+                let total = Some(time_job(rig, crew, own_values, TimeMode::WithTransfers, *time / 2)?.total);
+                ScalePoint {
+                    configuration: Some(alone.configuration),
+                    kernel: Some(alone.kernel),
+                    total,
+                    ..ScalePoint::default()
+                }
+            }
+        };
+        match processors {
+            Some(counts) => add_efficiency(&mut point, counts, scale.weak.is_some()),
+            None => {
+                let probe =
+                    probe.get_or_insert_with(|| probe::stored_or_measured(&plan.device, options).ok());
+                let counts = rig.problem.counts(own_values)?;
+                point.roofline_share = probe.as_ref().zip(point.kernel).map(|(probe, kernel)| {
+                    Roofline::new(probe, &rig.summary(), counts, kernel.median_ns, 0.0).share
+                });
+            }
+        }
+        Ok(point)
+    }
+}
+
+fn against(mut duel: Duel, rig: &Rig, values: &[Value], time: Duration) -> Result<ScalePoint> {
+    let tight = |ratio: Interval| ratio.relative_half_width() < TIE;
+    let kernels = duel.hold(TimeMode::Warm, time / 2, tight)?;
+    let totals = duel.hold(TimeMode::WithTransfers, time / 2, tight)?;
+    let timing = |clock: Clock, record: &Record| Some(Timing::of(&clock.times(&record.samples)));
+    Ok(ScalePoint {
+        configuration: Some(rig.problem.configuration(values, Some(&duel.candidates[0].launches))),
+        kernel: timing(duel.clock, &kernels[0]),
+        baseline_kernel: timing(duel.clock, &kernels[1]),
+        total: timing(Clock::Wall, &totals[0]),
+        baseline_total: timing(Clock::Wall, &totals[1]),
+        speedup: Some(kernels[1].ratio_to(&kernels[0])),
+        speedup_with_transfers: Some(totals[1].ratio_to(&totals[0])),
+        ..ScalePoint::default()
+    })
+}
+
+/// The speed-ups so far are ratios of times. In weak scaling the point did more work, which then counts too.
+pub fn add_efficiency(point: &mut ScalePoint, (count, first): (u64, u64), weak: bool) {
+    let growth = count as f64 / first as f64;
+    for speedup in
+        [&mut point.speedup, &mut point.speedup_with_transfers].into_iter().flatten().filter(|_| weak)
+    {
+        *speedup = speedup.times(growth);
+    }
+    point.efficiency =
+        point.speedup.or(point.speedup_with_transfers).map(|speedup| speedup.times(growth.recip()));
+}
