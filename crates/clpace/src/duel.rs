@@ -71,6 +71,12 @@ impl<'a> Duel<'a> {
         decided: impl Fn(Interval) -> bool,
     ) -> Result<[Record; 2]> {
         let clock = if mode == TimeMode::WithTransfers { Clock::Wall } else { self.clock };
+        // The first transfers allocate their host memory.
+        for (candidate, (host, station)) in
+            self.candidates.iter().zip(self.hosts).filter(|_| mode == TimeMode::WithTransfers)
+        {
+            self.stations[station].time(candidate, host.setups(), 1, mode)?;
+        }
         Ok(race::duel(clock, time.as_nanos() as f64, decided, |side, count| {
             let (host, station) = self.hosts[side];
             self.stations[station].time(&self.candidates[side], host.setups(), count, mode)

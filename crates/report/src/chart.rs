@@ -19,11 +19,10 @@ pub enum Figure {
         axis: String,
         bars: Vec<(String, Interval)>,
     },
-    /// `cells[row][column]`, with the first row at the bottom.
+    /// `cells[row][column]`, with the first row at the bottom. The subtitle says what the colour is.
     Heat {
         x: Axis,
         y: Axis,
-        legend: String,
         cells: Vec<Vec<Option<f64>>>,
     },
 }

@@ -1,10 +1,11 @@
-//! Charts as SVG and PNG, through kuva.
+//! Charts as SVG and PNG, through kuva. The PNG is the SVG rasterised, since kuva's own has no dashes.
 
 use std::sync::Arc;
 
 use clpace_model::stats::Interval;
 use kuva::prelude::*;
 use kuva::render::annotations::ReferenceLine;
+use resvg::{tiny_skia, usvg};
 
 use crate::chart::{Axis, Chart, Curves, Figure, Scale, Series, Style};
 use crate::text::plain;
@@ -23,6 +24,8 @@ const GREY: &str = "#777777";
 const WIDTH: f64 = 820.0;
 /// Pixels in a PNG for each of the SVG's: 300 to the inch across a page.
 const PNG_SCALE: f32 = 2.5;
+/// Of an axis, what is left free beyond the data.
+const MARGIN: f64 = 0.05;
 const MOST_TICKS: f64 = 9.0;
 
 impl Chart {
@@ -32,15 +35,22 @@ impl Chart {
     }
 
     pub fn png(&self) -> Result<Vec<u8>, String> {
-        let (plots, layout) = self.plots();
-        kuva::render_to_png(plots, layout, PNG_SCALE)
+        let mut options = usvg::Options::default();
+        options.fontdb_mut().load_font_data(dejavu::sans::regular().to_vec());
+        let tree = usvg::Tree::from_str(&self.svg(), &options).map_err(|error| error.to_string())?;
+        let size = tree.size().to_int_size().scale_by(PNG_SCALE);
+        let mut pixels = size
+            .and_then(|size| tiny_skia::Pixmap::new(size.width(), size.height()))
+            .ok_or("the chart is too large")?;
+        resvg::render(&tree, tiny_skia::Transform::from_scale(PNG_SCALE, PNG_SCALE), &mut pixels.as_mut());
+        pixels.encode_png().map_err(|error| error.to_string())
     }
 
     fn plots(&self) -> (Vec<Plot>, Layout) {
         let (plots, layout) = match &self.figure {
             Figure::Curves(figure) => curves(figure),
             Figure::Bars { axis, bars } => self::bars(axis, bars),
-            Figure::Heat { x, y, legend, cells } => heat(x, y, legend, cells),
+            Figure::Heat { x, y, cells } => heat(x, y, cells),
         };
         let layout = layout.with_width(WIDTH).with_title(label(&self.title, 140)).with_title_wrap(70);
         (plots, layout.with_subtitle(label(&self.subtitle, 200)).with_subtitle_wrap(100))
@@ -84,12 +94,10 @@ fn ticks(scale: &Scale, positions: impl Iterator<Item = f64>) -> (f64, f64, f64,
                 superscript(base, at.round())
             }
         };
-        (
-            ((low - 0.02) / step).floor() * step,
-            ((high + 0.02) / step).ceil() * step,
-            step,
-            custom(Box::new(text)),
-        )
+        // A narrow range is widened to hold two ticks, and any range is kept clear of the edges.
+        let (low, high) =
+            if high - low < 2.0 { (low.floor(), high.ceil().max(low.floor() + 1.0)) } else { (low, high) };
+        (low - MARGIN * (high - low), high + MARGIN * (high - low), step, custom(Box::new(text)))
     };
     match scale.clone() {
         Scale::Doublings => powers(2, -4.0..=13.0),
@@ -114,12 +122,7 @@ fn ticks(scale: &Scale, positions: impl Iterator<Item = f64>) -> (f64, f64, f64,
                 .find(|step| span / step < MOST_TICKS)
                 .unwrap_or(decade);
             let decimals = (-step.log10()).ceil().max(0.0) as usize;
-            (
-                (low / step).floor() * step,
-                ((high + span / 50.0) / step).ceil() * step,
-                step,
-                TickFormat::Fixed(decimals),
-            )
+            ((low / step).floor() * step, high + MARGIN * span, step, TickFormat::Fixed(decimals))
         }
     }
 }
@@ -129,13 +132,17 @@ fn curves(Curves { x, y, series, marks }: &Curves) -> (Vec<Plot>, Layout) {
     let mut nth = 0;
     for one in series.iter().filter(|it| it.points.iter().any(|(_, y)| y.is_some())) {
         let (colour, dashes) = if one.style == Style::Guide {
-            (GREY, LineStyle::Dotted)
+            (GREY, LineStyle::Dashed)
         } else {
             (COLOURS[nth % COLOURS.len()], DASHES[nth % DASHES.len()].clone())
         };
         let marker = MARKERS[nth % MARKERS.len()];
         plots.extend(series_plots(one, x, y, colour, &dashes, marker));
-        let shape = if one.style == Style::Dots { LegendShape::Marker(marker) } else { LegendShape::Line };
+        let shape = if matches!(one.style, Style::Dots | Style::Measured) {
+            LegendShape::Marker(marker)
+        } else {
+            LegendShape::Line
+        };
         legend.push(LegendEntry {
             label: label(&one.name, 48),
             color: colour.into(),
@@ -244,7 +251,7 @@ fn bars(axis: &str, bars: &[(String, Interval)]) -> (Vec<Plot>, Layout) {
     (plots, layout.with_x_label(label(axis, 80)).with_height(190.0 + 30.0 * bars.len() as f64))
 }
 
-fn heat(x: &Axis, y: &Axis, legend: &str, cells: &[Vec<Option<f64>>]) -> (Vec<Plot>, Layout) {
+fn heat(x: &Axis, y: &Axis, cells: &[Vec<Option<f64>>]) -> (Vec<Plot>, Layout) {
     let names = |axis: &Axis| {
         if let Scale::Names(names) = &axis.scale {
             names.iter().map(|name| label(name, 24)).collect()
@@ -256,14 +263,13 @@ fn heat(x: &Axis, y: &Axis, legend: &str, cells: &[Vec<Option<f64>>]) -> (Vec<Pl
     let crowded = columns.iter().map(|name| name.len() + 2).max().unwrap_or(0) * columns.len() > 80;
     let height = 220.0 + (24.0 * rows.len() as f64).max(220.0);
     let data = cells.iter().map(|row| row.iter().map(|cell| cell.unwrap_or(f64::NAN)));
-    let plots = vec![Plot::Heatmap(
-        Heatmap::new()
-            .with_data(data)
-            .with_labels(rows, columns)
-            .with_color_map(ColorMap::Viridis)
-            .with_legend(label(legend, 40)),
-    )];
-    let layout = Layout::auto_from_plots(&plots)
+    let colours =
+        ColorMap::Custom(Arc::new(
+            |at: f64| if at.is_nan() { "#ffffff".into() } else { ColorMap::Viridis.map(at) },
+        ));
+    let plots = vec![Plot::Heatmap(Heatmap::new().with_data(data).with_color_map(colours))];
+    let layout = Layout::auto_from_plots(&plots).with_x_categories(columns).with_y_categories(rows);
+    let layout = layout
         .with_x_label(label(&x.label, 80))
         .with_y_label(label(&y.label, 40))
         .with_show_grid(false)

@@ -1,7 +1,7 @@
 //! Comparisons and sweeps, in words and for the terminal.
 
 use clpace_model::error::excerpt;
-use clpace_model::result::{CompareResult, Measured, ScalePoint, ScaleResult, Swept};
+use clpace_model::result::{CompareResult, Measured, ScalePoint, ScaleResult, Swept, magnitude};
 use clpace_model::stats::{Interval, Timing};
 use clpace_model::units::{self, nanoseconds, significant};
 use clpace_model::verdict::Verdict;
@@ -64,11 +64,15 @@ pub fn why_this_measure(result: &ScaleResult) -> &'static str {
 pub fn scale_finding(result: &ScaleResult) -> String {
     let name = result.job.kernels.join(" then ");
     let speedup = |point: &ScalePoint| point.speedup.or(point.speedup_with_transfers).map(|it| it.median);
+    // The best of a sweep over sizes is often a tiny problem's fluke, so there the largest speaks.
+    let by_size = result.over.iter().all(|sweep| sweep.kind == Swept::Size);
+    let size = |point: &ScalePoint| point.at.values().filter_map(|value| magnitude(value)).product::<f64>();
+    let merit = |(speedup, point): &(f64, &ScalePoint)| if by_size { size(point) } else { *speedup };
     let best = result
         .points
         .iter()
         .filter_map(|point| Some((speedup(point)?, point)))
-        .max_by(|a, b| a.0.total_cmp(&b.0));
+        .max_by(|a, b| merit(a).total_cmp(&merit(b)));
     let (Some((speedup, point)), Some(baseline)) = (best, &result.baseline) else {
         let times = result.points.iter().filter_map(|point| Some(point.kernel.or(point.total)?.median_ns));
         let [least, most] =
@@ -90,7 +94,8 @@ pub fn scale_finding(result: &ScaleResult) -> String {
         )
     });
     format!(
-        "At best, at {}, {name} on {} is {}× as fast as {baseline}{transfers}{efficiency}{even}.",
+        "At {}, {}, {name} on {} is {}× as fast as {baseline}{transfers}{efficiency}{even}.",
+        if by_size { "the largest size measured" } else { "its best" },
         units::sizes(&point.at),
         result.device.name,
         significant(speedup)

@@ -132,6 +132,11 @@ impl<'a> Meter<'a> {
                 let probe =
                     probe.get_or_insert_with(|| probe::stored_or_measured(&plan.device, options).ok());
                 let counts = rig.problem.counts(own_values)?;
+                let memory_alone =
+                    "the job gives no `flops`, so its share of the roofline counts memory alone";
+                findings
+                    .notes
+                    .extend((counts == (None, None)).then(|| NoteKind::NoCounts.says(memory_alone)));
                 point.roofline_share = probe.as_ref().zip(point.kernel).map(|(probe, kernel)| {
                     Roofline::new(probe, &rig.summary(), counts, kernel.median_ns, 0.0).share
                 });

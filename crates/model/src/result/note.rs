@@ -19,6 +19,7 @@ pub enum NoteKind {
     GuessedLength,
     Noisy,
     NoBaseline,
+    NoCounts,
     NoGoodDivisor,
     NotTuned,
     SeesWorkGroup,

@@ -52,7 +52,7 @@ impl Measured {
             }
             _ => None,
         }
-        .filter(|it| it.kernel.ci_low_ns > 0.0)
+        .filter(|it| it.kernel.ci_low_ns > 0.0 && it.kernel.min_ns > 0.0)
     }
 
     /// A note for each way in which `new` was not measured like this one.
@@ -95,7 +95,11 @@ impl CompareResult {
     pub fn of_separate_runs(old: Measured, new: Measured) -> Self {
         let drift =
             verdict::drift(&old.device, &old.samples_ns).max(verdict::drift(&new.device, &new.samples_ns));
-        let sampled = new.kernel.interval().over(&old.kernel.interval());
+        let medians = new.kernel.interval().over(&old.kernel.interval());
+        // Other work on the machine can slow most of a run, but seldom its every launch.
+        let quickest = new.kernel.min_ns / old.kernel.min_ns;
+        let sampled =
+            Interval { low: medians.low.min(quickest), high: medians.high.max(quickest), ..medians };
         let ratio =
             Interval { low: sampled.low / (1.0 + drift), high: sampled.high * (1.0 + drift), ..sampled };
         let verdict = match Verdict::of(sampled, drift) {

@@ -191,10 +191,10 @@ fn heat(result: &ScaleResult, rows: &Sweep, columns: &Sweep) -> Chart {
         })
         .collect();
     let axis = |sweep: &Sweep| Axis::new(&sweep.name, Scale::Names(sweep.values.clone()));
-    let figure = Figure::Heat { x: axis(columns), y: axis(rows), legend: legend.into(), cells };
+    let figure = Figure::Heat { x: axis(columns), y: axis(rows), cells };
     Chart {
         title,
-        subtitle: subtitle(result) + "; gaps are blank",
+        subtitle: format!("{}. Colour: {legend}, blank for a gap", subtitle(result)),
         figure,
         table: table(result, "speed-up", &[speedup, kernel_ns]),
     }

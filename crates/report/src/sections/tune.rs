@@ -102,7 +102,7 @@ fn progress(trials: &[Trial]) -> Option<Chart> {
         timed.iter().step_by(step).map(scaled),
     );
     let (x, y) =
-        (Axis::new("trial", Scale::FromZero), Axis::new(format!("kernel time ({unit})"), Scale::Doublings));
+        (Axis::new("trial", Scale::FromZero), Axis::new(format!("kernel time ({unit})"), Scale::Decades));
     let series = vec![dots, Series::exact("best so far", Style::Steps, records.iter().map(scaled))];
     Some(Chart {
         title: "Progress of the search".into(),
@@ -161,10 +161,9 @@ fn local_sizes(trials: &[Trial]) -> Option<Chart> {
             Figure::Heat {
                 x: axis("local x (work-items)", &columns),
                 y: axis("local y (work-items)", &rows),
-                legend: legend.into(),
                 cells,
             },
-            "; blank where no trial worked",
+            ". Colour: speed (% of the best), blank where no trial worked",
         )
     };
     Some(Chart { title: "Speed by local size".into(), subtitle: remark.into(), figure, table })

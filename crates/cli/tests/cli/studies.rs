@@ -1,0 +1,123 @@
+//! `scale` and `compare`.
+
+use serde_json::{Value as Json, json};
+
+use crate::support::*;
+
+/// `WORK` sets the time, and `WORK = 7` gives a wrong output.
+fn spinner() -> Sandbox {
+    let source = "kernel void k(global const float *src, global float *dst) {
+        float x = src[I]; for (int i = 0; i < WORK; i++) x = sin(x);
+        dst[I] = src[I] + (x > 2) + (WORK == 7);
+    }";
+    Sandbox::with_job(
+        source,
+        "global = \"n\"\nlocal = 8\nsizes = { n = 2048 }\nparams = { WORK = [2000, 20] }",
+    )
+}
+
+fn gaps(result: &Json) -> Vec<bool> {
+    items(&result["points"]).iter().map(|point| point["gap"].is_string()).collect()
+}
+
+#[test]
+fn a_size_that_does_not_fit_is_a_gap_and_the_sweep_goes_on() {
+    let result = spinner().json(
+        "scale job.toml --over n=1024,80000000000000,2048 --set WORK=20 --baseline-set WORK=2000 --time 0.3",
+    );
+    assert_eq!((gaps(&result), &result["baseline"]), (vec![false, true, false], &json!("WORK=2000")));
+    let last = &result["points"][2];
+    assert!(number(&last["speedup"]["median"]) > 2.0 && last["speedup_with_transfers"].is_object());
+    assert!(last["efficiency"].is_null() && number(&last["roofline_share"]) > 0.0);
+}
+
+#[test]
+fn options_are_compared_with_the_first_that_works_and_must_give_its_output() {
+    let result = spinner().json("scale job.toml --over local=3,8 --over WORK=2000,7,20 --time 0.3");
+    assert_eq!(
+        (gaps(&result), &result["baseline"]),
+        (vec![true, true, true, false, true, false], &json!("local=8 WORK=2000"))
+    );
+    assert!(result["points"][4]["gap"].as_str().unwrap().contains("not the baseline's"));
+    spinner().run("scale job.toml --over m=1,2").fails(2, &["no size or parameter `m`"]);
+}
+
+#[test]
+fn each_point_can_be_tuned() {
+    let result = spinner().json("scale job.toml --over n=1024,2048 --tune");
+    assert_eq!(
+        (&result["baseline"], &result["points"][1]["configuration"]["params"]["WORK"]),
+        (&json!("the default configuration"), &json!(20))
+    );
+}
+
+#[test]
+fn only_processors_give_an_efficiency() {
+    let sandbox = spinner();
+    for (flags, baseline, items) in [
+        ("--over units=1,2", "1 compute unit", 2048),
+        ("--over units=1,2 --weak n", "1 compute unit", 4096),
+        ("--over devices=1,2 --partition 1,1", "1 device", 2048),
+    ] {
+        let result = sandbox
+            .run_on_two(&format!("scale job.toml --json --device 1 --set WORK=20 --time 0.1 {flags}"))
+            .json(0);
+        let point = &result["points"][1];
+        let speedup =
+            if point["speedup"].is_null() { &point["speedup_with_transfers"] } else { &point["speedup"] };
+        assert_eq!(
+            (&result["baseline"], &point["configuration"]["global"]),
+            (&json!(baseline), &json!([items]))
+        );
+        assert!(
+            (number(&point["efficiency"]["median"]) - number(&speedup["median"]) / 2.0).abs() < 1e-9
+                && point["roofline_share"].is_null()
+        );
+    }
+}
+
+#[test]
+fn a_slowdown_fails_the_gate() {
+    let sandbox = spinner();
+    sandbox.write("quick.toml", sandbox.read("job.toml").replace("2000, ", ""));
+    let slower = sandbox.run("compare quick.toml job.toml --fail-if-slower 5% --json --time 0.5");
+    assert_eq!(slower.fails(1, &["slower"]).json(1)["verdict"], "slower");
+    assert_eq!(
+        sandbox.json("compare job.toml quick.toml --fail-if-slower 5% --time 0.5")["verdict"],
+        "faster"
+    );
+    sandbox.run("compare job.toml quick.toml --fail-if-slower 0.05").fails(2, &["such as 5%"]);
+}
+
+#[test]
+fn saved_runs_allow_for_drift_and_name_their_differences() {
+    let sandbox = spinner();
+    let mut saved = sandbox.json("bench job.toml --time 0.1");
+    let mut save = |name: &str, median: f64, least: f64, driver: &str| {
+        for (key, ns) in
+            [("median_ns", median), ("ci_low_ns", median), ("ci_high_ns", median), ("min_ns", least)]
+        {
+            saved["kernel"][key] = json!(ns);
+        }
+        (saved["samples_ns"], saved["device"]["driver"], saved["device"]["type"]) =
+            (json!([median]), json!(driver), json!("cpu"));
+        sandbox.write(name, saved.to_string());
+    };
+    save("old.json", 1000.0, 990.0, "1.0");
+    for (median, least, verdict) in [
+        (1050.0, 1040.0, "same"),
+        (1300.0, 1290.0, "slower"),
+        (700.0, 690.0, "faster"),
+        (2000.0, 995.0, "unclear"),
+    ] {
+        save("new.json", median, least, "2.0");
+        let result = sandbox.json("compare old.json new.json");
+        assert_eq!(
+            (&result["verdict"], note(&result, "unlike")),
+            (&json!(verdict), "the drivers differ: 1.0 against 2.0")
+        );
+    }
+    assert!(
+        note(&sandbox.json("compare old.json job.toml --set n=64 --time 0.1"), "unlike").contains("differ")
+    );
+}
