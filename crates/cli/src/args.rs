@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
+use clpace::model::device::Backend;
 use clpace::{JobDraft, Options, Strategy, TuneOptions};
 
 pub use crate::device_args::{Pick, Split};
@@ -75,6 +76,12 @@ pub struct Common {
     /// An index, `gpu`, `cpu` or part of a name [default: the strongest]
     #[arg(long, global = true, env = "CLPACE_DEVICE")]
     device: Option<String>,
+    /// For bench, tune, scale and compare: opencl, openmp or cuda
+    #[arg(long, global = true, default_value = "opencl", value_parser = backend)]
+    pub backend: Backend,
+    /// OpenMP's threads; 1 is the serial baseline [default: every core]
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=4096))]
+    threads: Option<u64>,
     /// For the data and the search
     #[arg(long, global = true, value_name = "N", default_value_t = Options::default().seed)]
     seed: u64,
@@ -97,6 +104,8 @@ impl Common {
         let usual = Options::default();
         Options {
             device: self.device.clone(),
+            backend: self.backend,
+            threads: self.threads,
             seed: self.seed,
             timeout: self.timeout,
             build_timeout: self.build_timeout.unwrap_or(usual.build_timeout),
@@ -105,6 +114,13 @@ impl Common {
             ..usual
         }
     }
+}
+
+pub fn backend(text: &str) -> Result<Backend, &'static str> {
+    Backend::ALL
+        .into_iter()
+        .find(|it| it.name().eq_ignore_ascii_case(text))
+        .ok_or("expected opencl, openmp or cuda")
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {

@@ -12,6 +12,13 @@ use clpace::{BenchOptions, Compared, Job, JobDraft, Options, Over, Result};
 use crate::args::{Cli, Command, Compare, Export, Format, Init, Pick, StoreAction, Tune};
 
 pub fn run(cli: &Cli, options: &Options) -> Result<Outcome> {
+    let measures_one =
+        matches!(cli.command, Command::Bench(_) | Command::Tune(_) | Command::Scale(_) | Command::Compare(_));
+    if !measures_one && options.backend != Default::default() {
+        return Err(Place::new("--backend")
+            .error("only `bench`, `tune`, `scale` and `compare` take another back end")
+            .into());
+    }
     match &cli.command {
         Command::Devices => clpace::devices(options).map(Outcome::Devices),
         Command::Init(args) => init(args, options),

@@ -22,6 +22,9 @@ pub struct Scale {
     /// Compare with another device
     #[arg(long, value_name = "DEVICE")]
     baseline_device: Option<String>,
+    /// Compare with another back end
+    #[arg(long, value_name = "BACKEND", value_parser = crate::args::backend)]
+    baseline_backend: Option<clpace::model::device::Backend>,
     /// Compare with another kernel of the source
     #[arg(long, value_name = "NAME")]
     baseline_kernel: Option<String>,
@@ -52,6 +55,7 @@ impl Scale {
             tune: self
                 .tune
                 .then(|| TuneOptions { budget: self.budget.map(Into::into), ..TuneOptions::default() }),
+            baseline_backend: self.baseline_backend,
             weak: self.weak.clone(),
             team: self.team.options(),
         })

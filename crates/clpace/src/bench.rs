@@ -32,7 +32,7 @@ pub fn bench(job: &Job, options: &Options, bench: &BenchOptions) -> Result<Bench
     station.start()?;
     let started = Instant::now();
     options.report(Event::Stage("building and checking"));
-    let rig = Rig::new(job, &device.info, options.seed, &mut station)?;
+    let rig = Rig::new(job, options.seed, &mut station)?;
     let time = options.time.map_or(DEFAULT_TIME, |time| time.saturating_sub(started.elapsed()).max(time / 4));
     options.report(Event::Stage("timing"));
     let mut result = measure(&rig, &mut station, time, bench)?;
@@ -48,8 +48,10 @@ fn measure(rig: &Rig, station: &mut Station, time: Duration, bench: &BenchOption
     let candidate = rig.load(station, &rig.default)?;
     let mut notes = rig.notes();
     notes.extend(rig.reference.doubt.clone().map(|doubt| NoteKind::WeakCheck.says(doubt)));
+    let checking = Instant::now();
     let wrong = if rig.has_outside_answer() { rig.check(station, &candidate)? } else { None };
 
+    let check_ns = checking.elapsed().as_nanos() as f64;
     let mode = if bench.cold_cache { TimeMode::Cold } else { TimeMode::Warm };
     let launch = |count| station.time(&candidate, rig.setups(), count, mode);
     let measured = timer::measure(launch, Clock::Events, time.as_nanos() as f64)?;
@@ -81,7 +83,11 @@ fn measure(rig: &Rig, station: &mut Station, time: Duration, bench: &BenchOption
         queued: wait(|waits| waits.0),
         submitted: wait(|waits| waits.1),
         build_ns: rig.default_build_ns,
-        first_launch_ns: rig.reference.first_launch_ns,
+        first_launch_ns: if rig.reference.first_launch_ns > 0.0 {
+            rig.reference.first_launch_ns
+        } else {
+            check_ns
+        },
         upload,
         download,
         rates: Rates::new(rig.problem.counts(&rig.default)?, kernel.median_ns),

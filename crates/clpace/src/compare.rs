@@ -46,9 +46,8 @@ fn interleave(jobs: [&Job; 2], options: &Options) -> Result<CompareResult> {
     options.report(Event::Stage("building and checking"));
     let [mut old_station, mut new_station] =
         jobs.map(|job| Station::new(&device, &job.folder, options.limits()));
-    let rig = |job, station: &mut Station| {
-        station.start().and_then(|()| Rig::new(job, &device.info, options.seed, station))
-    };
+    let rig =
+        |job, station: &mut Station| station.start().and_then(|()| Rig::new(job, options.seed, station));
     let (old, new) = std::thread::scope(|scope| {
         scope.spawn(|| new_station.start());
         rig(jobs[0], &mut old_station)

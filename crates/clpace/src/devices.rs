@@ -1,6 +1,7 @@
 //! Listing devices, and choosing the one that a command runs on.
 
 use clpace_device::{Device, INSTALL_ADVICE, discover};
+use clpace_model::device::Backend;
 use clpace_model::error::Place;
 use clpace_model::result::{BrokenDriver, DeviceList, Note, NoteKind};
 
@@ -22,8 +23,13 @@ pub(crate) fn choose(options: &Options) -> Result<(Device, Vec<Note>)> {
     let (all, notes) = all(options)?;
     let chosen =
         best_of(&all, options.device.as_deref(), options).map_err(|error| with_notes(error, &notes))?;
+    let chosen = through(&chosen, options.backend, options.threads)?;
     options.report(Event::Using(&chosen.info));
     Ok((chosen, notes))
+}
+
+pub(crate) fn through(device: &Device, backend: Backend, threads: Option<u64>) -> Result<Device> {
+    device.through(backend, threads).map_err(|failure| Error::NoDevice(failure.to_string()))
 }
 
 pub(crate) fn best_of(all: &[Device], wanted: Option<&str>, options: &Options) -> Result<Device> {
@@ -57,6 +63,12 @@ pub(crate) fn partition(device: &Device, units: &[u64]) -> Result<Vec<Device>> {
         Err(Place::default().error(format!("{} cannot be divided so: {why}", info.name)).into())
     };
     match units.iter().fold(0, |all: u64, &units| all.saturating_add(units)) {
+        _ if info.backend == Backend::OpenMp => units
+            .iter()
+            .map(|&threads| {
+                through(device.opencl.as_deref().unwrap_or(device), Backend::OpenMp, Some(threads))
+            })
+            .collect(),
         _ if info.max_sub_devices < 2 => refuse("it has no sub-devices".into()),
         all if all > info.compute_units || units.contains(&0) => {
             refuse(format!("its {} compute units must give each part at least one", info.compute_units))

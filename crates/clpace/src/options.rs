@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use clpace_device::{Cancel, Limits};
-use clpace_model::device::DeviceInfo;
+use clpace_model::device::{Backend, DeviceInfo};
 use clpace_model::result::Note;
 
 /// For the launches that come before anything is known of the kernel's speed.
@@ -31,6 +31,10 @@ pub type Observer = Arc<dyn Fn(Event) + Send + Sync>;
 pub struct Options {
     /// An index, `gpu`, `cpu` or part of a name. `None` takes the strongest device.
     pub device: Option<String>,
+    /// For `bench`, `tune`, `scale` and `compare`. OpenCL still gives the signature and the right answer.
+    pub backend: Backend,
+    /// OpenMP's threads. `None` takes every core.
+    pub threads: Option<u64>,
     /// For the data and the search.
     pub seed: u64,
     /// Bounds one launch. `None` derives a bound from the default configuration's time.
@@ -51,6 +55,8 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             device: None,
+            backend: Backend::OpenCl,
+            threads: None,
             seed: 1,
             timeout: None,
             build_timeout: Duration::from_secs(60),

@@ -9,7 +9,7 @@ use clpace_device::protocol::{Built, Failure, MemorySetup, Ran, Result, TimeMode
 use clpace_device::{Device, Limits, Worker};
 use clpace_model::job::Macros;
 use clpace_model::job::source::Source;
-use clpace_model::kernel::Launch;
+use clpace_model::kernel::{KernelInfo, Launch};
 use clpace_model::result::LaunchSize;
 use clpace_model::timer::Sample;
 
@@ -61,6 +61,8 @@ pub struct Station {
     /// Outlives the worker, since a compiler that crashed will do so again.
     unbuildable: HashMap<ProgramKey, Failure>,
     prepared: Vec<MemorySetup>,
+    /// The kernels that a back end other than OpenCL should expect in a source.
+    pub signature: Vec<KernelInfo>,
     /// Builds so far, and the nanoseconds that they took.
     pub builds: usize,
     pub build_ns: f64,
@@ -76,9 +78,19 @@ impl Station {
             programs: HashMap::new(),
             unbuildable: HashMap::new(),
             prepared: Vec::new(),
+            signature: Vec::new(),
             builds: 0,
             build_ns: 0.0,
         }
+    }
+
+    pub fn device(&self) -> &Device {
+        &self.device
+    }
+
+    /// A station like this one on another device.
+    pub fn beside(&self, device: &Device) -> Self {
+        Self::new(device, &self.folder, self.limits.clone())
     }
 
     /// For a device that must work.
@@ -106,7 +118,9 @@ impl Station {
                 self.device.open(&self.folder, self.limits.clone())?
             }
         };
-        Ok(self.worker.insert(worker))
+        let worker = self.worker.insert(worker);
+        worker.signature.clone_from(&self.signature);
+        Ok(worker)
     }
 
     /// Makes the next `prepare` put every memory back as it started.

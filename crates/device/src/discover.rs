@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use clpace_model::device::DeviceInfo;
+use clpace_model::device::{Backend, DeviceInfo};
 use clpace_model::result::BrokenDriver;
 use tempfile::TempDir;
 
@@ -30,6 +30,8 @@ pub struct Device {
     pub info: DeviceInfo,
     position: Position,
     part: Option<Part>,
+    /// For another back end, the OpenCL device that gives the signatures and the right answer.
+    pub opencl: Option<Box<Device>>,
     loader: Arc<Loader>,
 }
 
@@ -40,6 +42,23 @@ impl std::fmt::Debug for Device {
 }
 
 impl Device {
+    /// The same GPU through CUDA, or the host through OpenMP with `threads` or all of its cores.
+    pub fn through(&self, backend: Backend, threads: Option<u64>) -> Result<Self> {
+        let info = match backend {
+            Backend::OpenCl => return Ok(self.clone()),
+            Backend::Cuda if self.info.compute_capability.is_none() => {
+                return Err(Failure::Refused(format!(
+                    "CUDA needs an NVIDIA GPU, which {} is not",
+                    self.info.name
+                )));
+            }
+            Backend::Cuda => {
+                DeviceInfo { name: format!("{} (CUDA)", self.info.name), backend, ..self.info.clone() }
+            }
+            Backend::OpenMp => crate::openmp::host(threads, &self.info)?,
+        };
+        Ok(Self { info, opencl: Some(self.clone().into()), ..self.clone() })
+    }
     /// The nth of the sub-devices with these numbers of compute units.
     #[must_use]
     pub fn part(&self, units: &[u64], nth: usize) -> Self {
@@ -53,11 +72,16 @@ impl Device {
             spare.map_or_else(|| Process::start(self.loader.confinement.as_ref().map(TempDir::path)), Ok)?;
         let folder = std::path::absolute(Path::new(".").join(folder))?;
         process.call::<()>(
-            &Request::Open { position: self.position, part: self.part.clone(), folder },
+            &Request::Open {
+                info: self.info.clone().into(),
+                position: self.position,
+                part: self.part.clone(),
+                folder,
+            },
             HOUSEKEEPING,
             &limits.cancel,
         )?;
-        Ok(Worker { process, limits })
+        Ok(Worker { process, limits, signature: Vec::new(), backend: self.info.backend })
     }
 }
 
@@ -114,6 +138,7 @@ fn list(confinement: Option<TempDir>, limit: Duration, cancel: &Cancel) -> Resul
     let mut process = Process::start(confinement.as_ref().map(TempDir::path))?;
     let (found, broken): (Vec<(Position, DeviceInfo)>, _) = process.call(&Request::List, limit, cancel)?;
     let loader = Arc::new(Loader { confinement, spare: Mutex::new(Some(process)) });
-    let device = |(position, info)| Device { info, position, part: None, loader: loader.clone() };
+    let device =
+        |(position, info)| Device { info, position, part: None, opencl: None, loader: loader.clone() };
     Ok(Discovery { devices: found.into_iter().map(device).collect(), broken })
 }

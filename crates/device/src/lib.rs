@@ -5,16 +5,23 @@
 #[allow(unsafe_code)]
 mod blob;
 mod cancel;
+#[allow(unsafe_code)]
+mod cuda;
 mod discover;
+mod driver;
 #[allow(unsafe_code)]
 mod entry;
+mod memory;
 #[allow(unsafe_code)]
 mod opencl;
+#[allow(unsafe_code)]
+mod openmp;
 #[allow(unsafe_code)]
 mod os;
 mod process;
 pub mod protocol;
 mod server;
+mod session;
 mod worker;
 
 pub use blob::Blob;

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clpace_model::check::Pattern;
+use clpace_model::device::DeviceInfo;
 use clpace_model::kernel::{ImageFormat, KernelInfo, Launch};
 use clpace_model::result::Role;
 use serde::{Deserialize, Serialize};
@@ -14,8 +15,8 @@ pub(crate) const REPLY_MARK: &str = "\u{1}clpace\u{1}";
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) enum Request {
     List,
-    Open { position: Position, part: Option<Part>, folder: PathBuf },
-    Build { source: String, options: String },
+    Open { info: Box<DeviceInfo>, position: Position, part: Option<Part>, folder: PathBuf },
+    Build { source: String, options: String, signature: Vec<KernelInfo> },
     Release(ProgramId),
     Prepare(Vec<MemorySetup>),
     Run { program: ProgramId, launches: Vec<Launch>, limit: Duration },

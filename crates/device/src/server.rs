@@ -3,12 +3,20 @@
 use std::io::Write;
 use std::sync::mpsc;
 
+use clpace_model::device::Backend;
 use serde::Serialize;
 use serde_json::Value as Json;
 
-use crate::opencl::{self, Session};
+use crate::cuda::Cuda;
+use crate::driver::Driver;
+use crate::opencl::{self, OpenCl};
+use crate::openmp::OpenMp;
 use crate::os;
 use crate::protocol::{Failure, REPLY_MARK, Request, Result};
+use crate::session::Session;
+
+/// An open device, whatever its back end.
+type Answerer = Box<dyn FnMut(Request) -> Result<Json>>;
 
 pub fn serve() -> ! {
     os::die_with_parent();
@@ -18,10 +26,10 @@ pub fn serve() -> ! {
         std::io::stdin().lines().map_while(std::io::Result::ok).for_each(|line| drop(forward.send(line)));
         os::exit_at_once()
     });
-    let mut session = None;
+    let mut open = None;
     for line in requests {
         let request = serde_json::from_str(&line).map_err(|error| Failure::Crashed(error.to_string()));
-        let reply = serde_json::to_string(&request.and_then(|request| answer(request, &mut session)));
+        let reply = serde_json::to_string(&request.and_then(|request| answer(request, &mut open)));
         let mut output = std::io::stdout().lock();
         let _ = output.write_all(format!("\n{REPLY_MARK}{}\n", reply.unwrap_or_default()).as_bytes());
         let _ = output.flush();
@@ -29,34 +37,42 @@ pub fn serve() -> ! {
     os::exit_at_once()
 }
 
-fn answer(request: Request, session: &mut Option<Session>) -> Result<Json> {
-    match (request, session) {
+fn answer(request: Request, open: &mut Option<Answerer>) -> Result<Json> {
+    match (request, open) {
         (Request::List, _) => json(opencl::list()?),
-        (Request::Open { position, part, folder }, session) => {
+        (Request::Open { info, position, part, folder }, open) => {
             std::env::set_current_dir(folder)?;
-            *session = Some(Session::open(position, part)?);
+            *open = Some(match info.backend {
+                Backend::OpenCl => answerer(OpenCl::open(position, part)?),
+                Backend::OpenMp => answerer(OpenMp::new(info.compute_units)),
+                Backend::Cuda => answerer(Cuda::open(&info)?),
+            });
             json(())
         }
+        (request, Some(answerer)) => answerer(request),
         (_, None) => Err(Failure::Refused("no device is open".into())),
-        (Request::Build { source, options }, Some(session)) => json(session.build(&source, &options)?),
-        (Request::Release(program), Some(session)) => {
+    }
+}
+
+fn answerer(driver: impl Driver + 'static) -> Answerer {
+    let mut session = Session::new(driver);
+    Box::new(move |request| match request {
+        Request::Build { source, options, signature } => json(session.build(&source, &options, signature)?),
+        Request::Release(program) => {
             session.release(program);
             json(())
         }
-        (Request::Prepare(memories), Some(session)) => json(session.prepare(memories)?),
-        (Request::Run { program, launches, limit }, Some(session)) => {
-            json(session.run(program, &launches, limit)?)
-        }
-        (Request::Time { program, launches, count, mode }, Some(session)) => {
+        Request::Prepare(memories) => json(session.prepare(memories)?),
+        Request::Run { program, launches, limit } => json(session.run(program, &launches, limit)?),
+        Request::Time { program, launches, count, mode } => {
             json(session.time(program, &launches, count, mode)?)
         }
-        (Request::Download { memory, into }, Some(session)) => {
-            json(session.download(memory, &mut into.open()?)?)
-        }
-        (Request::ProbeTransfers { bytes }, Some(session)) => json(session.probe_transfers(bytes)?),
-        (Request::WorkOn { program, chunk }, Some(session)) => json(session.work_on(program, chunk)?),
-        (Request::TimeTransfers, Some(session)) => json(session.time_transfers()?),
-    }
+        Request::Download { memory, into } => json(session.download(memory, &mut into.open()?)?),
+        Request::TimeTransfers => json(session.time_transfers()?),
+        Request::ProbeTransfers { bytes } => json(session.driver.probe_transfers(bytes)?),
+        Request::WorkOn { program, chunk } => json(session.work_on(program, chunk)?),
+        Request::List | Request::Open { .. } => Err(Failure::Refused("a device is already open".into())),
+    })
 }
 
 fn json(value: impl Serialize) -> Result<Json> {

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use clpace_model::kernel::Launch;
+use clpace_model::device::Backend;
+use clpace_model::kernel::{KernelInfo, Launch};
 use clpace_model::result::{Transfer, TransferRates};
 use clpace_model::timer::Sample;
 use serde::de::DeserializeOwned;
@@ -13,6 +14,9 @@ use crate::{Blob, Cancel};
 
 /// For starting a driver and moving buffers, which take seconds at worst.
 pub(crate) const HOUSEKEEPING: Duration = Duration::from_secs(120);
+
+/// For putting buffers back as they started.
+const RESTORING: Duration = Duration::from_secs(5);
 
 /// How long a worker may take before it is killed.
 #[derive(Clone, Debug)]
@@ -26,6 +30,9 @@ pub struct Limits {
 pub struct Worker {
     pub(crate) process: Process,
     pub limits: Limits,
+    /// The kernels that a back end other than OpenCL should expect in a source.
+    pub signature: Vec<KernelInfo>,
+    pub(crate) backend: Backend,
 }
 
 impl Worker {
@@ -42,7 +49,10 @@ impl Worker {
     }
 
     pub fn build(&mut self, source: String, options: &str) -> Result<Built> {
-        self.call(&Request::Build { source, options: options.into() }, self.limits.build)
+        self.call(
+            &Request::Build { source, options: options.into(), signature: self.signature.clone() },
+            self.limits.build,
+        )
     }
 
     pub fn release(&mut self, program: ProgramId) -> Result<()> {
@@ -58,7 +68,8 @@ impl Worker {
     pub fn run(&mut self, program: ProgramId, launches: &[Launch]) -> Result<Ran> {
         let Limits { build, launch, .. } = self.limits;
         // The worker watches the launch itself; this also covers a driver that compiles at first use.
-        let backstop = build.saturating_add(launch).saturating_mul(launches.len().max(1) as u32);
+        let spare = if self.backend == Backend::OpenMp { RESTORING } else { build };
+        let backstop = spare.saturating_add(launch).saturating_mul(launches.len().max(1) as u32);
         self.call(&Request::Run { program, launches: launches.to_vec(), limit: launch }, backstop)
     }
 
@@ -70,7 +81,6 @@ impl Worker {
         count: usize,
         mode: TimeMode,
     ) -> Result<Vec<Sample>> {
-        const RESTORING: Duration = Duration::from_secs(5);
         let launch = self.limits.launch;
         // A batch of several was sized to take milliseconds, so one launch's limit covers it.
         let limit = launch.saturating_mul(2 * launches.len() as u32).saturating_add(RESTORING);

@@ -17,6 +17,28 @@ pub enum DeviceType {
     Accelerator,
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Backend {
+    #[default]
+    OpenCl,
+    OpenMp,
+    Cuda,
+}
+
+impl Backend {
+    pub const ALL: [Self; 3] = [Self::OpenCl, Self::OpenMp, Self::Cuda];
+
+    /// As flags and job files spell it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::OpenCl => "opencl",
+            Self::OpenMp => "openmp",
+            Self::Cuda => "cuda",
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct DeviceInfo {
@@ -26,6 +48,7 @@ pub struct DeviceInfo {
     pub vendor: String,
     #[serde(rename = "type")]
     pub kind: DeviceType,
+    pub backend: Backend,
     pub platform: String,
     /// The driver's version.
     pub driver: String,

@@ -1,5 +1,6 @@
 //! One configuration's times.
 
+use clpace_model::device::Backend;
 use clpace_model::result::{BenchResult, Transfer};
 use clpace_model::timer::Clock;
 use clpace_model::units::{self, nanoseconds, significant};
@@ -42,15 +43,26 @@ pub fn render(result: &BenchResult) -> String {
     ];
     let globals: Vec<String> =
         result.configuration.launches().iter().map(|it| units::extent(&it.global)).collect();
+    let setting = [
+        result.configuration.to_string(),
+        if result.configuration.launch.global.is_empty() {
+            String::new()
+        } else {
+            format!("global {}", globals.join(" then "))
+        },
+    ];
     format!(
-        "{}{}, global {}, {} cache, timed by {}\n\n{}\n{}{}{}{}",
+        "{}{}{} cache, timed by {}\n\n{}\n{}{}{}{}",
         heading(&result.job, &result.device),
-        result.configuration,
-        globals.join(" then "),
+        setting.into_iter().filter(|part| !part.is_empty()).map(|part| part + ", ").collect::<String>(),
         if result.cold_cache { "cold" } else { "warm" },
         if result.clock == Clock::Events { "events" } else { "the wall clock" },
         columns(rows.into_iter().flatten()),
-        ceilings::roofline(result.roofline.as_ref()),
+        if result.device.backend == Backend::OpenCl {
+            ceilings::roofline(result.roofline.as_ref())
+        } else {
+            String::new()
+        },
         result.resources.iter().map(ceilings::resources).collect::<String>(),
         provenance(&result.job),
         result.wrong.as_ref().map_or(String::new(), |fault| format!("The output is WRONG: {fault}\n")),

@@ -72,7 +72,7 @@ pub fn render(result: &TuneResult) -> String {
         );
     }
     let code = host_code::render(best);
-    if !code.is_empty() {
+    if !code.is_empty() && result.device.backend == clpace_model::device::Backend::OpenCl {
         text += &format!("\nFor your host code:\n{code}");
     }
     text + "\n"

@@ -1,6 +1,7 @@
 //! The `clpace` command on real kernels. They run on PoCL, or on the device in `CLPACE_TEST_DEVICE`.
 #![allow(clippy::unwrap_used, clippy::panic)]
 
+mod back_ends;
 mod bad_input;
 mod drivers;
 mod faults;

@@ -3,6 +3,7 @@
 mod buffers;
 pub mod inspect;
 mod oracle;
+mod port;
 mod reference;
 mod resources;
 mod summary;
@@ -11,7 +12,7 @@ mod traps;
 use clpace_device::Blob;
 use clpace_device::protocol::{self, Built, MemorySetup, Start};
 use clpace_model::check::{Contents, Pattern};
-use clpace_model::device::DeviceInfo;
+use clpace_model::device::{Backend, DeviceInfo};
 use clpace_model::expr::Value;
 use clpace_model::job::{Job, Local};
 use clpace_model::problem::{self, Kernels, Problem};
@@ -40,7 +41,18 @@ pub struct Rig {
 }
 
 impl Rig {
-    pub fn new(job: &Job, device: &DeviceInfo, seed: u64, station: &mut Station) -> Result<Self> {
+    pub fn new(job: &Job, seed: u64, station: &mut Station) -> Result<Self> {
+        let Some(opencl) = station.device().opencl.clone() else {
+            return Self::on_opencl(job, seed, station);
+        };
+        job.for_backend(station.device().info.backend)?;
+        let mut base = station.beside(&opencl);
+        base.start()?;
+        Self::on_opencl(job, seed, &mut base)?.port(station)
+    }
+
+    fn on_opencl(job: &Job, seed: u64, station: &mut Station) -> Result<Self> {
+        let device = &station.device().info.clone();
         let (problem, sees_group, reference_sees_group) = bind(job, device, station)?;
         let default = problem.default_values()?;
         let program = Program::new(&problem.job.source, job.macros(&default)?);
@@ -168,7 +180,11 @@ impl Rig {
         let same_data = || {
             self.buffers.data.iter().map(Option::as_deref).eq(other.buffers.data.iter().map(Option::as_deref))
         };
-        own.device == others.device && builds_here && shapes(self) == shapes(other) && same_data()
+        own.device == others.device
+            && own.device.backend == Backend::OpenCl
+            && builds_here
+            && shapes(self) == shapes(other)
+            && same_data()
     }
 
     fn difference<'a>(&self, found: impl Fn(usize) -> Option<Contents<'a>>) -> Option<String> {
@@ -183,7 +199,9 @@ impl Rig {
 
     /// Whether something other than the default configuration gives the answer.
     pub fn has_outside_answer(&self) -> bool {
-        self.problem.reference.is_some() || self.problem.memories.iter().any(|memory| memory.expect.is_some())
+        self.problem.device.backend != Backend::OpenCl
+            || self.problem.reference.is_some()
+            || self.problem.memories.iter().any(|memory| memory.expect.is_some())
     }
 
     /// Writes the buffers that the job asks for. What the kernel leaves unwritten is saved as zero.
@@ -245,6 +263,6 @@ fn bind(job: &Job, device: &DeviceInfo, station: &mut Station) -> Result<(Proble
     let mut layouts =
         inspect::layouts(station, separate.as_ref().unwrap_or(&own), &reference_types, &job.place)?;
     layouts.extend(inspect::layouts(station, &own, &own_types, &job.place)?);
-    let problem = Problem::bind(job.clone(), kernels, &layouts, device.clone())?;
+    let problem = Problem::bind(job.clone(), kernels, layouts, device.clone())?;
     Ok((problem, sees_group && job.has_open_local(), reference_sees_group))
 }

@@ -3,6 +3,7 @@
 use std::time::SystemTime;
 
 use clpace_device::protocol::Built;
+use clpace_model::device::Backend;
 use clpace_model::expr::Value;
 use clpace_model::kernel::{Argument, Launch};
 use clpace_model::occupancy::{Occupancy, Resources, registers_in_log};
@@ -13,6 +14,9 @@ use crate::station::Station;
 
 impl Rig {
     pub fn resources(&self, station: &mut Station, values: &[Value]) -> Result<Vec<Resources>> {
+        if self.problem.device.backend != Backend::OpenCl {
+            return Ok(Vec::new());
+        }
         let candidate = self.load(station, values)?;
         let mut built = Built::clone(&*station.build(&candidate.program)?);
         let device = &self.problem.device;

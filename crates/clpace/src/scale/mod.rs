@@ -23,12 +23,20 @@ pub struct ScaleOptions {
     pub baseline_job: Option<(JobDraft, String)>,
     /// Another device to compare with, as `--device` takes it.
     pub baseline_device: Option<String>,
+    /// Another back end to compare with.
+    pub baseline_backend: Option<clpace_model::device::Backend>,
     /// Tunes again at each point.
     pub tune: Option<TuneOptions>,
     /// A size that grows in step with the compute units or devices.
     pub weak: Option<String>,
     /// The devices that a sweep of `devices` takes its first ones from.
     pub team: SplitOptions,
+}
+
+impl ScaleOptions {
+    fn runs_baseline_elsewhere(&self) -> bool {
+        self.baseline_device.is_some() || self.baseline_backend.is_some()
+    }
 }
 
 /// What the points have in common.
@@ -42,6 +50,7 @@ struct Findings {
 pub fn scale(draft: &JobDraft, options: &Options, scale: &ScaleOptions) -> Result<ScaleResult> {
     let (all, notes) = crate::devices::all(options)?;
     let device = crate::devices::best_of(&all, options.device.as_deref(), options)?;
+    let device = crate::devices::through(&device, options.backend, options.threads)?;
     options.report(Event::Using(&device.info));
     let plan = Plan::new(draft, scale, device, &all, options)?;
     let values = plan.points()?;

@@ -48,7 +48,7 @@ impl<'a> Plan<'a> {
             .map(|over| Sweep { name: over.label(), kind: over.kind(draft), values: over.values.clone() })
             .collect();
         let parallel = sweeps.iter().any(|it| matches!(it.kind, Swept::Units | Swept::Devices));
-        let named = scale.baseline_job.is_some() || scale.baseline_device.is_some();
+        let named = scale.baseline_job.is_some() || scale.runs_baseline_elsewhere();
         if !(1..=2).contains(&sweeps.len()) || parallel && sweeps.len() > 1 {
             return Err(refuse(
                 "a sweep changes one thing or two, and compute units or devices alone",
@@ -79,17 +79,19 @@ impl<'a> Plan<'a> {
             .filter(|it| it.info.index != device.info.index && !it.info.is_same_gpu(&device.info))
             .min_by_key(|it| !it.info.is_cpu());
         let baseline = match (&scale.baseline_device, &scale.baseline_job) {
-            (Some(wanted), job) => {
-                let other = devices::best_of(all, Some(wanted), options)?;
+            (wanted, job) if scale.runs_baseline_elsewhere() => {
+                let base = devices::best_of(all, wanted.as_deref().or(options.device.as_deref()), options)?;
+                let other =
+                    devices::through(&base, scale.baseline_backend.unwrap_or_default(), options.threads)?;
                 let name = job
                     .as_ref()
                     .map_or_else(|| on(&other), |(_, name)| format!("{name} on {}", other.info.name));
                 Some((other, name))
             }
-            (None, Some((_, name))) => Some((device.clone(), name.clone())),
+            (_, Some((_, name))) => Some((device.clone(), name.clone())),
             _ if varies_method => Some((device.clone(), String::new())),
             _ if scale.tune.is_some() => Some((device.clone(), "the default configuration".into())),
-            _ => other.map(|other| (other.clone(), on(other))).or_else(|| {
+            _ => device.opencl.as_deref().or(other).map(|other| (other.clone(), on(other))).or_else(|| {
                 let unit = devices::partition(&device, &[1]).ok()?.pop()?;
                 Some((
                     unit,
@@ -205,6 +207,6 @@ impl<'a> Plan<'a> {
 
     /// A tuned job is compared with a tuned rival, unless the gain from tuning is the question.
     pub fn tunes_baseline(&self) -> bool {
-        self.baseline_is_first || self.scale.baseline_device.is_some()
+        self.baseline_is_first || self.scale.runs_baseline_elsewhere()
     }
 }

@@ -129,8 +129,17 @@ impl<'a> Meter<'a> {
         match processors {
             Some(counts) => add_efficiency(&mut point, counts, scale.weak.is_some()),
             None => {
-                let probe =
-                    probe.get_or_insert_with(|| probe::stored_or_measured(&plan.device, options).ok());
+                let probe = probe.get_or_insert_with(|| {
+                    probe::stored_or_measured(
+                        plan.device
+                            .opencl
+                            .as_deref()
+                            .filter(|it| it.info.kind == plan.device.info.kind)
+                            .unwrap_or(&plan.device),
+                        options,
+                    )
+                    .ok()
+                });
                 let counts = rig.problem.counts(own_values)?;
                 let memory_alone =
                     "the job gives no `flops`, so its share of the roofline counts memory alone";

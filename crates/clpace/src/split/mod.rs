@@ -182,7 +182,7 @@ fn prepare(job: &Job, members: &mut [Member], options: &Options) -> Result<Work>
     let rig = std::thread::scope(|scope| {
         others.iter_mut().for_each(|member| drop(scope.spawn(|| member.station.start())));
         first.station.start()?;
-        Rig::new(job, &first.device.info, options.seed, &mut first.station)
+        Rig::new(job, options.seed, &mut first.station)
     })?;
     rig.reference.doubt.clone().map_or(Ok(()), |doubt| Err(Error::Check(doubt)))?;
     let roles: Vec<_> = rig.setups().iter().map(|setup| setup.role).collect();

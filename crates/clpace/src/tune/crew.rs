@@ -20,7 +20,8 @@ pub struct Crew {
 impl Crew {
     /// With as many workers as a tuning of `job` can use.
     pub fn new(device: &Device, job: &Job, options: &Options, tune: &TuneOptions) -> Self {
-        let lanes = schedule::useful_lanes(job, &device.info, tune);
+        let ported = job.for_backend(device.info.backend);
+        let lanes = schedule::useful_lanes(ported.as_ref().unwrap_or(job), &device.info, tune);
         Self {
             device: device.clone(),
             stations: (0..lanes).map(|_| Station::new(device, &job.folder, options.limits())).collect(),
@@ -36,8 +37,10 @@ impl Crew {
         options.report(Event::Stage("checking the reference"));
         let rig = thread::scope(|scope| {
             others.iter_mut().for_each(|station| drop(scope.spawn(|| station.start())));
-            Rig::new(job, &self.device.info, options.seed, &mut first[0])
+            Rig::new(job, options.seed, &mut first[0])
         })?;
+        let signature = self.stations[0].signature.clone();
+        self.stations.iter_mut().for_each(|station| station.signature.clone_from(&signature));
         self.stations.truncate(schedule::fitting_lanes(&self.device.info, rig.buffers.device_bytes()));
         Ok((rig, started))
     }

@@ -4,7 +4,6 @@
 //! without a download.
 
 use std::cell::OnceCell;
-use std::ops::Range;
 
 use clpace_model::check::Pattern;
 use xxhash_rust::xxh3::xxh3_64;
@@ -12,6 +11,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::handle::Handle;
 use super::program::{Kernel, Program};
 use super::queue::Queue;
+use crate::driver::{self, Ranges};
 use crate::protocol::Result;
 
 /// Words that the work-items of one range add into. Several, to spread the atomics.
@@ -21,9 +21,6 @@ const WORK_ITEMS: usize = 1 << 17;
 const SMALL_BYTES: usize = 1 << 20;
 /// NVIDIA reports only its first-level caches, so a GPU's largest cache is assumed.
 const LEAST_EVICTED_BYTES: usize = 256 << 20;
-
-/// A guard, the contents, and a guard.
-pub type Ranges = [Range<usize>; 3];
 
 struct Kernels {
     digest: Kernel,
@@ -58,7 +55,7 @@ impl Helpers {
 
     pub fn digests(&self, queue: &Queue, buffer: &Handle, ranges: Ranges) -> Result<[u64; 3]> {
         let end = ranges[2].end;
-        let hash = |bytes: &[u8]| ranges.clone().map(|range| xxh3_64(&bytes[range]));
+        let hash = |bytes: &[u8]| driver::hash(bytes, ranges.clone());
         if queue.info.is_cpu() {
             queue.map(buffer, end, cl3::memory::CL_MAP_READ, |bytes| hash(bytes))
         } else if end <= SMALL_BYTES {

@@ -99,6 +99,7 @@ fn describe(platform: cl_platform_id, device: cl_device_id) -> DeviceInfo {
             .zip(nvidia(CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV))
             .map(Into::into),
         pci_address: bus.map(|(bus, slot)| format!("{bus:02x}:{slot:02x}")),
+        backend: Default::default(),
         platform_index: 0,
         device_index: 0,
         index: 0,

@@ -1,15 +1,15 @@
 //! OpenCL, inside a worker. A fault here costs one process, so a launch is allowed to do anything.
 
+mod backend;
 mod digest;
 mod handle;
 mod in_process;
 mod info;
-mod memory;
 mod program;
 mod queue;
-mod session;
 mod transfers;
+mod views;
 
+pub use backend::OpenCl;
 pub use in_process::ReadyDevice;
 pub use info::list;
-pub use session::Session;

@@ -1,28 +1,17 @@
 //! Timing copies between the host and the device.
 
-use std::time::Instant;
-
 use cl3::memory::{CL_MAP_READ, CL_MAP_WRITE, CL_MAP_WRITE_INVALIDATE_REGION};
 use clpace_model::result::{Directions, TransferRates};
-use clpace_model::stats::median;
 
 use super::queue::Queue;
 use crate::protocol::Result;
-
-/// Copies that are timed, after one that warms up.
-const SAMPLES: usize = 3;
-
-pub fn median_ns(queue: &Queue, mut copy: impl FnMut() -> Result<()>) -> Result<f64> {
-    let mut time = || {
-        let started = Instant::now();
-        copy().and_then(|()| queue.finish()).map(|()| started.elapsed().as_nanos() as f64)
-    };
-    Ok(median(&(0..=SAMPLES).map(|_| time()).collect::<Result<Vec<_>>>()?[1..]).max(1.0))
-}
+use crate::session::transfer_ns;
 
 pub fn probe(queue: &Queue, bytes: usize) -> Result<TransferRates> {
     let (buffer, staging, mut host) = (queue.buffer(bytes)?, queue.pinned_buffer(bytes)?, vec![1; bytes]);
-    let rate = |copy: &mut dyn FnMut() -> Result<()>| median_ns(queue, copy).map(|ns| bytes as f64 / ns);
+    let rate = |copy: &mut dyn FnMut() -> Result<()>| {
+        transfer_ns(|| copy().and_then(|()| queue.finish())).map(|ns| bytes as f64 / ns)
+    };
     let copies = |host: &mut [u8]| {
         let upload_gbps = rate(&mut || queue.write(&buffer, 0, host))?;
         Ok(Directions { upload_gbps, download_gbps: rate(&mut || queue.read(&buffer, 0, host))? })

@@ -5,6 +5,7 @@ mod kernel_tuner;
 mod macros;
 pub mod node;
 mod over;
+mod port;
 mod settings;
 pub mod source;
 mod step;
@@ -55,8 +56,8 @@ pub struct Job {
     /// The dimension that `split` divides; `None` for the last.
     pub split_axis: Option<usize>,
     pub scope: Scope,
-    /// Every setting, as text.
-    description: String,
+    /// What it was made from.
+    draft: Arc<JobDraft>,
     unrunnable: Option<InputError>,
     settings: OnceLock<Result<Arc<[Vec<Value>]>>>,
     macros: macros::Definitions,
@@ -133,11 +134,10 @@ impl Job {
             self.args.values().flat_map(|node| [Some(node), node.get("file"), node.get("expect")]).flatten();
         let files = paths.filter_map(|path| self.folder.join(path.as_text()?).metadata().ok());
         let stamps: Vec<_> = files.map(|file| (file.len(), file.modified().ok())).collect();
-        let text = format!(
-            "{} {stamps:?} {:?}",
-            self.description,
-            sources().map(|it| it.digest).collect::<Vec<_>>()
-        );
+        let JobDraft { root, fixed_local, filters, .. } = &*self.draft;
+        let settings: Vec<_> =
+            [root].into_iter().chain(fixed_local).chain(filters).map(node::Node::to_json).collect();
+        let text = format!("{settings:?} {stamps:?} {:?}", sources().map(|it| it.digest).collect::<Vec<_>>());
         sources()
             .all(|it| !it.has_unknown_headers)
             .then(|| format!("{:032x}", xxhash_rust::xxh3::xxh3_128(text.as_bytes())))

@@ -14,7 +14,9 @@ use crate::expr::{Expr, Scope, Value};
 use crate::limits;
 use crate::space::Dimension;
 
-const JOB_KEYS: [&str; 13] = [
+const JOB_KEYS: [&str; 15] = [
+    "openmp",
+    "cuda",
     "split_axis",
     "budget",
     "source",
@@ -77,11 +79,7 @@ pub fn validate(draft: &JobDraft) -> Result<Job> {
         args: root.section("args")?,
         positional: draft.positional,
         split_axis: root.get("split_axis").map(axis).transpose()?,
-        description: format!(
-            "{:?} {:?}",
-            root.to_json(),
-            draft.fixed_local.iter().chain(&draft.filters).map(Node::to_json).collect::<Vec<_>>()
-        ),
+        draft: draft.clone().into(),
         budget: count("budget")?.map(|budget| budget.count(&[])).transpose()?.map(|budget| budget as usize),
         unrunnable: draft.unrunnable.clone(),
         settings: Default::default(),

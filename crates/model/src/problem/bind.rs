@@ -107,16 +107,18 @@ pub fn type_probe(job: &Job, kernels: &Kernels) -> Result<[TypeProbe; 2]> {
     Ok(probes)
 }
 
+/// `memories` are those that are settled already.
 pub fn bind(
     job: Job,
     kernels: Kernels,
-    layouts: &BTreeMap<String, Layout>,
+    layouts: BTreeMap<String, Layout>,
     device: DeviceInfo,
+    memories: Vec<Memory>,
 ) -> Result<Problem> {
     let uses = all_uses(&job, &kernels)?;
     let settings = job.settings()?;
     let mut binder =
-        Binder { job: &job, device: &device, layouts, uses: &uses, settings, memories: Vec::new() };
+        Binder { job: &job, device: &device, layouts: &layouts, uses: &uses, settings, memories };
     let all_steps = job.steps.iter().chain(job.reference.iter().map(|it| &it.step));
     let all_kernels = kernels.steps.iter().chain(&kernels.reference);
     let mut steps = Vec::new();
@@ -130,7 +132,7 @@ pub fn bind(
     let memories = binder.memories;
     check_fit(&job, &memories, &device)?;
     let reference = steps.split_off(job.steps.len()).pop();
-    Ok(Problem { job, device, memories, steps, reference })
+    Ok(Problem { job, device, memories, steps, reference, layouts })
 }
 
 struct Binder<'a> {

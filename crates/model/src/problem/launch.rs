@@ -18,6 +18,7 @@ impl Problem {
     /// How a result names the configuration. Without `launches`, its sizes are the job's own.
     pub fn configuration(&self, values: &[Value], launches: Option<&[Launch]>) -> Configuration {
         let size = |(index, step): (usize, &BoundStep)| match launches {
+            _ if self.device.backend == crate::device::Backend::OpenMp => LaunchSize::default(),
             Some(launches) => {
                 LaunchSize { global: launches[index].global.clone(), local: launches[index].local.clone() }
             }

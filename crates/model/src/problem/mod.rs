@@ -51,6 +51,7 @@ pub struct Problem {
     pub memories: Vec<Memory>,
     pub steps: Vec<BoundStep>,
     pub reference: Option<BoundStep>,
+    layouts: BTreeMap<String, Layout>,
 }
 
 impl Problem {
@@ -58,10 +59,24 @@ impl Problem {
     pub fn bind(
         job: Job,
         kernels: Kernels,
-        layouts: &BTreeMap<String, Layout>,
+        layouts: BTreeMap<String, Layout>,
         device: DeviceInfo,
     ) -> Result<Self> {
-        bind::bind(job, kernels, layouts, device)
+        bind::bind(job, kernels, layouts, device, Vec::new())
+    }
+
+    /// The same buffers and arguments, with the job's implementation for the back end of `device`.
+    pub fn port(self, device: DeviceInfo) -> Result<Self> {
+        let job = self.job.for_backend(device.backend)?;
+        let kernel = |(bound, step): (&BoundStep, &Step)| KernelInfo {
+            name: step.kernel.clone().unwrap_or(bound.kernel.name.clone()),
+            // The default configuration's required size would refuse every other's.
+            required_local: bound.kernel.required_local.filter(|_| !step.local_slots().is_empty()),
+            ..bound.kernel.clone()
+        };
+        let steps = self.steps.iter().zip(&job.steps).map(kernel).collect();
+        let kernels = Kernels { steps, reference: self.reference.map(|it| it.kernel) };
+        Ok(Self { device, ..bind::bind(job, kernels, self.layouts, self.device, self.memories)? })
     }
 
     /// The source that the reference kernel is in.

@@ -1,0 +1,26 @@
+//! A rig on another back end. The data and the right answer stay those of OpenCL.
+
+use clpace_model::device::Backend;
+use clpace_model::kernel::KernelInfo;
+
+use super::{Rig, inspect};
+use crate::Result;
+use crate::station::Station;
+
+impl Rig {
+    pub(super) fn port(mut self, station: &mut Station) -> Result<Self> {
+        let device = station.device().info.clone();
+        self.problem = self.problem.port(device)?;
+        let mut signature: Vec<KernelInfo> =
+            self.problem.steps.iter().map(|step| step.kernel.clone()).collect();
+        signature.sort_by(|a, b| a.name.cmp(&b.name));
+        signature.dedup_by(|a, b| a.name == b.name);
+        station.signature = signature;
+        self.default = self.problem.default_values()?;
+        self.default_build_ns = inspect::build(station, &self.program(&self.default)?)?.build_ns;
+        self.sees_group &= self.problem.device.backend == Backend::Cuda;
+        // OpenCL's time says nothing about this back end's.
+        (self.reference.first_launch_ns, self.reference.launch_ns) = (0.0, 0.0);
+        Ok(self)
+    }
+}

@@ -1,0 +1,166 @@
+//! A kernel's buffer or image, between guards, with the means to put it back as it started.
+
+use clpace_model::check::Pattern;
+use clpace_model::result::Role;
+
+use crate::driver::Driver;
+use crate::protocol::{Fingerprint, MemorySetup, Result, Start};
+
+pub struct Memory<D: Driver> {
+    pub setup: MemorySetup,
+    pub view: D::View,
+    whole: D::Buffer,
+    /// The starting contents of a memory that is restored before every launch.
+    pristine: Option<D::Buffer>,
+    /// Of the starting contents and the guards; `None` until they are in place.
+    digests: Option<[u64; 3]>,
+    contents_changed: bool,
+    guards_changed: bool,
+    /// Empty until transfers are timed.
+    host_input: Vec<u8>,
+    host_output: Vec<u8>,
+}
+
+impl<D: Driver> Memory<D> {
+    /// Reuses `old` where it has the right size.
+    pub fn new(driver: &D, setup: MemorySetup, old: Option<Self>) -> Result<Self> {
+        let fits = |it: &MemorySetup| {
+            (it.bytes, it.guard_bytes, &it.image) == (setup.bytes, setup.guard_bytes, &setup.image)
+        };
+        let (whole, view) = match old.filter(|old| fits(&old.setup)) {
+            Some(old) if (old.setup.guard, &old.setup.start) == (setup.guard, &setup.start) => {
+                return Ok(Self { setup, ..old });
+            }
+            Some(old) => (old.whole, old.view),
+            None => {
+                let whole = driver.buffer(whole_bytes(&setup))?;
+                let view = driver.view(&whole, &setup)?;
+                (whole, view)
+            }
+        };
+        Ok(Self {
+            setup,
+            view,
+            whole,
+            pristine: None,
+            digests: None,
+            contents_changed: true,
+            guards_changed: true,
+            host_input: Vec::new(),
+            host_output: Vec::new(),
+        })
+    }
+
+    /// Puts back whatever a launch changed.
+    pub fn reset(&mut self, driver: &D) -> Result<()> {
+        if !self.contents_changed && !self.guards_changed {
+            return Ok(());
+        }
+        let MemorySetup { bytes, guard_bytes, guard, .. } = self.setup;
+        if self.guards_changed {
+            driver.fill(&self.whole, 0..whole_bytes(&self.setup), guard)?;
+        }
+        match (&self.setup.start, &self.pristine) {
+            (Start::Pattern(pattern), _) => self.fill(driver, *pattern)?,
+            (Start::Data(_), Some(pristine)) => {
+                driver.copy((pristine, 0), (&self.whole, guard_bytes), bytes)?
+            }
+            (Start::Data(blob), None) => {
+                driver.write(&self.whole, guard_bytes, &blob.open()?[..bytes])?;
+                // Without room for a copy, restoring from the host is only slower.
+                let keep = |copy: D::Buffer| {
+                    driver.copy((&self.whole, guard_bytes), (&copy, 0), bytes).map(|()| copy)
+                };
+                self.pristine = (self.setup.role == Role::InPlace)
+                    .then(|| driver.buffer(bytes).and_then(keep).ok())
+                    .flatten();
+            }
+        }
+        self.synchronise(driver, true)?;
+        if self.digests.is_none() {
+            self.digests = Some(self.digest(driver)?);
+        }
+        (self.contents_changed, self.guards_changed) = (false, false);
+        Ok(())
+    }
+
+    fn fill(&self, driver: &D, pattern: Pattern) -> Result<()> {
+        let MemorySetup { bytes, guard_bytes, .. } = self.setup;
+        let words_end = guard_bytes + bytes / 4 * 4;
+        if bytes >= 4 {
+            driver.fill(&self.whole, guard_bytes..words_end, pattern)?;
+        }
+        match bytes % 4 {
+            0 => Ok(()),
+            rest => driver.write(&self.whole, words_end, &pattern.0.to_le_bytes()[..rest]),
+        }
+    }
+
+    /// After a launch that was not examined.
+    pub fn assume_used(&mut self) {
+        self.contents_changed |= self.setup.role != Role::Input;
+    }
+
+    /// What a timed launch needs of `reset`: an output may hold anything.
+    pub fn restore(&mut self, driver: &D) -> Result<()> {
+        if self.setup.role == Role::Output && !self.guards_changed { Ok(()) } else { self.reset(driver) }
+    }
+
+    pub fn fingerprint(&mut self, driver: &D) -> Result<Fingerprint> {
+        let now = self.digest(driver)?;
+        let differs = |part: usize| self.digests.is_none_or(|start| start[part] != now[part]);
+        let found = Fingerprint {
+            digest: now[1],
+            wrote_before: differs(0),
+            changed: differs(1),
+            wrote_after: differs(2),
+        };
+        (self.contents_changed, self.guards_changed) = (found.changed, found.overran());
+        Ok(found)
+    }
+
+    fn digest(&self, driver: &D) -> Result<[u64; 3]> {
+        let (start, end) = (self.setup.guard_bytes, self.setup.guard_bytes + self.setup.bytes);
+        self.synchronise(driver, false)?;
+        driver.digests(&self.whole, [0..start, start..end, end..whole_bytes(&self.setup)])
+    }
+
+    /// Fills `into` with the contents from `offset` on.
+    pub fn download(&self, driver: &D, offset: usize, into: &mut [u8]) -> Result<()> {
+        self.synchronise(driver, false)?;
+        driver.read(&self.whole, self.setup.guard_bytes + offset, into)
+    }
+
+    pub fn upload(&mut self, driver: &D, offset: usize, from: &[u8]) -> Result<()> {
+        self.contents_changed = true;
+        driver.write(&self.whole, self.setup.guard_bytes + offset, from)?;
+        self.synchronise(driver, true)
+    }
+
+    /// Uploads the starting data from ordinary host memory, as a program would.
+    pub fn send_input(&mut self, driver: &D) -> Result<()> {
+        let (Start::Data(blob), false) = (&self.setup.start, D::IS_HOST) else { return Ok(()) };
+        if self.host_input.is_empty() {
+            self.host_input = blob.open()?.to_vec();
+        }
+        driver.write(&self.whole, self.setup.guard_bytes, &self.host_input)?;
+        self.synchronise(driver, true)
+    }
+
+    pub fn fetch_output(&mut self, driver: &D) -> Result<()> {
+        if self.setup.role == Role::Input || D::IS_HOST {
+            return Ok(());
+        }
+        let mut host = std::mem::take(&mut self.host_output);
+        host.resize(self.setup.bytes, 1);
+        self.download(driver, 0, &mut host).map(|()| self.host_output = host)
+    }
+
+    fn synchronise(&self, driver: &D, to_view: bool) -> Result<()> {
+        driver.synchronise(&self.whole, &self.view, &self.setup, to_view)
+    }
+}
+
+fn whole_bytes(setup: &MemorySetup) -> usize {
+    (setup.bytes + 2 * setup.guard_bytes).next_multiple_of(64)
+}

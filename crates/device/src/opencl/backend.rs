@@ -1,0 +1,167 @@
+//! OpenCL as a back end.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::ops::Range;
+use std::rc::Rc;
+use std::time::Duration;
+
+use clpace_model::check::Pattern;
+use clpace_model::kernel::{Argument, KernelInfo, Launch, Sampler};
+use clpace_model::result::TransferRates;
+use clpace_model::timer::Stamps;
+use clpace_model::units;
+
+use super::digest::Helpers;
+use super::handle::Handle;
+use super::program::{Kernel, Program};
+use super::queue::{Event, Queue};
+use super::{info, transfers, views};
+use crate::driver::{Driver, Ranges, missing};
+use crate::protocol::{Failure, MemorySetup, Part, Position, Result};
+
+pub struct OpenCl {
+    queue: Queue,
+    helpers: Helpers,
+    samplers: HashMap<Sampler, Handle>,
+}
+
+pub struct Loaded {
+    program: Program,
+    /// By step and name: two steps may launch one kernel with different arguments.
+    instances: HashMap<(usize, String), Rc<Kernel>>,
+}
+
+pub struct Ready {
+    kernel: Rc<Kernel>,
+    /// The global size, the local size and the offset.
+    sizes: [Vec<usize>; 3],
+}
+
+impl OpenCl {
+    pub fn open(position: Position, part: Option<Part>) -> Result<Self> {
+        let (device, info) = info::find(position)?;
+        let device = part.map_or(Ok(device), |part| info::sub_device(device, &part))?;
+        Ok(Self { queue: Queue::new(device, info)?, helpers: Helpers::default(), samplers: HashMap::new() })
+    }
+}
+
+impl Driver for OpenCl {
+    type Buffer = Handle;
+    type View = Handle;
+    type Program = Loaded;
+    type Ready = Ready;
+    type Event = Event;
+
+    fn buffer(&self, bytes: usize) -> Result<Handle> {
+        self.queue.buffer(bytes)
+    }
+
+    fn view(&self, whole: &Handle, setup: &MemorySetup) -> Result<Handle> {
+        setup
+            .image
+            .as_ref()
+            .map_or_else(|| views::middle(whole, setup), |format| views::image(&self.queue, format))
+    }
+
+    fn fill(&self, buffer: &Handle, range: Range<usize>, pattern: Pattern) -> Result<()> {
+        self.queue.fill(buffer, range, pattern)
+    }
+
+    fn write(&self, buffer: &Handle, offset: usize, data: &[u8]) -> Result<()> {
+        self.queue.write(buffer, offset, data)
+    }
+
+    fn read(&self, buffer: &Handle, offset: usize, data: &mut [u8]) -> Result<()> {
+        self.queue.read(buffer, offset, data)
+    }
+
+    fn copy(&self, from: (&Handle, usize), to: (&Handle, usize), bytes: usize) -> Result<()> {
+        self.queue.copy(from, to, bytes)
+    }
+
+    fn synchronise(&self, whole: &Handle, view: &Handle, setup: &MemorySetup, to_view: bool) -> Result<()> {
+        views::copy_image(&self.queue, whole, view, setup, to_view)
+    }
+
+    fn digests(&self, buffer: &Handle, ranges: Ranges) -> Result<[u64; 3]> {
+        self.helpers.digests(&self.queue, buffer, ranges)
+    }
+
+    fn evict_caches(&self) -> Result<()> {
+        self.helpers.evict_caches(&self.queue)
+    }
+
+    fn probe_transfers(&self, bytes: usize) -> Result<TransferRates> {
+        transfers::probe(&self.queue, bytes)
+    }
+
+    fn build(
+        &self,
+        source: &str,
+        options: &str,
+        _: Vec<KernelInfo>,
+    ) -> Result<(Loaded, Vec<KernelInfo>, String)> {
+        let program = Program::build(&self.queue, source, options)?;
+        let (kernels, log) = (program.describe(&self.queue)?, program.log.clone());
+        Ok((Loaded { program, instances: HashMap::new() }, kernels, log))
+    }
+
+    fn bind(
+        &mut self,
+        loaded: &mut Loaded,
+        step: usize,
+        info: &KernelInfo,
+        launch: &Launch,
+        views: &[&Handle],
+    ) -> Result<Ready> {
+        let kernel = match loaded.instances.entry((step, info.name.clone())) {
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(free) => free.insert(loaded.program.kernel(&info.name)?.into()).clone(),
+        };
+        let mut local_bytes = info.local_memory_bytes;
+        for (index, parameter) in info.parameters.iter().enumerate() {
+            match launch.args.get(&parameter.name).ok_or_else(|| missing(&parameter.name))? {
+                Argument::Bytes(bytes) => kernel.set_bytes(index, bytes),
+                Argument::Local { bytes, .. } => {
+                    local_bytes = local_bytes.saturating_add(*bytes);
+                    kernel.set_local(index, *bytes as usize)
+                }
+                Argument::Memory(memory) => {
+                    kernel.set_object(index, views.get(*memory).ok_or_else(|| missing("memory"))?)
+                }
+                Argument::Sampler(wanted) => match self.samplers.entry(*wanted) {
+                    Entry::Occupied(known) => kernel.set_object(index, known.get()),
+                    Entry::Vacant(free) => {
+                        kernel.set_object(index, free.insert(views::sampler(&self.queue, *wanted)?))
+                    }
+                },
+            }?;
+        }
+        // PoCL aborts here where other drivers refuse. NVIDIA counts a few bytes of its own.
+        if local_bytes > self.queue.info.local_memory_bytes + 64 {
+            let (needed, has) = (units::bytes(local_bytes), units::bytes(self.queue.info.local_memory_bytes));
+            return Err(Failure::Refused(format!(
+                "the kernel needs {needed} of local memory, but the device has {has}"
+            )));
+        }
+        let sizes = [&launch.global[..], launch.local.as_deref().unwrap_or_default(), &launch.offset];
+        Ok(Ready { kernel, sizes: sizes.map(|sizes| sizes.iter().map(|&size| size as usize).collect()) })
+    }
+
+    fn enqueue(&self, Ready { kernel, sizes: [global, local, offset] }: &Ready) -> Result<Event> {
+        self.queue.launch(&kernel.0, global, local, offset)
+    }
+
+    fn wait_within(&self, event: &Event, limit: Duration) -> Result<()> {
+        self.queue.wait_within(event, limit)
+    }
+
+    fn finish(&self) -> Result<()> {
+        self.queue.finish()
+    }
+
+    fn stamps(&self, event: &Event) -> Result<Stamps> {
+        event.status().map(|_| event.stamps())
+    }
+}

@@ -1,0 +1,210 @@
+//! C with OpenMP as a back end: built by the system's compiler, and called in the worker.
+
+use std::cell::RefCell;
+use std::ffi::c_void;
+use std::io::Write;
+use std::ops::Range;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use clpace_model::check::Pattern;
+use clpace_model::device::{Backend, DeviceInfo, DeviceType};
+use clpace_model::kernel::{KernelInfo, Launch, Parameter, ParameterKind};
+use clpace_model::timer::Stamps;
+use libloading::Library;
+use memmap2::MmapMut;
+
+use crate::driver::{self, Driver, Ranges};
+use crate::protocol::{Failure, MemorySetup, Result};
+
+/// Full optimisation for this host, and the liberties with floats that OpenCL takes by default.
+const FLAGS: [&str; 8] = [
+    "-O3",
+    "-march=native",
+    "-fopenmp",
+    "-ffp-contract=fast",
+    "-fno-math-errno",
+    "-fPIC",
+    "-shared",
+    "-Werror=implicit-function-declaration",
+];
+
+type Entry = unsafe extern "C" fn(arguments: *const *const c_void, threads: i32);
+
+pub struct OpenMp {
+    threads: u64,
+    epoch: Instant,
+}
+
+impl OpenMp {
+    pub fn new(threads: u64) -> Self {
+        Self { threads, epoch: Instant::now() }
+    }
+}
+
+fn compiler() -> String {
+    std::env::var("CC").unwrap_or("cc".into())
+}
+
+/// The host as a device, with the compiler as its driver. It holds whatever `opencl` does.
+pub fn host(threads: Option<u64>, opencl: &DeviceInfo) -> Result<DeviceInfo> {
+    let absent = |cause| {
+        Failure::Refused(format!("OpenMP needs a C compiler, and `{}` does not run: {cause}", compiler()))
+    };
+    let version = Command::new(compiler()).arg("--version").output().map_err(absent)?.stdout;
+    let cores = std::thread::available_parallelism().map_or(1, |cores| cores.get() as u64);
+    let threads = threads.unwrap_or(cores);
+    Ok(DeviceInfo {
+        index: opencl.index,
+        backend: Backend::OpenMp,
+        name: format!("OpenMP on {threads} thread{}", if threads == 1 { "" } else { "s" }),
+        kind: DeviceType::Cpu,
+        platform: "OpenMP".into(),
+        driver: String::from_utf8_lossy(&version).lines().next().unwrap_or_default().into(),
+        compute_units: threads,
+        max_sub_devices: cores,
+        unified_memory: true,
+        max_group_size: 1,
+        global_memory_bytes: opencl.global_memory_bytes,
+        max_buffer_bytes: opencl.max_buffer_bytes,
+        max_constant_bytes: opencl.max_constant_bytes,
+        ..DeviceInfo::default()
+    })
+}
+
+/// Gives every function one signature, so that the C compiler passes the arguments and not we.
+fn entry(kernel: &KernelInfo) -> String {
+    let argument = |(index, Parameter { type_name, kind, .. }): (usize, &Parameter)| {
+        let c_type = match type_name.as_str() {
+            _ if *kind != ParameterKind::Value => "void *",
+            "uchar" => "unsigned char",
+            "ushort" => "unsigned short",
+            "uint" => "unsigned",
+            "long" => "long long",
+            "ulong" => "unsigned long long",
+            same => same,
+        };
+        format!("*({c_type} *)arguments[{index}]")
+    };
+    let (name, arguments) =
+        (&kernel.name, kernel.parameters.iter().enumerate().map(argument).collect::<Vec<_>>().join(", "));
+    format!(
+        "void clpace_{name}(void **arguments, int threads) {{ omp_set_num_threads(threads); {name}({arguments}); }}\n"
+    )
+}
+
+impl Driver for OpenMp {
+    type Buffer = RefCell<MmapMut>;
+    type View = u64;
+    type Program = &'static Library;
+    type Ready = (Entry, Vec<Vec<u128>>);
+    type Event = Stamps;
+
+    const IS_HOST: bool = true;
+
+    fn buffer(&self, bytes: usize) -> Result<Self::Buffer> {
+        Ok(MmapMut::map_anon(bytes)?.into())
+    }
+
+    fn view(&self, whole: &Self::Buffer, setup: &MemorySetup) -> Result<u64> {
+        driver::plain_view(whole.borrow_mut().as_mut_ptr().expose_provenance() as u64, setup)
+    }
+
+    fn fill(&self, buffer: &Self::Buffer, range: Range<usize>, pattern: Pattern) -> Result<()> {
+        buffer.borrow_mut()[range].as_chunks_mut().0.fill(pattern.0.to_le_bytes());
+        Ok(())
+    }
+
+    fn write(&self, buffer: &Self::Buffer, offset: usize, data: &[u8]) -> Result<()> {
+        buffer.borrow_mut()[offset..][..data.len()].copy_from_slice(data);
+        Ok(())
+    }
+
+    fn read(&self, buffer: &Self::Buffer, offset: usize, data: &mut [u8]) -> Result<()> {
+        data.copy_from_slice(&buffer.borrow()[offset..][..data.len()]);
+        Ok(())
+    }
+
+    fn copy(&self, from: (&Self::Buffer, usize), to: (&Self::Buffer, usize), bytes: usize) -> Result<()> {
+        self.write(to.0, to.1, &from.0.borrow()[from.1..][..bytes])
+    }
+
+    fn digests(&self, buffer: &Self::Buffer, ranges: Ranges) -> Result<[u64; 3]> {
+        Ok(driver::hash(&buffer.borrow(), ranges))
+    }
+
+    fn build(
+        &self,
+        source: &str,
+        options: &str,
+        signature: Vec<KernelInfo>,
+    ) -> Result<(&'static Library, Vec<KernelInfo>, String)> {
+        let folder = tempfile::TempDir::with_prefix("clpace")?;
+        let library = folder.path().join(libloading::library_filename("kernel"));
+        let mut cc = Command::new(compiler());
+        cc.args(FLAGS)
+            .args(driver::relaxes_math(options).then_some("-ffast-math"))
+            .args(["-x", "c", "-", "-x", "none"]);
+        cc.args(driver::common_options(options)).arg("-lm").arg("-o").arg(&library);
+        let mut child = cc.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn()?;
+        let text =
+            signature.iter().fold(format!("{source}\nvoid omp_set_num_threads(int);\n"), |text, kernel| {
+                text + &entry(kernel)
+            });
+        let input = child.stdin.take();
+        // From a thread of its own, since the compiler may fill its log before it has read everything.
+        std::thread::spawn(move || input.map(|mut input| input.write_all(text.as_bytes())));
+        let output = child.wait_with_output()?;
+        let log = String::from_utf8_lossy(&output.stderr).into_owned();
+        if !output.status.success() {
+            return Err(Failure::Build(log));
+        }
+        // SAFETY: This runs the user's code, which is what a worker is for.
+        let library = unsafe { Library::new(&library) }.map_err(|error| Failure::Build(error.to_string()))?;
+        // Never unloaded: that could take the OpenMP runtime away from under its own threads.
+        Ok((Box::leak(library.into()), signature, log))
+    }
+
+    fn bind(
+        &mut self,
+        library: &mut &'static Library,
+        _: usize,
+        kernel: &KernelInfo,
+        launch: &Launch,
+        views: &[&u64],
+    ) -> Result<Self::Ready> {
+        // SAFETY: `entry` defined this symbol with this signature.
+        let function = unsafe { library.get::<Entry>(format!("clpace_{}", kernel.name)) };
+        Ok((
+            *function.map_err(|error| Failure::Refused(error.to_string()))?,
+            driver::plain_arguments(kernel, launch, views)?,
+        ))
+    }
+
+    fn enqueue(&self, (function, arguments): &Self::Ready) -> Result<Stamps> {
+        let pointers: Vec<*const c_void> = arguments.iter().map(|bytes| bytes.as_ptr().cast()).collect();
+        let now = || self.epoch.elapsed().as_nanos() as u64;
+        let started = now();
+        // SAFETY: There is a pointer for each argument, and no buffer is borrowed. What the function does
+        // is confined to this process.
+        unsafe { function(pointers.as_ptr(), self.threads as i32) };
+        Ok(Stamps { started, ended: now(), ..Stamps::default() })
+    }
+
+    /// The call has returned by now. One that never does is ended by the worker's caller.
+    fn wait_within(&self, event: &Stamps, limit: Duration) -> Result<()> {
+        if Duration::from_nanos(event.ended - event.started) > limit {
+            Err(Failure::Timeout(limit))
+        } else {
+            Ok(())
+        }
+    }
+
+    fn finish(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn stamps(&self, event: &Stamps) -> Result<Stamps> {
+        Ok(*event)
+    }
+}

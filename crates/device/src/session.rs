@@ -1,0 +1,181 @@
+//! One open device, with its programs and memories: what a worker's requests act on.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::time::{Duration, Instant};
+
+use clpace_model::kernel::{KernelInfo, Launch};
+use clpace_model::result::{Role, Transfer};
+use clpace_model::stats::median;
+use clpace_model::timer::Sample;
+use memmap2::MmapMut;
+
+use crate::driver::{Driver, missing};
+use crate::memory::Memory;
+use crate::protocol::{Built, Chunk, Failure, MemorySetup, ProgramId, Ran, Result, Slice, Start, TimeMode};
+
+/// Copies that are timed, after one that warms up.
+const TRANSFER_SAMPLES: usize = 3;
+
+pub struct Session<D: Driver> {
+    programs: HashMap<ProgramId, (D::Program, Vec<KernelInfo>)>,
+    builds: usize,
+    memories: Vec<Memory<D>>,
+    /// The blobs that chunks use, by their serial. Mapping one again would fault its pages in again.
+    blobs: HashMap<u64, MmapMut>,
+    pub driver: D,
+}
+
+impl<D: Driver> Session<D> {
+    pub fn new(driver: D) -> Self {
+        Self { driver, programs: HashMap::new(), builds: 0, memories: Vec::new(), blobs: HashMap::new() }
+    }
+
+    pub fn build(&mut self, source: &str, options: &str, signature: Vec<KernelInfo>) -> Result<Built> {
+        let started = Instant::now();
+        let (program, kernels, log) = self.driver.build(source, options, signature)?;
+        self.builds += 1;
+        self.programs.insert(ProgramId(self.builds), (program, kernels.clone()));
+        Ok(Built {
+            program: ProgramId(self.builds),
+            kernels,
+            log,
+            build_ns: started.elapsed().as_nanos() as f64,
+        })
+    }
+
+    pub fn release(&mut self, program: ProgramId) {
+        self.programs.remove(&program);
+    }
+
+    pub fn prepare(&mut self, setups: Vec<MemorySetup>) -> Result<()> {
+        let mut old = std::mem::take(&mut self.memories).into_iter();
+        for setup in setups {
+            let mut memory = Memory::new(&self.driver, setup, old.next())?;
+            memory.reset(&self.driver)?;
+            self.memories.push(memory);
+        }
+        self.driver.finish()
+    }
+
+    pub fn run(&mut self, program: ProgramId, launches: &[Launch], limit: Duration) -> Result<Ran> {
+        let steps = self.bind(program, launches)?;
+        let Self { driver, memories, .. } = self;
+        memories.iter_mut().try_for_each(|memory| memory.reset(driver))?;
+        driver.finish()?;
+        let started = Instant::now();
+        let launched = steps.iter().try_for_each(|step| driver.wait_within(&driver.enqueue(step)?, limit));
+        let wall_ns = started.elapsed().as_nanos() as f64;
+        if let Some(failure) = launched.as_ref().err().filter(|failure| failure.is_fatal()) {
+            return Err(failure.clone());
+        }
+        // Also where a later step was refused, since the earlier ones have changed the memories.
+        let examined =
+            driver.finish().and_then(|()| memories.iter_mut().map(|it| it.fingerprint(driver)).collect());
+        let memories = examined.map_err(|failure| Failure::Crashed(failure.to_string()))?;
+        launched.map(|()| Ran { memories, wall_ns })
+    }
+
+    pub fn time(
+        &mut self,
+        program: ProgramId,
+        launches: &[Launch],
+        count: usize,
+        mode: TimeMode,
+    ) -> Result<Vec<Sample>> {
+        let steps = self.bind(program, launches)?;
+        let Self { driver, memories, .. } = self;
+        let mut previous_end = Instant::now();
+        let mut sample = || {
+            for memory in memories.iter_mut() {
+                memory.restore(driver)?;
+                memory.assume_used();
+            }
+            if mode == TimeMode::Cold {
+                driver.evict_caches()?;
+            }
+            driver.finish()?;
+            let started = Instant::now();
+            let transfers = mode == TimeMode::WithTransfers;
+            memories.iter_mut().filter(|_| transfers).try_for_each(|memory| memory.send_input(driver))?;
+            let events = steps.iter().map(|step| driver.enqueue(step)).collect::<Result<Vec<_>>>()?;
+            memories.iter_mut().filter(|_| transfers).try_for_each(|memory| memory.fetch_output(driver))?;
+            driver.finish()?;
+            let ended = Instant::now();
+            let since = |earlier: Instant| (ended - earlier).as_nanos() as u64;
+            let cost_ns = since(std::mem::replace(&mut previous_end, ended));
+            let events = events.iter().map(|event| driver.stamps(event)).collect::<Result<_>>()?;
+            Ok(Sample { events, wall_ns: since(started), cost_ns })
+        };
+        (0..count).map(|_| sample()).collect()
+    }
+
+    pub fn download(&self, memory: usize, into: &mut [u8]) -> Result<()> {
+        let memory = self.memories.get(memory).ok_or_else(|| missing("memory"))?;
+        memory.download(&self.driver, 0, &mut into[..memory.setup.bytes])
+    }
+
+    pub fn time_transfers(&mut self) -> Result<(Transfer, Transfer)> {
+        let Self { driver, memories, .. } = self;
+        let mut time = |moved: fn(&MemorySetup) -> bool, copy: fn(&mut Memory<D>, &D) -> Result<()>| {
+            let bytes = memories
+                .iter()
+                .filter(|it| moved(&it.setup) && !D::IS_HOST)
+                .map(|it| it.setup.bytes as u64)
+                .sum();
+            let median_ns = transfer_ns(|| {
+                memories.iter_mut().try_for_each(|it| copy(it, driver)).and_then(|()| driver.finish())
+            })?;
+            Ok::<_, Failure>(Transfer { bytes, median_ns })
+        };
+        Ok((
+            time(|it| matches!(it.start, Start::Data(_)), Memory::send_input)?,
+            time(|it| it.role != Role::Input, Memory::fetch_output)?,
+        ))
+    }
+
+    pub fn work_on(&mut self, program: ProgramId, Chunk { launch, uploads, downloads }: Chunk) -> Result<()> {
+        let steps = self.bind(program, &[launch])?;
+        let Self { driver, memories, blobs, .. } = self;
+        let mut copy = |slices: Vec<Slice>, upload: bool| {
+            slices.into_iter().try_for_each(|Slice { memory, bytes, host }| {
+                let host = match blobs.entry(host.serial) {
+                    Entry::Occupied(known) => known.into_mut(),
+                    Entry::Vacant(free) => free.insert(host.open()?),
+                };
+                let (memory, offset) =
+                    (memories.get_mut(memory).ok_or_else(|| missing("memory"))?, bytes.start);
+                if upload {
+                    memory.upload(driver, offset, &host[bytes])
+                } else {
+                    memory.download(driver, offset, &mut host[bytes])
+                }
+            })
+        };
+        copy(uploads, true)?;
+        steps.iter().try_for_each(|step| driver.enqueue(step).map(drop))?;
+        copy(downloads, false)?;
+        memories.iter_mut().for_each(Memory::assume_used);
+        driver.finish()
+    }
+
+    fn bind(&mut self, program: ProgramId, launches: &[Launch]) -> Result<Vec<D::Ready>> {
+        let (program, kernels) = self.programs.get_mut(&program).ok_or_else(|| missing("program"))?;
+        let views: Vec<&D::View> = self.memories.iter().map(|memory| &memory.view).collect();
+        let bind = |(step, launch): (usize, &Launch)| {
+            let kernel =
+                kernels.iter().find(|it| it.name == launch.kernel).ok_or_else(|| missing(&launch.kernel))?;
+            self.driver.bind(program, step, kernel, launch, &views)
+        };
+        launches.iter().enumerate().map(bind).collect()
+    }
+}
+
+/// The median time of a copy that has finished when it returns.
+pub fn transfer_ns(mut copy: impl FnMut() -> Result<()>) -> Result<f64> {
+    let mut time = || {
+        let started = Instant::now();
+        copy().map(|()| started.elapsed().as_nanos() as f64)
+    };
+    Ok(median(&(0..=TRANSFER_SAMPLES).map(|_| time()).collect::<Result<Vec<_>>>()?[1..]).max(1.0))
+}
