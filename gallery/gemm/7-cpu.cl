@@ -3,9 +3,9 @@
 // A core runs a group's work-items one after another, so barriers only cost time, and local memory
 // is ordinary memory. Here a group is a single work-item that does what a BLAS library does. It
 // owns a strip of C, TILE_M rows by VECTORS float16s, and keeps ROWS×VECTORS sums in vector
-// registers: 6×4 fills 24 of the 32 that AVX-512 has. The cache takes the place of local memory.
+// registers: 4×4 fills half of the 32 that AVX-512 has. The cache takes the place of local memory.
 //
-// This rung takes any m, n and k.
+// This rung takes any m, n and k. It is not for GPUs: a work-item holds up to 256 KiB of B.
 
 #define TILE_N (16 * VECTORS)
 
@@ -15,6 +15,7 @@ static inline float16 load_some(__global const float *from, const int count)
     if (count >= 16)
         return vload16(0, from);
     float lanes[16] = {0.0f};
+#pragma unroll 1
     for (int i = 0; i < count; i++)
         lanes[i] = from[i];
     return vload16(0, lanes);
@@ -29,6 +30,7 @@ static inline void store_some(const float16 value, __global float *to, const int
     }
     float lanes[16];
     vstore16(value, 0, lanes);
+#pragma unroll 1
     for (int i = 0; i < count; i++)
         to[i] = lanes[i];
 }
