@@ -107,8 +107,11 @@ static void multiply(const float *a, const float *b, float *c, size_t stride, in
     for (int i = 0; i < MR; i++) {
         vector *row = (vector *)(c + i * stride);
         #pragma GCC unroll 4
-        for (int v = 0; v < VECTORS; v++)
-            row[v] = add ? row[v] + sum[i][v] : sum[i][v];
+        for (int v = 0; v < VECTORS; v++) {
+            if (add)
+                sum[i][v] += row[v];
+            row[v] = sum[i][v];
+        }
     }
 }
 
