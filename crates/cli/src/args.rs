@@ -8,8 +8,8 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use clpace::model::device::Backend;
 use clpace::{JobDraft, Options, Strategy, TuneOptions};
 
-pub use crate::device_args::{Pick, Split};
-pub use crate::study_args::{Compare, Report, Scale};
+pub use crate::device_args::{Pick, Portability, Split};
+pub use crate::study_args::{Compare, Gallery, Report, Scale};
 
 /// Times and tunes OpenCL kernels.
 #[derive(Parser)]
@@ -47,6 +47,10 @@ pub enum Command {
     Pick(Pick),
     /// Run one job on several devices at once
     Split(Split),
+    /// Tune a job on each device, and run each winner on the others
+    Portability(Portability),
+    /// Measure what OpenCL gains over a plain loop, OpenMP and CUDA
+    Gallery(Gallery),
     /// Write a job's stored winners as a C header, JSON or build options
     Export(Export),
     /// List or clear the stored tunings

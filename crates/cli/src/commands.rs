@@ -41,6 +41,22 @@ pub fn run(cli: &Cli, options: &Options) -> Result<Outcome> {
                 args.tables.as_deref(),
             )?)
         }
+        Command::Gallery(args) => match args.name.as_ref().zip(args.copy.as_ref()) {
+            Some((name, folder)) => Ok(Outcome::Copied { files: clpace::copy_workload(name, folder)? }),
+            None => Ok(Outcome::Gallery(clpace::gallery(options, &args.options())?.into())),
+        },
+        Command::Portability(args) => {
+            let draft = args.flags.apply(JobDraft::open(&args.job)?)?;
+            let job = args
+                .search
+                .filters
+                .iter()
+                .fold(draft, |draft, condition| draft.filter(condition))
+                .validate()?;
+            Ok(Outcome::Portability(
+                clpace::portability(&job, options, &args.team.options(), &args.search.options())?.into(),
+            ))
+        }
         Command::Probe => clpace::probe(options).map(Outcome::Probe),
         Command::Pick(args) => pick(args, options).map(Outcome::Pick),
         Command::Split(args) => {

@@ -112,3 +112,15 @@ impl TeamFlags {
         SplitOptions { devices: self.devices.clone(), partition: self.partition.clone() }
     }
 }
+
+#[derive(Args)]
+pub struct Portability {
+    /// A .toml job, or a file of OpenCL C
+    pub job: PathBuf,
+    #[command(flatten)]
+    pub team: TeamFlags,
+    #[command(flatten)]
+    pub search: crate::args::SearchFlags,
+    #[command(flatten)]
+    pub flags: JobFlags,
+}

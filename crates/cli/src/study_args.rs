@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use clpace::{JobDraft, Over, Result, ScaleOptions, TuneOptions};
+use clpace::{GalleryOptions, JobDraft, Over, Result, ScaleOptions, TuneOptions};
 
 use crate::args::JobFlags;
 use crate::device_args::TeamFlags;
@@ -116,4 +116,33 @@ pub struct Report {
     /// Also save each table in this folder, as CSV and Markdown
     #[arg(long, value_name = "FOLDER")]
     pub tables: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Gallery {
+    /// One workload [default: all]
+    pub name: Option<String>,
+    /// Copy the workload's files into this folder, to start from, instead of running it
+    #[arg(long, value_name = "FOLDER", requires = "name")]
+    pub copy: Option<PathBuf>,
+    /// Run `blur` or `sobel` on this picture
+    #[arg(long, value_name = "FILE", requires = "name")]
+    picture: Option<PathBuf>,
+    /// Save the filtered picture
+    #[arg(long, value_name = "FILE", requires = "picture")]
+    save: Option<PathBuf>,
+    /// Change one of the workload's sizes
+    #[arg(long = "set", value_name = "NAME=VALUE", requires = "name")]
+    sets: Vec<String>,
+}
+
+impl Gallery {
+    pub fn options(&self) -> GalleryOptions {
+        GalleryOptions {
+            workload: self.name.clone(),
+            picture: self.picture.clone(),
+            save: self.save.clone(),
+            sets: self.sets.clone(),
+        }
+    }
 }

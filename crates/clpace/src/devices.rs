@@ -33,7 +33,14 @@ pub(crate) fn through(device: &Device, backend: Backend, threads: Option<u64>) -
 }
 
 pub(crate) fn best_of(all: &[Device], wanted: Option<&str>, options: &Options) -> Result<Device> {
-    let pinned = (all.len() > 1).then(|| pick::pinned(options)).flatten();
+    let pinned = pick::pinned(options);
+    if let Some(absent) =
+        pinned.as_ref().filter(|pinned| wanted.is_none() && all.iter().all(|it| it.info.place() != **pinned))
+    {
+        let message =
+            format!("the pinned device {absent} is not here; `clpace pick --unpin` removes the pin");
+        options.report(Event::Warning(&NoteKind::PinAbsent.says(message)));
+    }
     let mut fitting: Vec<Device> =
         all.iter().filter(|it| wanted.is_none_or(|wanted| it.info.is_named_by(wanted))).cloned().collect();
     let best = match fitting.iter().find(|device| Some(device.info.place()) == pinned) {

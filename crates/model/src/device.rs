@@ -146,6 +146,19 @@ impl DeviceInfo {
                 }
                 _ => (key.clone(), value.clone()),
             };
+            // Other keys are welcome, but one of these misspelt would leave its value to be assumed.
+            let squashed = |key: &str| key.to_lowercase().replace(['_', '-', ' '], "").replace("max", "");
+            for wanted in
+                ["compute_units", "clock_mhz"].into_iter().filter(|wanted| device.get(wanted).is_none())
+            {
+                let alike =
+                    |key: &&String| strsim::normalized_levenshtein(&squashed(key), &squashed(wanted)) > 0.6;
+                if let Some(key) = device.as_object().into_iter().flat_map(|it| it.keys()).find(alike) {
+                    return Err(place
+                        .error(format!("device {index} has `{key}`"))
+                        .fix(format!("did you mean `{wanted}`?")));
+                }
+            }
             match serde_json::from_value::<Self>(Json::Object(given.map(tidy).collect())) {
                 Ok(_) if ["name", "type"].iter().any(|key| device[key].is_null()) => {
                     Err(unfit(&format!("device {index} lacks a `name` or a `type`")))

@@ -26,6 +26,8 @@ const WIDTH: f64 = 820.0;
 const PNG_SCALE: f32 = 2.5;
 /// Of an axis, what is left free beyond the data.
 const MARGIN: f64 = 0.05;
+/// A heat map takes the whole palette only for differences this large, so that noise looks flat.
+const FULL_CONTRAST: f64 = 0.25;
 const MOST_TICKS: f64 = 9.0;
 
 impl Chart {
@@ -169,13 +171,13 @@ fn curves(Curves { x, y, series, marks }: &Curves) -> (Vec<Plot>, Layout) {
     // Marks are named in the legend, where their labels cannot collide.
     for (index, (at, name)) in marks.iter().enumerate() {
         let known = marks.iter().position(|(_, other)| other == name).unwrap_or(index);
-        let dashes = ["8 3", "2 2", "8 3 2 3"][known % 3];
+        let dashes = ["1 3", "8 3 2 3", "12 3"][known % 3];
         layout = layout.with_reference_line(
-            ReferenceLine::vertical(position(&x.scale, *at)).with_color("#333333").with_dasharray(dashes),
+            ReferenceLine::vertical(position(&x.scale, *at)).with_color("#000000").with_dasharray(dashes),
         );
         legend.extend((known == index).then(|| LegendEntry {
             label: label(name, 48),
-            color: "#333333".into(),
+            color: "#000000".into(),
             shape: LegendShape::Line,
             dasharray: Some(dashes.into()),
         }));
@@ -222,6 +224,20 @@ fn series_plots(
             )
         };
         match series.style {
+            // A line would suggest that there is something between two names.
+            Style::Measured if matches!(x.scale, Scale::Names(_)) => {
+                let errors = along(|it| it.median)
+                    .zip(along(|it| it.low).zip(along(|it| it.high)))
+                    .map(|(at, (low, high))| (at - low, high - at));
+                plots.push(Plot::Scatter(
+                    ScatterPlot::new()
+                        .with_data(data.clone())
+                        .with_y_err_asymmetric(errors)
+                        .with_color(colour)
+                        .with_marker(marker)
+                        .with_size(5.0),
+                ));
+            }
             Style::Measured => {
                 plots.extend([Plot::Line(line.with_band(along(|it| it.low), along(|it| it.high))), dots(4.0)])
             }
@@ -263,10 +279,13 @@ fn heat(x: &Axis, y: &Axis, cells: &[Vec<Option<f64>>]) -> (Vec<Plot>, Layout) {
     let crowded = columns.iter().map(|name| name.len() + 2).max().unwrap_or(0) * columns.len() > 80;
     let height = 220.0 + (24.0 * rows.len() as f64).max(220.0);
     let data = cells.iter().map(|row| row.iter().map(|cell| cell.unwrap_or(f64::NAN)));
-    let colours =
-        ColorMap::Custom(Arc::new(
-            |at: f64| if at.is_nan() { "#ffffff".into() } else { ColorMap::Viridis.map(at) },
-        ));
+    let [least, most] = [f64::min, f64::max]
+        .map(|pick| cells.iter().flatten().flatten().copied().reduce(pick).unwrap_or(1.0));
+    let contrast = ((most / least - 1.0) / FULL_CONTRAST).min(1.0);
+    let colour = move |at: f64| {
+        if at.is_nan() { "#ffffff".into() } else { ColorMap::Viridis.map(0.5 + (at - 0.5) * contrast) }
+    };
+    let colours = ColorMap::Custom(Arc::new(colour));
     let plots = vec![Plot::Heatmap(Heatmap::new().with_data(data).with_color_map(colours))];
     let layout = Layout::auto_from_plots(&plots).with_x_categories(columns).with_y_categories(rows);
     let layout = layout

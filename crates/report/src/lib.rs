@@ -6,6 +6,7 @@ mod chart;
 mod devices;
 mod draw;
 mod files;
+mod gallery;
 mod header;
 mod host_code;
 mod page;
@@ -43,6 +44,9 @@ pub fn render(outcome: &Outcome) -> String {
             files.len().saturating_sub(1)
         )
         .replace(" and 0 more file(s)", ""),
+        Outcome::Gallery(result) => gallery::render(result),
+        Outcome::Portability(result) => gallery::render_portability(result),
+        Outcome::Copied { files } => format!("Wrote {}.\n", files.join(", ")),
         Outcome::Store(listing) => store::render(listing),
         Outcome::Count(count) => tune::render_count(count),
         Outcome::Init { path, .. } => {
@@ -63,6 +67,8 @@ pub fn notes(outcome: &Outcome) -> Vec<&Note> {
         Outcome::Split(result) => result.notes.iter().collect(),
         Outcome::Scale(result) => result.notes.iter().collect(),
         Outcome::Compare(result) => result.notes.iter().collect(),
+        Outcome::Gallery(result) => result.notes.iter().collect(),
+        Outcome::Portability(result) => result.notes.iter().collect(),
         _ => Vec::new(),
     }
 }

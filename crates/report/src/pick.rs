@@ -1,7 +1,7 @@
 //! Probes, rankings and splits.
 
 use clpace_model::result::{
-    Directions, PickResult, Probe, ProbeResult, ProbedDevice, Ranked, SplitDevice, SplitResult,
+    Crossover, Directions, PickResult, Probe, ProbeResult, ProbedDevice, Ranked, SplitDevice, SplitResult,
 };
 use clpace_model::units::{self, nanoseconds, significant};
 
@@ -60,6 +60,16 @@ pub fn ranking_row(it: &Ranked) -> [String; 4] {
     ]
 }
 
+pub fn crossover(it: &Crossover) -> String {
+    let [before, after] = it.between.each_ref().map(units::sizes);
+    format!(
+        "{} overtakes {} between {before} and {after}, probably near {}.",
+        it.to,
+        it.from,
+        units::sizes(&it.sizes)
+    )
+}
+
 pub fn render(result: &PickResult) -> String {
     let points = if result.points.is_empty() { std::slice::from_ref(result) } else { &result.points };
     let mut text = String::new();
@@ -80,12 +90,7 @@ pub fn render(result: &PickResult) -> String {
             point.excluded.iter().map(|it| format!("  Not {} {}: {}\n", it.index, it.name, it.reason)),
         );
     }
-    text.extend(
-        result
-            .crossovers
-            .iter()
-            .map(|it| format!("{} overtakes {} near {}.\n", it.to, it.from, units::sizes(&it.sizes))),
-    );
+    text.extend(result.crossovers.iter().map(|it| crossover(it) + "\n"));
     text.extend(
         result.ranking.first().map(|best| format!("Pick: {} ({})\n", best.device.index, best.device.name)),
     );

@@ -6,7 +6,7 @@ use clpace_model::stats::{Interval, Timing};
 use clpace_model::units::{self, nanoseconds, significant};
 use clpace_model::verdict::Verdict;
 
-use crate::text::{bar, columns, interval};
+use crate::text::{bar, cause, columns, interval};
 
 pub fn compare_finding(result: &CompareResult) -> String {
     let Interval { median, low, high } = result.ratio;
@@ -79,6 +79,12 @@ pub fn scale_finding(result: &ScaleResult) -> String {
             [f64::min, f64::max].map(|pick| nanoseconds(times.clone().reduce(pick).unwrap_or(0.0)));
         return format!("{name} takes from {least} to {most} on {}.", result.device.name);
     };
+    if !by_size && units::sizes(&point.at) == *baseline {
+        return format!(
+            "Nothing in the sweep makes {name} on {} faster than {baseline}.",
+            result.device.name
+        );
+    }
     let transfers = point
         .speedup
         .and(point.speedup_with_transfers)
@@ -104,7 +110,7 @@ pub fn scale_finding(result: &ScaleResult) -> String {
 
 pub fn gaps(result: &ScaleResult) -> impl Iterator<Item = String> {
     result.points.iter().filter_map(|point| {
-        Some(format!("Gap at {}: {}", units::sizes(&point.at), excerpt(point.gap.as_ref()?.lines().next()?)))
+        Some(format!("Gap at {}: {}", units::sizes(&point.at), excerpt(cause(point.gap.as_ref()?))))
     })
 }
 

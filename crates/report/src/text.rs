@@ -69,3 +69,8 @@ pub fn bar(share: f64) -> String {
     let eighths = ((share.clamp(0.0, 1.0) * WIDTH * 8.0).round() as usize).max(1);
     "█".repeat(eighths / 8) + ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8]
 }
+
+/// The one line of a message that says most: a compiler's first error, or else the first.
+pub fn cause(message: &str) -> &str {
+    message.lines().find(|line| line.contains("error")).or(message.lines().next()).unwrap_or_default()
+}

@@ -120,12 +120,12 @@ fn tally(result: &TuneResult) -> String {
     }
     for (status, trials) in &by_status {
         if let Some(message) = &trials[0].message {
-            let cause = message
-                .lines()
-                .find(|line| line.contains("error"))
-                .or(message.lines().next())
-                .unwrap_or_default();
-            text += &format!("  first {}: {}: {}\n", status.name(), trials[0].configuration, excerpt(cause));
+            text += &format!(
+                "  first {}: {}: {}\n",
+                status.name(),
+                trials[0].configuration,
+                excerpt(crate::text::cause(message))
+            );
         }
     }
     text

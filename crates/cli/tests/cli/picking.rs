@@ -45,9 +45,13 @@ fn absent_devices_are_ranked_from_a_file() {
     );
     sandbox
         .run("pick --estimate devices.json --require memory=1T")
-        .fails(3, &["no device is fit", "Mystery: it has only"]);
+        .fails(3, &["no device is fit", "Mystery: it has only", "750M: it gives no `global_memory_bytes`"]);
     sandbox.write("devices.json", "[{\"name\": \"x\", \"type\": \"gpu\", \"clock_mhz\": \"fast\"}]");
     sandbox.run("pick --estimate devices.json").fails(2, &["devices.json", "in device 0"]);
+    sandbox.write("devices.json", devices.to_string().replacen("compute_units", "computeUnits", 1));
+    sandbox
+        .run("pick --estimate devices.json")
+        .fails(2, &["device 0 has `computeUnits`", "did you mean `compute_units`?"]);
 }
 
 #[test]

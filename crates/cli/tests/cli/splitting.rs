@@ -54,3 +54,16 @@ fn the_others_finish_the_share_of_a_device_that_crashes_or_is_wrong() {
         assert_eq!(sandbox.floats("x.bin"), (1..=4096).map(|it| it as f32).collect::<Vec<_>>());
     }
 }
+
+#[test]
+fn one_output_for_each_group_divides_by_groups() {
+    let sandbox = Sandbox::new(
+        "kernel void k(global float *firsts) { if (get_local_id(0) == 0) firsts[get_group_id(0)] = I; }",
+    );
+    sandbox
+        .run_on_two(
+            "split k.cl --global 64 --local 8 --arg firsts.len=8 --arg firsts.save=f.bin --time 0.1 --json",
+        )
+        .json(0);
+    assert_eq!(sandbox.floats("f.bin"), [0.0, 8.0, 16.0, 24.0, 32.0, 40.0, 48.0, 56.0]);
+}

@@ -121,3 +121,11 @@ fn saved_runs_allow_for_drift_and_name_their_differences() {
         note(&sandbox.json("compare old.json job.toml --set n=64 --time 0.1"), "unlike").contains("differ")
     );
 }
+
+#[test]
+fn no_options_and_the_drivers_local_size_are_values_too() {
+    let result = spinner()
+        .json("scale job.toml --set WORK=20 --over options=,-cl-mad-enable --over local=NULL,4 --time 0.2");
+    assert_eq!((gaps(&result), &result["baseline"]), (vec![false; 4], &json!("options= local=NULL")));
+    assert!(result["points"][0]["configuration"]["local"].is_null());
+}

@@ -1,5 +1,6 @@
 //! A job made ready on a device: its data, its right answer, and the means to launch any configuration.
 
+mod blame;
 mod buffers;
 pub mod inspect;
 mod oracle;
@@ -48,7 +49,7 @@ impl Rig {
         job.for_backend(station.device().info.backend)?;
         let mut base = station.beside(&opencl);
         base.start()?;
-        Self::on_opencl(job, seed, &mut base)?.port(station)
+        Self::on_opencl(job, seed, &mut base)?.port(job, station)
     }
 
     fn on_opencl(job: &Job, seed: u64, station: &mut Station) -> Result<Self> {

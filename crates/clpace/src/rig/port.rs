@@ -1,6 +1,7 @@
 //! A rig on another back end. The data and the right answer stay those of OpenCL.
 
 use clpace_model::device::Backend;
+use clpace_model::job::Job;
 use clpace_model::kernel::KernelInfo;
 
 use super::{Rig, inspect};
@@ -8,9 +9,10 @@ use crate::Result;
 use crate::station::Station;
 
 impl Rig {
-    pub(super) fn port(mut self, station: &mut Station) -> Result<Self> {
+    /// `job` is the one that it was made from, but for its other implementations.
+    pub fn port(mut self, job: &Job, station: &mut Station) -> Result<Self> {
         let device = station.device().info.clone();
-        self.problem = self.problem.port(device)?;
+        self.problem = self.problem.port(job, device)?;
         let mut signature: Vec<KernelInfo> =
             self.problem.steps.iter().map(|step| step.kernel.clone()).collect();
         signature.sort_by(|a, b| a.name.cmp(&b.name));

@@ -85,6 +85,11 @@ pub fn scale(draft: &JobDraft, options: &Options, scale: &ScaleOptions) -> Resul
         return Err(first_error.unwrap_or(Error::Interrupted));
     };
     let mut notes = findings.notes;
+    let cached =
+        "above 100% of the roofline, the data comes from a cache, which is faster than the probed memory";
+    notes.extend(
+        points.iter().any(|it| it.roofline_share > Some(1.0)).then(|| NoteKind::FromCache.says(cached)),
+    );
     notes.extend(plan.baseline_name().is_none().then(|| {
         NoteKind::NoBaseline.says(
             "there is nothing to compare with, so there are times but no speed-ups; name a `--baseline`",

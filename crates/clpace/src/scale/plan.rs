@@ -77,7 +77,7 @@ impl<'a> Plan<'a> {
         let other = all
             .iter()
             .filter(|it| it.info.index != device.info.index && !it.info.is_same_gpu(&device.info))
-            .min_by_key(|it| !it.info.is_cpu());
+            .max_by_key(|it| (it.info.is_cpu(), it.info.compute_units, it.info.clock_mhz));
         let baseline = match (&scale.baseline_device, &scale.baseline_job) {
             (wanted, job) if scale.runs_baseline_elsewhere() => {
                 let base = devices::best_of(all, wanted.as_deref().or(options.device.as_deref()), options)?;
@@ -162,7 +162,9 @@ impl<'a> Plan<'a> {
                 draft = over.apply(draft, value)?;
             }
         }
-        if let Some((name, (count, first))) = self.scale.weak.as_ref().zip(self.processors(values)?) {
+        let processors = self.processors(values)?;
+        let weak = self.scale.weak.iter().flat_map(|names| names.split(',')).map(str::trim);
+        for (name, (count, first)) in weak.filter_map(|name| Some((name, processors?))) {
             let unknown = || -> InputError {
                 Place::new("--weak")
                     .error(format!("the job has no size `{name}`"))

@@ -158,12 +158,13 @@ pub(crate) fn chosen_devices(options: &Options, split: &SplitOptions) -> Result<
             .map(|it| &it.device)
             .chain(all.iter().map(|it| &it.info))
             .filter(|it| it.is_named_by(wanted));
-        indices.push(
-            named
-                .find(|it| !indices.contains(&it.index))
-                .ok_or_else(|| devices::no_match(wanted, &all))?
-                .index,
-        );
+        let absent = || match all.iter().any(|it| it.info.is_named_by(wanted)) {
+            true => Place::new("--devices")
+                .error(format!("`{wanted}` names a device that is already in the list"))
+                .into(),
+            false => devices::no_match(wanted, &all),
+        };
+        indices.push(named.find(|it| !indices.contains(&it.index)).ok_or_else(absent)?.index);
     }
     if indices.is_empty() {
         indices = ranking.iter().map(|it| it.device.index).collect();

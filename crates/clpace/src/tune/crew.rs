@@ -39,10 +39,20 @@ impl Crew {
             others.iter_mut().for_each(|station| drop(scope.spawn(|| station.start())));
             Rig::new(job, options.seed, &mut first[0])
         })?;
+        Ok((self.fit_to(rig), started))
+    }
+
+    /// Takes over a rig of another back end, with its data and its right answer.
+    pub fn adopt(&mut self, rig: Rig, job: &Job) -> Result<Rig> {
+        self.stations[0].start()?;
+        rig.port(job, &mut self.stations[0]).map(|rig| self.fit_to(rig))
+    }
+
+    fn fit_to(&mut self, rig: Rig) -> Rig {
         let signature = self.stations[0].signature.clone();
         self.stations.iter_mut().for_each(|station| station.signature.clone_from(&signature));
         self.stations.truncate(schedule::fitting_lanes(&self.device.info, rig.buffers.device_bytes()));
-        Ok((rig, started))
+        rig
     }
 }
 

@@ -1,5 +1,7 @@
 // Lets plain OpenCL C build as CUDA. docs/back-ends.md says what it covers.
-#define __kernel extern "C" __global__
+// NVRTC's own `__global__` expands to the word `global`, which is blanked below.
+#undef __global__
+#define __kernel extern "C" __attribute__((__global__))
 #define kernel __kernel
 #define __global
 #define global

@@ -106,8 +106,13 @@ impl JobDraft {
     }
 
     /// The default local size. A search over local sizes starts from it and takes its output as right.
+    /// `NULL` leaves it to the driver.
     #[must_use]
-    pub fn local(self, extent: &str) -> Self {
+    pub fn local(mut self, extent: &str) -> Self {
+        if extent.trim().eq_ignore_ascii_case("null") {
+            ["local", "default_local"].iter().for_each(|key| self.root.remove(&[key]));
+            return Self { fixed_local: None, ..self };
+        }
         Self { fixed_local: Some(extent_node(extent, &Place::new("--local"))), ..self }
     }
 
@@ -131,6 +136,10 @@ impl JobDraft {
         change.put(&name.split('.').collect::<Vec<_>>(), Node::from_flag(text, &place)?);
         if !self.folder.as_os_str().is_empty() {
             anchor_paths(&mut change);
+        }
+        // A file takes the place of the job's own fill.
+        for (buffer, _) in change.table()?.iter().filter(|(_, it)| it.get("file").is_some()) {
+            ["fill", "range"].iter().for_each(|key| self.root.remove(&["args", buffer, key]));
         }
         self.root.put(&["args"], change);
         Ok(self)
@@ -197,6 +206,13 @@ impl JobDraft {
             _ => return self.set(&format!("{name}={value}")),
         }
         Ok(self)
+    }
+
+    /// Takes this function of the job's C source as its OpenMP version.
+    #[must_use]
+    pub fn c_function(mut self, name: &str) -> Self {
+        self.root.put(&["openmp", "kernel"], Node::scalar(name, &self.root.place.clone()));
+        self
     }
 
     /// Reads the sources and checks all that can be checked without a device.

@@ -101,6 +101,16 @@ impl Node {
         }
     }
 
+    pub fn remove(&mut self, path: &[&str]) {
+        match (path, &mut self.kind) {
+            ([key], Kind::Table(table)) => drop(table.shift_remove(*key)),
+            ([key, rest @ ..], Kind::Table(table)) => {
+                table.get_mut(*key).into_iter().for_each(|child| child.remove(rest))
+            }
+            _ => {}
+        }
+    }
+
     pub fn get(&self, key: &str) -> Option<&Node> {
         if let Kind::Table(table) = &self.kind { table.get(key) } else { None }
     }

@@ -20,7 +20,10 @@ impl Over {
         let place = Place::new(format!("--over {}", excerpt(text)));
         let (names, values) = text.split_once('=').ok_or_else(|| place.error("expected NAME=V1,V2,..."))?;
         let split = |text: &str| {
-            text.split(',').map(|item| item.trim().to_owned()).filter(|it| !it.is_empty()).collect::<Vec<_>>()
+            text.split(',')
+                .map(|item| item.trim().to_owned())
+                .filter(|it| !it.is_empty() || names.trim() == "options")
+                .collect::<Vec<_>>()
         };
         let values = match values
             .contains(['[', '('])

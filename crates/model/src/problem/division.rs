@@ -73,9 +73,7 @@ impl Division {
             (0..items.len()).map(|at| if at == 0 { best } else { 1 }).collect()
         });
         step.step.round_up(&mut launch.global, local)?;
-        let stride = |(memory, role): (&Memory, &Role)| {
-            Ok(stride(memory, *role, items[axis])?.map(|it| it.saturating_mul(local[axis])))
-        };
+        let stride = |(memory, role): (&Memory, &Role)| stride(memory, *role, items[axis], local[axis]);
         let strides = problem.memories.iter().zip(roles).map(stride).collect::<Result<_>>()?;
         Ok(Self { units: launch.global[axis] / local[axis], launch, axis, strides })
     }
@@ -121,15 +119,17 @@ size_t clpace_group(uint d) {{ return get_group_id(d) + get_global_offset(d) / g
     }
 }
 
-fn stride(memory: &Memory, role: Role, items: u64) -> Result<Option<u64>> {
+/// Elements for each row of `group` work-items.
+fn stride(memory: &Memory, role: Role, items: u64, group: u64) -> Result<Option<u64>> {
     let refuse = |why: &str| -> InputError { memory.place.error(format!("`{}` {why}", memory.name)) };
     let has_halo = memory.slicing.halo != [0, 0];
     match (memory.slicing.stride, role) {
         (Stride::Unsaid | Stride::Whole, Role::Input) if !has_halo => Ok(None),
         _ if memory.image.is_some() => Err(refuse("is an image, which cannot be divided")),
         (Stride::Whole, _) => Err(refuse("is written or has a halo, so it must be divided").fix("remove `split = false`")),
-        (Stride::Given(stride), _) => Ok(Some(stride)),
-        _ if memory.len.is_multiple_of(items) => Ok(Some(memory.len / items)),
+        (Stride::Given(stride), _) => Ok(Some(stride.saturating_mul(group))),
+        _ if memory.len.is_multiple_of(items) => Ok(Some(memory.len / items * group)),
+_ if memory.len.is_multiple_of(items.div_ceil(group)) && items > group => Ok(Some(memory.len / items.div_ceil(group))),
         _ => Err(refuse(&format!("has {} elements, which do not divide among {items} work-items", memory.len))
             .fix("give its elements for each work-item along the axis, as in `split = \"width\"`; an output that all share cannot be split")),
     }

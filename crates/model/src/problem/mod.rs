@@ -65,9 +65,9 @@ impl Problem {
         bind::bind(job, kernels, layouts, device, Vec::new())
     }
 
-    /// The same buffers and arguments, with the job's implementation for the back end of `device`.
-    pub fn port(self, device: DeviceInfo) -> Result<Self> {
-        let job = self.job.for_backend(device.backend)?;
+    /// The same buffers and arguments, with the implementation of `job` for the back end of `device`.
+    pub fn port(self, job: &Job, device: DeviceInfo) -> Result<Self> {
+        let job = job.for_backend(device.backend)?;
         let kernel = |(bound, step): (&BoundStep, &Step)| KernelInfo {
             name: step.kernel.clone().unwrap_or(bound.kernel.name.clone()),
             // The default configuration's required size would refuse every other's.
@@ -76,7 +76,7 @@ impl Problem {
         };
         let steps = self.steps.iter().zip(&job.steps).map(kernel).collect();
         let kernels = Kernels { steps, reference: self.reference.map(|it| it.kernel) };
-        Ok(Self { device, ..bind::bind(job, kernels, self.layouts, self.device, self.memories)? })
+        bind::bind(job, kernels, self.layouts, device, self.memories)
     }
 
     /// The source that the reference kernel is in.

@@ -11,6 +11,11 @@ const ASSUMED_SPREAD: f64 = 2.0;
 /// Bandwidth in GB/s is `scale × GFLOP/s ^ power`: for a device with its own memory, and one without.
 const OWN_MEMORY: (f64, f64) = (0.081, 0.94);
 const SHARED_MEMORY: (f64, f64) = (1.39, 0.51);
+/// The data ends at about this fp32 rate. Since then, by vendors' figures, graphics memory has grown only with
+/// this power of it, while data-centre cards have kept up through stacked memory.
+const KNEE_GFLOPS: f64 = 14_000.0;
+const POWER_PAST_KNEE: f64 = 0.4;
+const STACKED_MEMORY: (f64, f64) = (0.25, 0.86);
 /// A copy over PCIe from pageable memory.
 const BUS_GBPS: f64 = 10.0;
 
@@ -44,8 +49,12 @@ pub fn estimate(device: &DeviceInfo) -> (Speeds, Estimate, String) {
     let (peak_gflops, spread) =
         (architecture.peak_gflops(), if assumed { spread * ASSUMED_SPREAD } else { spread });
     let fp32 = share * peak_gflops;
-    let (scale, power) = if integrated { SHARED_MEMORY } else { OWN_MEMORY };
-    let bandwidth = scale * fp32.powf(power);
+    let law = |(scale, power): (f64, f64), gflops: f64| scale * gflops.powf(power);
+    let bandwidth = match fp32 / KNEE_GFLOPS {
+        _ if integrated => law(SHARED_MEMORY, fp32),
+        past if past > 0.5 && architecture.fp64_share > 0.25 => law(STACKED_MEMORY, fp32),
+        past => law(OWN_MEMORY, fp32.min(KNEE_GFLOPS)) * past.max(1.0).powf(POWER_PAST_KNEE),
+    };
     let fp64 =
         if device.extensions.is_empty() || device.has_fp64() { fp32 * architecture.fp64_share } else { 0.0 };
     // A copy within the host's memory reads and writes it.

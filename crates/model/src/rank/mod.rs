@@ -9,7 +9,7 @@ mod tests;
 use serde::{Deserialize, Serialize};
 
 use crate::device::DeviceInfo;
-use crate::result::{Basis, Excluded, PickResult, Probe, Ranked};
+use crate::result::{Basis, Excluded, NoteKind, PickResult, Probe, Ranked};
 use crate::units::significant;
 pub use estimate::Estimate;
 pub use needs::{Requirements, Weights};
@@ -43,8 +43,12 @@ pub fn rank(
             Some(probe) => (probe.speeds(), None, "measured".into()),
             None => {
                 let (speeds, estimate, how) = estimate::estimate(device);
+                let guess = format!("{} gives no `compute_units`, so its place is a guess", device.name);
+                result.notes.extend((device.compute_units == 0).then(|| NoteKind::NoCounts.says(guess)));
+                let others =
+                    if weights == Weights::default() { "" } else { ", and other rates twice as uncertain" };
                 let how = format!(
-                    "estimated from {how}; fp32 {} to {}",
+                    "estimated from {how}; fp32 {} to {} GFLOP/s{others}",
                     significant(estimate.low_gflops),
                     significant(estimate.high_gflops)
                 );

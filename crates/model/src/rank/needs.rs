@@ -34,7 +34,14 @@ impl Requirements {
 
     /// What `device` lacks, if anything.
     pub fn unmet_by(&self, device: &DeviceInfo) -> Option<String> {
-        if let Some((major, minor)) =
+        let unsaid = [
+            ("opencl_version", self.opencl.is_some() && device.opencl_version.is_empty()),
+            ("extensions", (self.fp64 || !self.extensions.is_empty()) && device.extensions.is_empty()),
+            ("global_memory_bytes", self.memory_bytes > 0 && device.global_memory_bytes == 0),
+        ];
+        if let Some((key, _)) = unsaid.iter().find(|(_, unsaid)| *unsaid) {
+            Some(format!("it gives no `{key}`"))
+        } else if let Some((major, minor)) =
             self.opencl.filter(|least| version(&device.opencl_version).is_none_or(|has| has < *least))
         {
             Some(format!("it lacks OpenCL {major}.{minor}"))

@@ -112,3 +112,10 @@ fn requirements_filter_first() {
     }
     assert!(Requirements::default().with("memory=é").is_err() && Weights::parse("memroy").is_err());
 }
+
+#[test]
+fn stacked_memory_beats_a_faster_graphics_card_for_bandwidth() {
+    let cards =
+        [device("NVIDIA GeForce RTX 4090", Gpu, 128, 2520), device("NVIDIA H100 80GB HBM3", Gpu, 132, 1980)];
+    assert_eq!((order(&cards, "compute"), order(&cards, "memory")), (vec![0, 1], vec![1, 0]));
+}

@@ -1,6 +1,7 @@
 //! The one result model, which every printer reads. `docs/results.md` describes its JSON.
 
 mod bench;
+mod gallery;
 mod kept;
 mod note;
 mod pick;
@@ -18,6 +19,7 @@ use crate::error::{Place, Result};
 use crate::expr::Value;
 use crate::space::Dimension;
 pub use bench::{BenchResult, Transfer};
+pub use gallery::{GalleryResult, GalleryRow, Missing, Portability, PortableConfiguration, Speedups};
 pub use kept::{Export, StoreListing, StoredTuning};
 pub use note::{Note, NoteKind};
 pub use pick::{Basis, Crossover, Excluded, JobTime, PickResult, Ranked, SplitDevice, SplitResult};
@@ -90,6 +92,9 @@ pub enum Outcome {
     Pick(PickResult),
     Split(Box<SplitResult>),
     Scale(Box<ScaleResult>),
+    Gallery(Box<GalleryResult>),
+    Portability(Box<Portability>),
+    Copied { files: Vec<String> },
     Compare(Box<CompareResult>),
     Report { findings: Vec<String>, files: Vec<String> },
     Init { path: String, job: String },
@@ -109,6 +114,14 @@ impl Outcome {
                 "the new one is {:.1}% slower, which is more than is allowed",
                 100.0 * (result.ratio.median - 1.0)
             )),
+            Self::Gallery(result) => result.results.iter().find(|it| !it.verified).map(|it| {
+                format!(
+                    "{} failed on {}: {}",
+                    it.workload,
+                    it.device,
+                    it.failure.as_deref().unwrap_or_default()
+                )
+            }),
             _ => None,
         }
     }

@@ -94,21 +94,27 @@ impl Excluded {
 pub struct Crossover {
     pub from: String,
     pub to: String,
-    /// Interpolated between the two measured points around it.
+    /// The measured points on either side, and an interpolation between them.
+    pub between: [IndexMap<String, u64>; 2],
     pub sizes: IndexMap<String, u64>,
 }
 
 impl Crossover {
     pub fn between(before: &PickResult, after: &PickResult) -> Option<Self> {
         let (from, to) = (&before.ranking.first()?.device, &after.ranking.first()?.device);
-        let score = |pick: &PickResult, of: &DeviceInfo| {
-            pick.ranking.iter().find(|it| it.device.index == of.index).map(|it| it.score)
+        let ns = |pick: &PickResult, of: &DeviceInfo| {
+            Some(pick.ranking.iter().find(|it| it.device.index == of.index)?.job.as_ref()?.total.median_ns)
         };
-        let lead = |pick| Some(score(pick, to)? / score(pick, from)?);
-        let along = lead(before)
-            .zip(lead(after))
-            .and_then(|(before, after)| crate::stats::crossing(before, after))
-            .unwrap_or(0.5);
+        let lead = |pick| Some(ns(pick, from)? - ns(pick, to)?);
+        // Each time is taken as a fixed cost and a cost for each item.
+        let share = lead(before).zip(lead(after)).map_or(0.5, |(before, after)| before / (before - after));
+        let [low, high] = [before, after].map(|pick| {
+            let items = pick.ranking[0].job.iter().flat_map(|job| &job.configuration.launch.global);
+            items.map(|&items| items as f64).product::<f64>()
+        });
+        let along = Some((1.0 + share * (high / low - 1.0)).ln() / (high / low).ln())
+            .filter(|it| it.is_finite())
+            .unwrap_or(share);
         let size = |(name, &low): (&String, &u64)| {
             let high = after.sizes.get(name).copied().unwrap_or(low);
             (name.clone(), crate::stats::between(low as f64, high as f64, along).round() as u64)
@@ -116,6 +122,7 @@ impl Crossover {
         (from.index != to.index).then(|| Self {
             from: from.name.clone(),
             to: to.name.clone(),
+            between: [before.sizes.clone(), after.sizes.clone()],
             sizes: before.sizes.iter().map(size).collect(),
         })
     }

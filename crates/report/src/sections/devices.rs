@@ -61,12 +61,7 @@ pub fn pick(result: &PickResult) -> Section {
         .take(MOST_BARS)
         .map(|it| &it.device));
     section.notes.extend(result.excluded.iter().map(|it| format!("Not {}: {}", it.name, it.reason)));
-    section.notes.extend(
-        result
-            .crossovers
-            .iter()
-            .map(|it| format!("{} overtakes {} near {}.", it.to, it.from, units::sizes(&it.sizes))),
-    );
+    section.notes.extend(result.crossovers.iter().map(pick::crossover));
     section.charts.extend(over_sizes(result));
     section.charts.push(Chart {
         title: format!("Devices by speed{at}"),

@@ -1,6 +1,7 @@
 //! What a report says about each kind of result.
 
 mod devices;
+mod gallery;
 mod scale;
 mod timing;
 mod tune;
@@ -84,6 +85,9 @@ pub fn of(document: &Document) -> Vec<Section> {
             finding: format!("{} is exported with {}.", export.name, export.best.configuration),
             ..said("Export")
         }],
+        Outcome::Gallery(result) => gallery::sections(result),
+        Outcome::Portability(result) => vec![gallery::portability(result)],
+        Outcome::Copied { .. } => vec![said("A copied workload")],
         Outcome::Count(_) => vec![said("The size of a space")],
         Outcome::Store(_) => vec![said("The store")],
         Outcome::Init { .. } => vec![said("A new job")],

@@ -119,7 +119,8 @@ fn curves(result: &ScaleResult, sweep: &Sweep) -> Vec<Chart> {
         })
     };
     let guide = |name: &str, y: &dyn Fn(f64) -> f64| {
-        Some(Series::exact(name, Style::Guide, points.iter().map(|(at, _)| (*at, y(*at)))))
+        (points.len() > 1)
+            .then(|| Series::exact(name, Style::Guide, points.iter().map(|(at, _)| (*at, y(*at)))))
     };
     let parallel = matches!(sweep.kind, Swept::Units | Swept::Devices);
     let break_even = result.break_even.iter().filter(|_| numbers.is_some());

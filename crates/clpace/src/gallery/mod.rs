@@ -1,0 +1,115 @@
+//! What OpenCL gains over a plain loop, OpenMP and CUDA, measured on this machine.
+
+mod runner;
+mod workload;
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use clpace_model::data::DataFile;
+use clpace_model::error::Place;
+use clpace_model::job::JobDraft;
+use clpace_model::result::{GalleryResult, NoteKind};
+use clpace_model::types::{Class, Layout, Scalar};
+
+use crate::{Error, Options, Result, devices};
+use runner::{Changes, Runner};
+use workload::Workload;
+
+/// For each implementation's search, where the caller gives no time. On a GPU that is enough for most spaces.
+const TUNING: Duration = Duration::from_millis(1500);
+const TUNING_ON_GPU: Duration = Duration::from_secs(4);
+
+#[derive(Clone, Debug, Default)]
+pub struct GalleryOptions {
+    /// `None` runs all.
+    pub workload: Option<String>,
+    /// For the image filters, in place of random data.
+    pub picture: Option<PathBuf>,
+    /// Where the filtered picture goes.
+    pub save: Option<PathBuf>,
+    /// `NAME=VALUE` for the workload's sizes.
+    pub sets: Vec<String>,
+}
+
+/// Writes a workload's jobs, sources and page into `folder`, and gives their paths.
+pub fn copy_workload(name: &str, folder: &Path) -> Result<Vec<String>> {
+    Ok(Workload::named(name)?.copy_to(folder)?)
+}
+
+/// Ctrl-C gives the workloads so far.
+pub fn gallery(options: &Options, gallery: &GalleryOptions) -> Result<GalleryResult> {
+    let names: Vec<&str> =
+        gallery.workload.as_deref().map_or_else(|| Workload::names().collect(), |name| vec![name]);
+    let workloads = names.into_iter().map(|name| Ok(Workload::named(name)?)).collect::<Result<Vec<_>>>()?;
+    let (device, mut notes) = devices::choose(options)?;
+    let searches: usize = workloads
+        .iter()
+        .map(|it| it.jobs_for(&device.info).len() * if device.info.is_cpu() { 1 } else { 2 })
+        .sum();
+    let usual = if device.info.is_cpu() { TUNING } else { TUNING_ON_GPU };
+    let mut runner =
+        Runner::new(&device, options, options.time.map_or(usual, |time| time / 2 / searches.max(1) as u32));
+    let scratch = tempfile::TempDir::with_prefix("clpace")
+        .map_err(|cause| Place::default().error(format!("cannot make a scratch folder: {cause}")))?;
+    let change = |draft| changed(draft, gallery);
+    let changes = (gallery.picture.is_some() || !gallery.sets.is_empty()).then_some(&change as Changes);
+
+    let mut results = Vec::new();
+    for workload in &workloads {
+        if gallery.picture.is_some() && !workload.cpu.contains_key("width") {
+            return Err(Place::new("--picture")
+                .error(format!("`{}` takes no picture", workload.name))
+                .fix("use `blur` or `sobel`")
+                .into());
+        }
+        let folder = scratch.path().join(&workload.name);
+        workload.copy_to(&folder)?;
+        match runner.run(workload, &folder, changes) {
+            Ok(rows) => results.extend(rows),
+            Err(Error::Interrupted) if !results.is_empty() => {
+                notes.push(NoteKind::StoppedEarly.says("the gallery was interrupted"));
+                break;
+            }
+            Err(error) => return Err(error),
+        }
+        if let (Some(save), Some(job)) = (&gallery.save, workload.jobs_for(&device.info).last()) {
+            let draft =
+                change(JobDraft::open(folder.join(job))?)?.arg(&format!("dst.save={}", quoted(save)))?;
+            crate::bench(
+                &draft.validate()?,
+                &Options { time: Some(Duration::from_millis(1)), observer: None, ..options.clone() },
+                &Default::default(),
+            )?;
+        }
+    }
+    let workloads = workloads.into_iter().map(|it| (it.name, it.summary)).collect();
+    Ok(GalleryResult {
+        missing: std::mem::take(&mut runner.missing),
+        device: device.info.clone(),
+        workloads,
+        results,
+        notes,
+    })
+}
+
+fn changed(draft: JobDraft, gallery: &GalleryOptions) -> Result<JobDraft> {
+    let mut draft = gallery.sets.iter().try_fold(draft, |draft, set| draft.set(set))?;
+    if let Some(path) = &gallery.picture {
+        let file =
+            DataFile { path: path.clone(), place: Place::new("--picture"), channels: None, any_float: false };
+        let shape = file.extent(&Layout::vector(Scalar::new(Class::Float, 4), 1))?.shape.unwrap_or_default();
+        let [width, height] = shape[..] else {
+            return Err(file.place.error("the file is no picture").into());
+        };
+        draft = draft
+            .set(&format!("width={width}"))?
+            .set(&format!("height={height}"))?
+            .arg(&format!("src.file={}", quoted(path)))?;
+    }
+    Ok(draft)
+}
+
+fn quoted(path: &Path) -> toml::Value {
+    path.to_string_lossy().into_owned().into()
+}

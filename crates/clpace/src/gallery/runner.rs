@@ -1,0 +1,228 @@
+//! Tuning, checking and timing each implementation of a workload.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use clpace_device::Device;
+use clpace_device::protocol::TimeMode;
+use clpace_model::device::Backend;
+use clpace_model::job::{Job, JobDraft};
+use clpace_model::result::{GalleryRow, Missing, Rates, Speedups};
+
+use super::workload::{Sizes, Workload};
+use crate::pick::time_job;
+use crate::rig::Rig;
+use crate::tune::{self, Crew};
+use crate::{Error, Event, Options, Result, TuneOptions, devices};
+
+/// For timing one implementation's winner.
+const TIMING: Duration = Duration::from_millis(150);
+/// A gallery job's space is small, so this is mostly the whole of it.
+const TRIALS: usize = 64;
+/// A baseline's one launch may be slow.
+const PATIENCE: Duration = Duration::from_secs(120);
+
+/// The workers of each implementation. They serve every workload, since a GPU's are slow to start.
+pub struct Runner<'a> {
+    options: Options,
+    device: &'a Device,
+    opencl: Option<Crew>,
+    cuda: Option<Crew>,
+    pub missing: Vec<Missing>,
+}
+
+/// What the user changed, which comes after the workload's own sizes.
+pub type Changes<'a> = &'a dyn Fn(JobDraft) -> Result<JobDraft>;
+
+impl<'a> Runner<'a> {
+    /// `tuning` is the time for each implementation's search.
+    pub fn new(device: &'a Device, options: &Options, tuning: Duration) -> Self {
+        let options =
+            Options { time: Some(tuning), timeout: options.timeout.or(Some(PATIENCE)), ..options.clone() };
+        Self { options, device, opencl: None, cuda: None, missing: Vec::new() }
+    }
+
+    /// `folder` holds the workload's files.
+    pub fn run(
+        &mut self,
+        workload: &Workload,
+        folder: &Path,
+        changes: Option<Changes>,
+    ) -> Result<Vec<GalleryRow>> {
+        let small = self.device.info.is_cpu() || self.device.info.unified_memory;
+        let job = |file: &str, sizes: &Sizes, function: Option<&String>| -> Result<Job> {
+            let draft =
+                sizes.iter().try_fold(JobDraft::open(folder.join(file))?, |draft, (name, size)| {
+                    draft.set(&format!("{name}={size}"))
+                })?;
+            let draft = function.iter().fold(draft, |draft, function| draft.c_function(function));
+            Ok(changes.iter().try_fold(draft, |draft, change| change(draft))?.validate()?)
+        };
+        let (sizes, mut rows, mut last_rig) =
+            (if small { &workload.cpu } else { &workload.gpu }, Vec::new(), None);
+        let files = workload.jobs_for(&self.device.info);
+        for file in &files {
+            let (job, rung) = (job(file, sizes, None)?, file.trim_end_matches(".toml"));
+            drop(last_rig.take());
+            last_rig = self.run_on_device(&job, &row(workload, rung, &job)?, &mut rows)?;
+        }
+        let (Some(file), Some(plain), Some(best)) =
+            (files.last(), workload.functions.first(), workload.functions.last())
+        else {
+            return Ok(rows);
+        };
+        let serial = workload.serial.as_ref().filter(|_| !small && changes.is_none()).unwrap_or(sizes);
+        let full_work = work(&job(file, sizes, None)?)?;
+
+        let all_cores = workload.functions[1..].iter().rev().map(|function| (function, sizes, None));
+        let mut baselines = Vec::new();
+        for (function, own_sizes, threads) in
+            all_cores.chain([(best, serial, Some(1)), (plain, serial, Some(1))])
+        {
+            // The middle of a ladder is too slow for a GPU's problem, as the one-thread baselines are.
+            let own_sizes = if function == best { own_sizes } else { serial };
+            let Some(host) = self.available(Backend::OpenMp, threads.or(self.options.threads)) else { break };
+            let job = job(file, own_sizes, Some(function))?;
+            let template =
+                GalleryRow { work_factor: full_work / work(&job)?, ..row(workload, function, &job)? };
+            let rig = match last_rig.take().filter(|rig: &Rig| {
+                rig.problem
+                    .job
+                    .sizes
+                    .iter()
+                    .all(|(name, size)| job.sizes.get(name).is_none_or(|own| own == size))
+            }) {
+                Some(rig) => Ok(rig),
+                None => self.rig(&job),
+            };
+            let mut crew = Crew::new(&host, &job, &self.options, &search());
+            let rig = rig.and_then(|rig| crew.adopt(rig, &job));
+            baselines.push(measure(&rig, &mut crew, &self.options, &template)?);
+            last_rig = rig.ok();
+        }
+        let baseline = |place: Option<usize>| baselines.get(place?).and_then(|it| it.full_ns(it.kernel));
+        let [plain_loop, one_core, all_cores] =
+            [baselines.len().checked_sub(1), baselines.len().checked_sub(2), Some(0)].map(baseline);
+        rows.splice(..0, baselines.into_iter().rev());
+        for row in &mut rows {
+            let over = |ns: Option<f64>| {
+                let ratio = |baseline: Option<f64>| Some(baseline? / ns?);
+                Speedups {
+                    plain_loop: ratio(plain_loop),
+                    one_core: ratio(one_core),
+                    all_cores: ratio(all_cores),
+                }
+            };
+            (row.speedups, row.speedups_with_transfers) =
+                (over(row.full_ns(row.kernel)), over(row.full_ns(row.total)));
+            row.speedup = row.speedups.plain_loop;
+        }
+        Ok(rows)
+    }
+
+    /// One rung in OpenCL, and in CUDA where there is that. Gives its rig, for the C versions.
+    fn run_on_device(
+        &mut self,
+        job: &Job,
+        template: &GalleryRow,
+        rows: &mut Vec<GalleryRow>,
+    ) -> Result<Option<Rig>> {
+        let rig = self.rig(job);
+        if let (Err(error @ Error::Input(_)), true) = (&rig, rows.is_empty()) {
+            return Err(error.clone());
+        }
+        if let Some(crew) = &mut self.opencl {
+            rows.push(measure(&rig, crew, &self.options, template)?);
+        }
+        let Some(device) = self.available(Backend::Cuda, None).filter(|_| rig.is_ok()) else {
+            return Ok(rig.ok());
+        };
+        let crew = self.cuda.get_or_insert_with(|| Crew::new(&device, job, &self.options, &search()));
+        if let Err(Error::NoDevice(reason)) = crew.stations[0].start() {
+            self.missing.push(Missing { backend: Backend::Cuda, reason });
+            return Ok(rig.ok());
+        }
+        let rig = rig.and_then(|rig| crew.adopt(rig, job));
+        rows.push(measure(&rig, crew, &self.options, template)?);
+        Ok(rig.ok())
+    }
+
+    fn rig(&mut self, job: &Job) -> Result<Rig> {
+        let crew = self.opencl.get_or_insert_with(|| Crew::new(self.device, job, &self.options, &search()));
+        crew.make_ready(job, &self.options).map(|(rig, _)| rig)
+    }
+
+    fn available(&mut self, backend: Backend, threads: Option<u64>) -> Option<Device> {
+        if self.missing.iter().any(|it| it.backend == backend) {
+            return None;
+        }
+        let device = devices::through(self.device, backend, threads);
+        device.map_err(|error| self.missing.push(Missing { backend, reason: error.to_string() })).ok()
+    }
+}
+
+fn search() -> TuneOptions {
+    TuneOptions { budget: Some(TRIALS), ..TuneOptions::default() }
+}
+
+fn row(workload: &Workload, rung: &str, job: &Job) -> Result<GalleryRow> {
+    let (workload, sizes) = (workload.name.clone(), job.size_vector()?);
+    Ok(GalleryRow { workload, rung: rung.into(), sizes, work_factor: 1.0, ..GalleryRow::default() })
+}
+
+fn work(job: &Job) -> Result<f64> {
+    Ok(job
+        .flops
+        .as_ref()
+        .or(job.bytes.as_ref())
+        .map_or(Ok(1.0), |count| count.number(&job.default_values()?))?)
+}
+
+/// An implementation that fails is a row too.
+fn measure(
+    rig: &Result<Rig>,
+    crew: &mut Crew,
+    options: &Options,
+    template: &GalleryRow,
+) -> Result<GalleryRow> {
+    let device = &crew.device.info;
+    options.report(Event::Stage(&format!("{}: {} on {}", template.workload, template.rung, device.name)));
+    let template = GalleryRow { backend: device.backend, device: device.name.clone(), ..template.clone() };
+    match rig.as_ref().map_err(Error::clone).and_then(|rig| tune_and_time(rig, crew, options, &template)) {
+        _ if options.cancel.is_requested() => Err(Error::Interrupted),
+        Ok(row) => Ok(row),
+        Err(error) => Ok(GalleryRow { failure: Some(error.to_string()), ..template }),
+    }
+}
+
+fn tune_and_time(rig: &Rig, crew: &mut Crew, options: &Options, template: &GalleryRow) -> Result<GalleryRow> {
+    let job = &rig.problem.job;
+    let mut values = rig.default.clone();
+    if job.has_open_local() || job.params.iter().any(|param| param.values.len() > 1) {
+        let (tuning, best) = tune::search(rig, options, &search(), Instant::now(), crew)?;
+        values = best.ok_or_else(|| {
+            Error::Check(tuning.trials.into_iter().find_map(|it| it.message).unwrap_or_default())
+        })?;
+    }
+    // Other workers hold buffers that nothing needs any more.
+    crew.stations[1..].iter_mut().for_each(|station| drop(station.is_open().then(|| station.prepare(&[]))));
+    let station = &mut crew.stations[0];
+    station.set_limits(options.limits());
+    let candidate = rig.load(station, &values)?;
+    let startup_ns = station.build(&candidate.program)?.build_ns;
+    rig.check(station, &candidate)?.map_or(Ok(()), |fault| Err(Error::Check(fault)))?;
+    let alone = time_job(rig, crew, &values, TimeMode::Warm, TIMING)?;
+    let total = match template.backend {
+        Backend::OpenMp => alone.kernel,
+        _ => time_job(rig, crew, &values, TimeMode::WithTransfers, TIMING)?.total,
+    };
+    Ok(GalleryRow {
+        verified: true,
+        configuration: Some(alone.configuration),
+        kernel: Some(alone.kernel),
+        total: Some(total),
+        startup_ns,
+        rates: Rates::new(rig.problem.counts(&values)?, alone.kernel.median_ns),
+        ..template.clone()
+    })
+}

@@ -1,0 +1,110 @@
+//! How well one device's best configuration does on the others.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use clpace_device::protocol::TimeMode;
+use clpace_model::catalog::values_of;
+use clpace_model::expr::Value;
+use clpace_model::job::Job;
+use clpace_model::result::{Portability, PortableConfiguration, TuneResult};
+
+use crate::pick::time_job;
+use crate::rig::Rig;
+use crate::split::chosen_devices;
+use crate::tune::{self, Crew};
+use crate::{Error, Event, Options, Result, SplitOptions, TuneOptions};
+
+/// Beside the winners, this many configurations that did well everywhere are timed again.
+const COMPROMISES: usize = 3;
+const TIMING: Duration = Duration::from_millis(200);
+
+/// Tunes on each of the devices that `team` names.
+pub fn portability(
+    job: &Job,
+    options: &Options,
+    team: &SplitOptions,
+    tune: &TuneOptions,
+) -> Result<Portability> {
+    job.check_runnable()?;
+    let (devices, notes) = chosen_devices(options, team)?;
+    let each =
+        Options { time: options.time.map(|time| time / devices.len().max(1) as u32), ..options.clone() };
+    let (mut hosts, mut tunings, mut winners) = (Vec::new(), Vec::new(), Vec::new());
+    for device in &devices {
+        options.report(Event::Using(&device.info));
+        let mut crew = Crew::new(device, job, &each, tune);
+        let (rig, started) = crew.make_ready(job, &each)?;
+        let (tuning, best) = tune::search(&rig, &each, tune, started, &mut crew)?;
+        winners.push(
+            best.ok_or_else(|| Error::Check(format!("no configuration worked on {}", device.info.name)))?,
+        );
+        crew.stations.truncate(1);
+        crew.stations[0].set_limits(options.limits());
+        hosts.push((rig, crew));
+        tunings.push(tuning);
+    }
+    let mut field: Vec<Vec<Value>> = Vec::new();
+    for values in winners.iter().cloned().chain(compromises(job, &tunings)) {
+        field.extend((!field.contains(&values)).then_some(values));
+    }
+    let times: Vec<Vec<Option<f64>>> = field
+        .iter()
+        .map(|values| hosts.iter_mut().map(|(rig, crew)| time_if_right(rig, crew, values)).collect())
+        .collect();
+    if options.cancel.is_requested() {
+        return Err(Error::Interrupted);
+    }
+    let best_on = |device: usize| times.iter().filter_map(|row| row[device]).fold(f64::INFINITY, f64::min);
+    let first = &hosts.first().ok_or_else(|| Error::NoDevice("no device is fit for it".into()))?.0;
+    let row = |(values, times_ns): (&Vec<Value>, &Vec<Option<f64>>)| {
+        let efficiencies: Vec<f64> = times_ns
+            .iter()
+            .enumerate()
+            .map(|(device, ns)| ns.map_or(0.0, |ns| best_on(device) / ns))
+            .collect();
+        PortableConfiguration {
+            configuration: first.problem.configuration(values, None),
+            won_on: (0..winners.len()).filter(|&device| winners[device] == *values).collect(),
+            times_ns: times_ns.clone(),
+            score: Portability::score(&efficiencies),
+            efficiencies,
+        }
+    };
+    let mut configurations: Vec<_> = field.iter().zip(&times).map(row).collect();
+    configurations.sort_by(|a, b| b.score.total_cmp(&a.score));
+    Ok(Portability {
+        job: first.summary(),
+        devices: devices.into_iter().map(|it| it.info).collect(),
+        configurations,
+        notes,
+    })
+}
+
+/// The best by their trials' times, among those that were tried on every device.
+fn compromises(job: &Job, tunings: &[TuneResult]) -> Vec<Vec<Value>> {
+    let mut efficiencies: HashMap<String, (Vec<Value>, Vec<f64>)> = HashMap::new();
+    for tuning in tunings {
+        let timed = || tuning.trials.iter().filter_map(|it| Some((it.time_ns()?, &it.configuration)));
+        let best_ns = timed().map(|(ns, _)| ns).fold(f64::INFINITY, f64::min);
+        for (ns, configuration) in timed() {
+            let Some(values) = values_of(job, configuration) else { continue };
+            efficiencies
+                .entry(configuration.to_string())
+                .or_insert((values, Vec::new()))
+                .1
+                .push(best_ns / ns);
+        }
+    }
+    let mut everywhere: Vec<_> =
+        efficiencies.into_values().filter(|(_, all)| all.len() == tunings.len()).collect();
+    everywhere.sort_by(|a, b| Portability::score(&b.1).total_cmp(&Portability::score(&a.1)));
+    everywhere.into_iter().take(COMPROMISES).map(|(values, _)| values).collect()
+}
+
+fn time_if_right(rig: &Rig, crew: &mut Crew, values: &[Value]) -> Option<f64> {
+    let station = &mut crew.stations[0];
+    let candidate = rig.load(station, values).ok()?;
+    rig.check(station, &candidate).ok()?.is_none().then_some(())?;
+    Some(time_job(rig, crew, values, TimeMode::Warm, TIMING).ok()?.kernel.median_ns)
+}

@@ -1,0 +1,133 @@
+//! Finding the argument that is to blame when the reference faults or strays, and saying how to mend it.
+
+use clpace_device::protocol::{Failure, MemorySetup, Ran, Start};
+use clpace_model::check::Pattern;
+use clpace_model::error::{InputError, quoted_list};
+use clpace_model::problem::Memory;
+
+use super::buffers::PAGE;
+use super::traps::{Subject, varied};
+use crate::station::Station;
+use crate::{Error, Result};
+
+/// Guards that are wide enough to turn most faults into accesses that can be traced to a buffer.
+const WIDE_GUARD_BYTES: u64 = 128 << 20;
+
+impl Subject<'_> {
+    pub(super) fn overrun(&self, ran: &Ran) -> Option<InputError> {
+        let overrun = self.problem.memories.iter().zip(&ran.memories).filter(|(_, print)| print.overran());
+        self.too_short(&overrun.map(|(memory, _)| memory).collect::<Vec<_>>(), "writes outside")
+    }
+
+    pub(super) fn too_short(&self, memories: &[&Memory], access: &str) -> Option<InputError> {
+        let first = memories.first()?;
+        let describe = |it: &&Memory| {
+            format!("`{}` ({} elements{})", it.name, it.len, if it.len_is_guessed { ", guessed" } else { "" })
+        };
+        let which = memories.iter().map(describe).collect::<Vec<_>>().join(" and ");
+        let mut fix =
+            format!("give the length that the kernel needs, as in {}", self.setting(&first.name, "len", "N"));
+        if self.steps.iter().any(|step| step.step.pad) {
+            fix += ", or drop `pad` if it does not check its bounds";
+        }
+        if self.may_need_local {
+            fix += ", or give the local size that it was written for with `--local`";
+        }
+        Some(first.place.error(format!("{} {access} {which}", self.name())).fix(fix))
+    }
+
+    pub(super) fn needs_fill(&self, memories: &[&Memory]) -> Option<InputError> {
+        let (first, names) = (memories.first()?, quoted_list(memories.iter().map(|it| &it.name)));
+        let error = first
+            .place
+            .error(format!("the result depends on what {names} holds at the start, and no fill says that"));
+        Some(error.fix(format!(
+            "give it a fill, a range or a file, as in {}",
+            self.setting(&first.name, "fill", "0")
+        )))
+    }
+
+    pub(super) fn setting(&self, name: &str, key: &str, value: &str) -> String {
+        match self.problem.job.short_form {
+            true => format!("`--arg {name}.{key}={value}`"),
+            false => format!("`{name} = {{ {key} = {value} }}`"),
+        }
+    }
+
+    /// Why the first launch faulted or hung.
+    pub(super) fn blame(
+        &self,
+        station: &mut Station,
+        setups: &[MemorySetup],
+        failure: &Failure,
+    ) -> Result<Error> {
+        let memories = &self.problem.memories;
+        let is_index_garbage = |it: &Memory| it.fill.is_none() && it.layout.has_wide_integers();
+        let zeroed = |chosen: &dyn Fn(usize) -> bool| {
+            let mut setups = setups.to_vec();
+            let suspects =
+                (0..memories.len()).filter(|&index| is_index_garbage(&memories[index]) && chosen(index));
+            suspects.for_each(|index| setups[index].start = Start::Pattern(Pattern(0)));
+            setups
+        };
+        if memories.iter().any(is_index_garbage) && self.attempt(station, &zeroed(&|_| true))?.is_some() {
+            let read = self.culprits(
+                |it| is_index_garbage(it),
+                |index| Ok(self.attempt(station, &zeroed(&|other| other != index))?.is_none()),
+            )?;
+            if let Some(error) = self.needs_fill(&read) {
+                return Ok(error.into());
+            }
+        }
+        let guessed: Vec<&Memory> =
+            memories.iter().filter(|it| it.len_is_guessed && it.image.is_none()).collect();
+        if matches!(failure, Failure::Crashed(_)) {
+            if let Some(error) = self.trace_with_wide_guards(station, setups)? {
+                return Ok(error.into());
+            }
+            let random = |it: &&Memory| it.fill.as_ref().is_some_and(|fill| fill.is_unbounded(&it.layout));
+            if let Some(indices) = memories.iter().find(random) {
+                let error = indices.place.error(format!(
+                    "{} faulted, and `{}` holds random integers of any size",
+                    self.name(),
+                    indices.name
+                ));
+                return Ok(error
+                    .fix(format!("bound them, as in {}", self.setting(&indices.name, "range", "[0,100]")))
+                    .into());
+            }
+            if let Some(error) = self.too_short(&guessed, "faulted, so it may reach outside") {
+                return Ok(error.into());
+            }
+        }
+        Ok(match (self.local_size_needed(), Error::from(failure.clone())) {
+            (Some(error), _) => error.into(),
+            (None, error) => Error::Check(format!("{} failed: {error}", self.name())),
+        })
+    }
+
+    pub(super) fn trace_with_wide_guards(
+        &self,
+        station: &mut Station,
+        setups: &[MemorySetup],
+    ) -> Result<Option<InputError>> {
+        let device = &self.problem.device;
+        let wide = WIDE_GUARD_BYTES
+            .min(device.max_buffer_bytes / 4)
+            .min(device.global_memory_bytes / (4 * setups.len().max(1) as u64));
+        let widen = |it: &MemorySetup| MemorySetup { guard_bytes: wide as usize / PAGE * PAGE, ..it.clone() };
+        let setups: Vec<MemorySetup> = setups.iter().map(widen).collect();
+        let Some(ran) = self.attempt(station, &setups)? else { return Ok(None) };
+        if let Some(error) = self.overrun(&ran) {
+            return Ok(Some(error));
+        }
+        let digests = |ran: &Ran| ran.memories.iter().map(|print| print.digest).collect::<Vec<_>>();
+        let mut changes = |setups: &[MemorySetup]| {
+            Ok(self.attempt(station, setups)?.is_none_or(|it| digests(&it) != digests(&ran)))
+        };
+        let read =
+            self.culprits(|_| true, |index| changes(&varied(&setups, |other| other == index, |_| false)))?;
+        // A race changes the output whatever the guards hold.
+        Ok(if changes(&setups)? || changes(&setups)? { None } else { self.too_short(&read, "reads outside") })
+    }
+}
