@@ -31,9 +31,8 @@ def main() -> None:
             for size, pick, check in zip(sizes.split(","), picks["points"], again["points"], strict=True):
                 chosen, times = pick["ranking"][0]["name"], totals(check)
                 others = " ".join(f"{ns / 1e3:.0f}" for ns in times.values())
-                print(
-                    f"{kernel} {size}: {chosen[:11]}, {times[chosen] / min(times.values()):.3f} of the best ({others} us)"
-                )
+                ratio = times[chosen] / min(times.values())
+                print(f"{kernel} {size}: {chosen[:11]}, {ratio:.3f} of the best ({others} us)")
         remembered = median(clpace(*job, cold=False)[0] - clpace("devices", cold=False)[0] for _ in range(9))
         print(f"five remembered picks, beyond listing the devices: {1e3 * remembered:.1f} ms")
 

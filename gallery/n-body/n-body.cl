@@ -35,7 +35,7 @@ void n_body(__global const float4 *bodies, __global float4 *acceleration, const 
         barrier(CLK_LOCAL_MEM_FENCE);
 
         // On a GPU the loop's counter and branch take the same issue slots as the arithmetic.
-        #pragma unroll 16
+        #pragma unroll 8
         for (int j = 0; j < GROUP; j++) {
             const float4 other = tile[j];
             #pragma unroll
