@@ -40,7 +40,6 @@ pub fn portability(
             best.ok_or_else(|| Error::Check(format!("no configuration worked on {}", device.info.name)))?,
         );
         crew.stations.truncate(1);
-        crew.stations[0].set_limits(options.limits());
         hosts.push((rig, crew));
         tunings.push(tuning);
     }

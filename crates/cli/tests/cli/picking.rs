@@ -106,3 +106,10 @@ fn a_device_that_gives_wrong_output_is_never_picked() {
         assert!(result["excluded"][0]["reason"].as_str().unwrap().contains("is 2.0, not 1.0"));
     }
 }
+
+#[test]
+fn a_winner_is_still_timed_when_the_search_has_used_up_the_time() {
+    let sandbox = variants("dst[I] = src[I];", 8);
+    let result = sandbox.run_on_two("pick job.toml --time 0.001 --json").json(0);
+    assert!(!items(&result["ranking"]).is_empty());
+}

@@ -50,7 +50,6 @@ impl Seat {
                 (digest, rig, values.ok_or_else(|| Error::Check("no configuration worked".into()))?)
             }
         };
-        crew.stations[0].set_limits(options.limits());
         let (_, rig, values) = self.held.insert(held);
         Ok((Side { rig, values }, crew))
     }

@@ -136,9 +136,13 @@ pub(crate) fn search(
     let schedule = Schedule::new(rig, options, started, stations.len(), search.strategy());
     let campaign = Campaign::new(rig, options, schedule, domain.clone(), search, journal);
     campaign.resume()?;
-    run_lanes(&campaign, stations)?;
-    options.report(Event::Stage("timing the finalists"));
-    let standings = finals::hold(&campaign, stations)?;
+    let standings = run_lanes(&campaign, stations).and_then(|()| {
+        options.report(Event::Stage("timing the finalists"));
+        finals::hold(&campaign, stations)
+    });
+    // The search's deadline must not end what the stations do next.
+    stations.iter_mut().for_each(|station| station.set_limits(options.limits()));
+    let standings = standings?;
 
     let (mut ledger, mut journal) = (campaign.ledger.into_inner(), campaign.journal.into_inner());
     let importance = Importance::of(
@@ -161,7 +165,6 @@ pub(crate) fn search(
             let program = rig.program(values)?.key();
             let station = &mut stations[stations.iter().position(|it| it.holds(program)).unwrap_or(0)];
             notes.extend(advice::awkward_size(rig, station, values, best, clock));
-            station.set_limits(options.limits());
             rig.save_outputs(station, values)?;
             if station.holds(program) {
                 resources = rig.resources(station, values)?;
