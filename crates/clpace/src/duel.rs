@@ -40,9 +40,7 @@ impl<'a> Duel<'a> {
         let mut ready = |index: usize| {
             let (Side { rig, values }, (host, station)) = (&sides[index], hosts[index]);
             if rig.has_outside_answer() {
-                let candidate = rig.load(stations[index], values)?;
-                let fault = rig.check(stations[index], &candidate)?;
-                fault.map_or(Ok(()), |fault| {
+                rig.fault_of(stations[index], values)?.map_or(Ok(()), |fault| {
                     Err(Error::Check(format!("the output of {} is wrong: {fault}", rig.problem.job.place)))
                 })?;
             }

@@ -102,8 +102,6 @@ fn compromises(job: &Job, tunings: &[TuneResult]) -> Vec<Vec<Value>> {
 }
 
 fn time_if_right(rig: &Rig, crew: &mut Crew, values: &[Value]) -> Option<f64> {
-    let station = &mut crew.stations[0];
-    let candidate = rig.load(station, values).ok()?;
-    rig.check(station, &candidate).ok()?.is_none().then_some(())?;
+    rig.fault_of(&mut crew.stations[0], values).ok()?.is_none().then_some(())?;
     Some(time_job(rig, crew, values, TimeMode::Warm, TIMING).ok()?.kernel.median_ns)
 }

@@ -207,9 +207,8 @@ fn tune_and_time(rig: &Rig, crew: &mut Crew, options: &Options, template: &Galle
     // Other workers hold buffers that nothing needs any more.
     crew.stations[1..].iter_mut().for_each(|station| drop(station.is_open().then(|| station.prepare(&[]))));
     let station = &mut crew.stations[0];
-    let candidate = rig.load(station, &values)?;
-    let startup_ns = station.build(&candidate.program)?.build_ns;
-    rig.check(station, &candidate)?.map_or(Ok(()), |fault| Err(Error::Check(fault)))?;
+    rig.fault_of(station, &values)?.map_or(Ok(()), |fault| Err(Error::Check(fault)))?;
+    let startup_ns = station.build(&rig.program(&values)?)?.build_ns;
     let alone = time_job(rig, crew, &values, TimeMode::Warm, TIMING)?;
     let total = match template.backend {
         Backend::OpenMp => alone.kernel,

@@ -131,6 +131,12 @@ impl Rig {
         self.reference.oracle.verdict(station, &self.problem.memories, &evidence)
     }
 
+    /// `load` and `check` together, for a caller that does not keep the candidate.
+    pub fn fault_of(&self, station: &mut Station, values: &[Value]) -> Result<Option<String>> {
+        let candidate = self.load(station, values)?;
+        Ok(self.check(station, &candidate)?)
+    }
+
     /// How outputs that were gathered on the host differ from the right answer.
     pub fn difference_of(&self, outputs: &[Option<Blob>]) -> Option<String> {
         self.difference(|index| {
