@@ -1,4 +1,7 @@
-"""The gallery's GEMM on the first OpenCL device, a CPU, beside OpenMP and CLBlast. Needs pyopencl and libclblast."""
+"""The gallery's GEMM on the first OpenCL device, a CPU, beside OpenMP, faer and CLBlast.
+
+Needs pyopencl and libclblast.
+"""
 
 import ctypes
 import time
@@ -6,9 +9,10 @@ from statistics import median
 
 import numpy as np
 import pyopencl as cl
-from harness import ROOT, clpace
+from harness import ROOT, clpace, run
 
 ROW_MAJOR, NOT_TRANSPOSED = 101, 111
+FAER = ["cargo", "run", "--quiet", "--release", "--manifest-path", str(ROOT / "benchmarks/peers/faer/Cargo.toml")]
 
 
 def clblast_ns(side: int) -> float:
@@ -38,5 +42,5 @@ for side in (512, 1024):
     bench = ["bench", str(ROOT / "gallery/gemm/7-cpu.toml"), "--device=0", *sizes]
     times = {
         it: clpace(*bench, f"--backend={it}", cold=False)[1]["kernel"]["median_ns"] for it in ("opencl", "openmp")
-    } | {"CLBlast": clblast_ns(side)}
+    } | {"faer": run([*FAER, str(side)])[1]["median_ns"], "CLBlast": clblast_ns(side)}
     print(side, *(f"{name} {2 * side**3 / ns:.1f} GFLOP/s" for name, ns in times.items()), sep="  ")

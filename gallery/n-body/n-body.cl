@@ -4,6 +4,18 @@
 // squared distance. It keeps close pairs finite and makes a body's pull on itself zero, so the
 // inner loop needs no branch.
 
+// One hardware instruction stands in for a square root and a division. NVIDIA's native_rsqrt wraps it in
+// three more for denormal arguments, whatever the build options, and `softening` rules those out.
+inline float inverse_sqrt(float x)
+{
+#ifdef __NV_CL_C_VERSION
+    asm("rsqrt.approx.ftz.f32 %0, %0;" : "+f"(x));
+    return x;
+#else
+    return native_rsqrt(x);
+#endif
+}
+
 __kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
 void n_body(__global const float4 *bodies, __global float4 *acceleration, const int n,
             const float gravity, const float softening)
@@ -43,8 +55,7 @@ void n_body(__global const float4 *bodies, __global float4 *acceleration, const 
                 const float dx = other.x - x[b];
                 const float dy = other.y - y[b];
                 const float dz = other.z - z[b];
-                // One hardware instruction stands in for a square root and a division.
-                const float inverse = native_rsqrt(fma(dx, dx, fma(dy, dy, fma(dz, dz, softening))));
+                const float inverse = inverse_sqrt(fma(dx, dx, fma(dy, dy, fma(dz, dz, softening))));
                 const float pull = (other.w * inverse) * (inverse * inverse);
                 ax[b] = fma(dx, pull, ax[b]);
                 ay[b] = fma(dy, pull, ay[b]);

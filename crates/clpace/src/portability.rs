@@ -9,7 +9,6 @@ use clpace_model::expr::Value;
 use clpace_model::job::Job;
 use clpace_model::result::{Portability, PortableConfiguration, TuneResult};
 
-use crate::pick::time_job;
 use crate::rig::Rig;
 use crate::split::chosen_devices;
 use crate::tune::{self, Crew};
@@ -103,5 +102,5 @@ fn compromises(job: &Job, tunings: &[TuneResult]) -> Vec<Vec<Value>> {
 
 fn time_if_right(rig: &Rig, crew: &mut Crew, values: &[Value]) -> Option<f64> {
     rig.fault_of(&mut crew.stations[0], values).ok()?.is_none().then_some(())?;
-    Some(time_job(rig, crew, values, TimeMode::Warm, TIMING).ok()?.kernel.median_ns)
+    Some(crew.time_job(rig, values, TimeMode::Warm, TIMING).ok()?.kernel.median_ns)
 }

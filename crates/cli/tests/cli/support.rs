@@ -73,7 +73,8 @@ impl Sandbox {
         self.write("vendors/pocl.icd", std::fs::read("/etc/OpenCL/vendors/pocl.icd").unwrap());
         let mut command = self.command(line);
         command.env("POCL_DEVICES", devices).env("POCL_MAX_PTHREAD_COUNT", "4").env_remove("CLPACE_DEVICE");
-        command.env("OCL_ICD_VENDORS", self.path("vendors")).env_remove("OCL_ICD_FILENAMES");
+        // Khronos's loader needs the closing slash.
+        command.env("OCL_ICD_VENDORS", self.path("vendors/")).env_remove("OCL_ICD_FILENAMES");
         command
     }
 

@@ -57,7 +57,7 @@ pub fn gallery(options: &Options, gallery: &GalleryOptions) -> Result<GalleryRes
 
     let mut results = Vec::new();
     for workload in &workloads {
-        if gallery.picture.is_some() && !workload.cpu.contains_key("width") {
+        if gallery.picture.is_some() && !workload.takes_picture {
             return Err(Place::new("--picture")
                 .error(format!("`{}` takes no picture", workload.name))
                 .fix("use `blur` or `sobel`")

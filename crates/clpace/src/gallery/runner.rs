@@ -10,7 +10,6 @@ use clpace_model::job::{Job, JobDraft};
 use clpace_model::result::{GalleryRow, Missing, Rates, Speedups};
 
 use super::workload::{Sizes, Workload};
-use crate::pick::time_job;
 use crate::rig::Rig;
 use crate::tune::{self, Crew};
 use crate::{Error, Event, Options, Result, TuneOptions, devices};
@@ -209,10 +208,10 @@ fn tune_and_time(rig: &Rig, crew: &mut Crew, options: &Options, template: &Galle
     let station = &mut crew.stations[0];
     rig.fault_of(station, &values)?.map_or(Ok(()), |fault| Err(Error::Check(fault)))?;
     let startup_ns = station.build(&rig.program(&values)?)?.build_ns;
-    let alone = time_job(rig, crew, &values, TimeMode::Warm, TIMING)?;
+    let alone = crew.time_job(rig, &values, TimeMode::Warm, TIMING)?;
     let total = match template.backend {
         Backend::OpenMp => alone.kernel,
-        _ => time_job(rig, crew, &values, TimeMode::WithTransfers, TIMING)?.total,
+        _ => crew.time_job(rig, &values, TimeMode::WithTransfers, TIMING)?.total,
     };
     Ok(GalleryRow {
         verified: true,

@@ -20,6 +20,8 @@ pub struct Workload {
     #[serde(skip)]
     pub name: String,
     pub summary: String,
+    #[serde(default)]
+    pub takes_picture: bool,
     /// The rungs. The last one's job also names the C source.
     jobs: Vec<String>,
     /// Further rungs, which only make sense on a CPU.

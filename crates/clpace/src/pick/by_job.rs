@@ -5,11 +5,8 @@ use std::time::{Duration, Instant};
 
 use clpace_device::Device;
 use clpace_device::protocol::TimeMode;
-use clpace_model::expr::Value;
 use clpace_model::job::Job;
 use clpace_model::result::{Basis, Crossover, Excluded, JobTime, PickResult, Ranked};
-use clpace_model::stats::Timing;
-use clpace_model::timer::{self, Clock};
 use clpace_model::units::{nanoseconds, significant};
 
 use super::{PickOptions, conclude, rank_present};
@@ -159,7 +156,7 @@ impl Contest<'_> {
         let mode = if self.pick.resident { TimeMode::Warm } else { TimeMode::WithTransfers };
 
         if let Some(leader_ns) = leader_ns.filter(|_| !rig.has_outside_answer()) {
-            let time = time_job(&rig, crew, &rig.default, mode, TIMING / 8)?;
+            let time = crew.time_job(&rig, &rig.default, mode, TIMING / 8)?;
             let floor_ns = time.total.min_ns - time.kernel.median_ns * (1.0 - 1.0 / HOPELESS);
             if floor_ns > 2.0 * leader_ns {
                 return Ok(Entry { rig, time, tuned: false });
@@ -169,7 +166,7 @@ impl Contest<'_> {
         let fault = || tuning.trials.iter().find_map(|trial| trial.message.clone()).unwrap_or_default();
         let best =
             best.ok_or_else(|| Error::Check(format!("no configuration is right there: {}", fault())))?;
-        Ok(Entry { time: time_job(&rig, crew, &best, mode, TIMING)?, rig, tuned: true })
+        Ok(Entry { time: crew.time_job(&rig, &best, mode, TIMING)?, rig, tuned: true })
     }
 
     fn ranked(&self, Entry { rig, time, tuned }: &Entry) -> Ranked {
@@ -186,33 +183,4 @@ impl Contest<'_> {
             ..Ranked::new(&rig.problem.device, Basis::Job, 1.0 / time.total.median_ns, why)
         }
     }
-}
-
-pub(crate) fn time_job(
-    rig: &Rig,
-    crew: &mut Crew,
-    values: &[Value],
-    mode: TimeMode,
-    time: Duration,
-) -> Result<JobTime> {
-    let station = &mut crew.stations[0];
-    let candidate = rig.load(station, values)?;
-    let launch = |count| station.time(&candidate, rig.setups(), count, mode);
-    let samples = timer::measure(launch, Clock::Wall, time.as_nanos() as f64)?.samples;
-    // Transfers lengthen the wall time, which must not be taken for a sign of broken timestamps.
-    let plain = if mode == TimeMode::WithTransfers {
-        timer::screen(
-            |count| station.time(&candidate, rig.setups(), count, TimeMode::Warm),
-            Clock::Events,
-            None,
-        )?
-        .samples
-    } else {
-        samples.clone()
-    };
-    Ok(JobTime {
-        configuration: rig.problem.configuration(values, Some(&candidate.launches)),
-        kernel: Timing::of(&Clock::choose(&plain).0.times(&samples)),
-        total: Timing::of(&Clock::Wall.times(&samples)),
-    })
 }

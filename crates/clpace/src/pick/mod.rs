@@ -10,7 +10,6 @@ use clpace_model::result::{Excluded, Note, PickResult};
 use crate::store::{self, Fact};
 use crate::{Error, Options, Result, devices, probe};
 pub use by_job::pick_for;
-pub(crate) use by_job::time_job;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Depth {

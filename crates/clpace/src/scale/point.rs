@@ -14,7 +14,6 @@ use clpace_model::units;
 use super::plan::{Plan, Run};
 use super::{Findings, ScaleOptions};
 use crate::duel::{Duel, Side};
-use crate::pick::time_job;
 use crate::rig::Rig;
 use crate::tune::{self, Crew};
 use crate::{Error, Options, Result, TuneOptions, probe};
@@ -115,8 +114,8 @@ impl<'a> Meter<'a> {
                     ))
                 };
                 findings.notes.extend(failed.and_then(|failed| failed.err()).map(note));
-                let alone = time_job(rig, crew, own_values, TimeMode::Warm, *time / 2)?;
-                let total = Some(time_job(rig, crew, own_values, TimeMode::WithTransfers, *time / 2)?.total);
+                let alone = crew.time_job(rig, own_values, TimeMode::Warm, *time / 2)?;
+                let total = Some(crew.time_job(rig, own_values, TimeMode::WithTransfers, *time / 2)?.total);
                 ScalePoint {
                     configuration: Some(alone.configuration),
                     kernel: Some(alone.kernel),

@@ -1,10 +1,15 @@
 //! The workers of one device. They can serve one job after another, which spares a GPU's slow start.
 
 use std::thread;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use clpace_device::Device;
+use clpace_device::protocol::TimeMode;
+use clpace_model::expr::Value;
 use clpace_model::job::Job;
+use clpace_model::result::JobTime;
+use clpace_model::stats::Timing;
+use clpace_model::timer::{self, Clock};
 
 use super::{TuneOptions, schedule};
 use crate::rig::Rig;
@@ -46,6 +51,36 @@ impl Crew {
     pub fn adopt(&mut self, rig: Rig, job: &Job) -> Result<Rig> {
         self.stations[0].start()?;
         rig.port(job, &mut self.stations[0]).map(|rig| self.fit_to(rig))
+    }
+
+    /// Times one configuration on the first station.
+    pub fn time_job(
+        &mut self,
+        rig: &Rig,
+        values: &[Value],
+        mode: TimeMode,
+        time: Duration,
+    ) -> Result<JobTime> {
+        let station = &mut self.stations[0];
+        let candidate = rig.load(station, values)?;
+        let launch = |count| station.time(&candidate, rig.setups(), count, mode);
+        let samples = timer::measure(launch, Clock::Wall, time.as_nanos() as f64)?.samples;
+        // Transfers lengthen the wall time, which must not be taken for a sign of broken timestamps.
+        let plain = if mode == TimeMode::WithTransfers {
+            timer::screen(
+                |count| station.time(&candidate, rig.setups(), count, TimeMode::Warm),
+                Clock::Events,
+                None,
+            )?
+            .samples
+        } else {
+            samples.clone()
+        };
+        Ok(JobTime {
+            configuration: rig.problem.configuration(values, Some(&candidate.launches)),
+            kernel: Timing::of(&Clock::choose(&plain).0.times(&samples)),
+            total: Timing::of(&Clock::Wall.times(&samples)),
+        })
     }
 
     fn fit_to(&mut self, rig: Rig) -> Rig {
