@@ -9,6 +9,7 @@ use clpace::model::device::Backend;
 use clpace::{JobDraft, Options, Strategy, TuneOptions};
 
 pub use crate::device_args::{Pick, Portability, Split};
+use crate::solve::{Minimize, Tsp};
 pub use crate::study_args::{Compare, Gallery, Report, Scale};
 
 /// Times and tunes OpenCL kernels.
@@ -51,6 +52,10 @@ pub enum Command {
     Portability(Portability),
     /// Measure what OpenCL gains over a plain loop, OpenMP and CUDA
     Gallery(Gallery),
+    /// Find the least value of an OpenCL C function
+    Minimize(Minimize),
+    /// Find a short tour through cities
+    Tsp(Tsp),
     /// Write a job's stored winners as a C header, JSON or build options
     Export(Export),
     /// List or clear the stored tunings
@@ -80,7 +85,7 @@ pub struct Common {
     /// An index, `gpu`, `cpu` or part of a name [default: the strongest]
     #[arg(long, global = true, env = "CLPACE_DEVICE")]
     device: Option<String>,
-    /// For bench, tune, scale and compare: opencl, openmp or cuda
+    /// For bench, tune, scale, compare, minimize and tsp: opencl, openmp or cuda
     #[arg(long, global = true, default_value = "opencl", value_parser = backend)]
     pub backend: Backend,
     /// OpenMP's threads; 1 is the serial baseline [default: every core]

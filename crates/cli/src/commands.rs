@@ -12,11 +12,18 @@ use clpace::{BenchOptions, Compared, Job, JobDraft, Options, Over, Result};
 use crate::args::{Cli, Command, Compare, Export, Format, Init, Pick, StoreAction, Tune};
 
 pub fn run(cli: &Cli, options: &Options) -> Result<Outcome> {
-    let measures_one =
-        matches!(cli.command, Command::Bench(_) | Command::Tune(_) | Command::Scale(_) | Command::Compare(_));
+    let measures_one = matches!(
+        cli.command,
+        Command::Bench(_)
+            | Command::Tune(_)
+            | Command::Scale(_)
+            | Command::Compare(_)
+            | Command::Minimize(_)
+            | Command::Tsp(_)
+    );
     if !measures_one && options.backend != Default::default() {
         return Err(Place::new("--backend")
-            .error("only `bench`, `tune`, `scale` and `compare` take another back end")
+            .error("only `bench`, `tune`, `scale`, `compare`, `minimize` and `tsp` take another back end")
             .into());
     }
     match &cli.command {
@@ -57,6 +64,8 @@ pub fn run(cli: &Cli, options: &Options) -> Result<Outcome> {
                 clpace::portability(&job, options, &args.team.options(), &args.search.options())?.into(),
             ))
         }
+        Command::Minimize(args) => args.run(options),
+        Command::Tsp(args) => args.run(options),
         Command::Probe => clpace::probe(options).map(Outcome::Probe),
         Command::Pick(args) => pick(args, options).map(Outcome::Pick),
         Command::Split(args) => {

@@ -5,6 +5,7 @@ mod commands;
 mod device_args;
 mod output;
 mod progress;
+mod solve;
 mod study_args;
 
 use std::process::ExitCode;

@@ -31,6 +31,10 @@ impl Progress {
 
     pub fn observer(&self) -> Observer {
         let (bar, time, warned) = (self.bar.clone(), self.time, self.warned.clone());
+        let [bounded, endless] =
+            ["{bar:30} {percent}%  best {msg}", "{spinner} best {msg}"].map(|template| {
+                ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar())
+            });
         Arc::new(move |event| match event {
             Event::Using(device) => {
                 bar.suspend(|| crate::output::warn("device", &format!("{} ({})", device.index, device.name)))
@@ -43,6 +47,14 @@ impl Progress {
                 bar.set_style(ProgressStyle::default_spinner());
                 bar.set_message(stage.to_owned());
                 bar.enable_steady_tick(Duration::from_millis(250));
+            }
+            Event::Solving { share, best } => {
+                const STEPS: f64 = 1000.0;
+                let style = if share.is_some() { &bounded } else { &endless };
+                bar.set_style(style.clone());
+                bar.set_length(STEPS as u64);
+                bar.set_position((share.unwrap_or(0.0) * STEPS) as u64);
+                bar.set_message(best.map_or("none yet".into(), |best| format!("{:?}", best as f32)));
             }
             Event::Progress { done, planned, best_ns } => {
                 if done == 1 {

@@ -7,6 +7,9 @@ use clpace_model::result::{BrokenDriver, DeviceList, Note, NoteKind};
 
 use crate::{Error, Event, Options, PickOptions, Result, pick};
 
+/// A device, and a note for each broken driver.
+pub(crate) type Chosen = (Device, Vec<Note>);
+
 /// Every platform's devices, and the drivers that crashed or hung.
 pub fn devices(options: &Options) -> Result<DeviceList> {
     let (devices, broken_drivers) = usable(options)?;
@@ -19,7 +22,7 @@ pub(crate) fn all(options: &Options) -> Result<(Vec<Device>, Vec<Note>)> {
 }
 
 /// The best of the devices that `options` asks for. Where it asks for none, the pinned one or the best.
-pub(crate) fn choose(options: &Options) -> Result<(Device, Vec<Note>)> {
+pub(crate) fn choose(options: &Options) -> Result<Chosen> {
     let (all, notes) = all(options)?;
     let chosen =
         best_of(&all, options.device.as_deref(), options).map_err(|error| with_notes(error, &notes))?;

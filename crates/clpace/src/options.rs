@@ -23,6 +23,11 @@ pub enum Event<'a> {
         planned: Option<usize>,
         best_ns: Option<f64>,
     },
+    /// Of `minimize` or `tsp`: the share of its limits that is used, and its best value or length.
+    Solving {
+        share: Option<f64>,
+        best: Option<f64>,
+    },
 }
 
 pub type Observer = Arc<dyn Fn(Event) + Send + Sync>;
@@ -31,7 +36,7 @@ pub type Observer = Arc<dyn Fn(Event) + Send + Sync>;
 pub struct Options {
     /// An index, `gpu`, `cpu` or part of a name. `None` takes the strongest device.
     pub device: Option<String>,
-    /// For `bench`, `tune`, `scale` and `compare`. OpenCL still gives the signature and the right answer.
+    /// For `bench`, `tune`, `scale`, `compare` and the solvers. OpenCL still gives a job's signature and the right answer.
     pub backend: Backend,
     /// OpenMP's threads. `None` takes every core.
     pub threads: Option<u64>,

@@ -43,10 +43,10 @@ pub struct Part {
     pub nth: usize,
 }
 
-/// A part of a launch, with the data that goes in and comes out.
+/// Launches that start from what the memories hold now, with the data that goes in and comes out.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Chunk {
-    pub launch: Launch,
+    pub launches: Vec<Launch>,
     pub uploads: Vec<Slice>,
     pub downloads: Vec<Slice>,
 }

@@ -134,8 +134,12 @@ impl<D: Driver> Session<D> {
         ))
     }
 
-    pub fn work_on(&mut self, program: ProgramId, Chunk { launch, uploads, downloads }: Chunk) -> Result<()> {
-        let steps = self.bind(program, &[launch])?;
+    pub fn work_on(
+        &mut self,
+        program: ProgramId,
+        Chunk { launches, uploads, downloads }: Chunk,
+    ) -> Result<()> {
+        let steps = self.bind(program, &launches)?;
         let Self { driver, memories, blobs, .. } = self;
         let mut copy = |slices: Vec<Slice>, upload: bool| {
             slices.into_iter().try_for_each(|Slice { memory, bytes, host }| {

@@ -18,3 +18,13 @@ pub const LIST_ITEMS: usize = 100_000;
 pub const PARAMETERS: usize = 256;
 /// Numbers in one struct.
 pub const STRUCT_FIELDS: usize = 4096;
+/// Bytes in a table or a TSPLIB file. A `.npy` file for an objective holds a quarter as many numbers.
+pub const DATA_FILE_BYTES: u64 = 1 << 30;
+/// Of an objective.
+pub const DIMENSIONS: usize = 1000;
+/// In the plane. The ants' kernels hold a city in 17 bits.
+pub const CITIES: usize = 131_000;
+/// Where the device needs every length.
+pub const CITIES_IN_MATRIX: usize = 16_000;
+/// The size of a city's coordinate or an explicit length. Doubles hold whole numbers exactly up to here.
+pub const COORDINATE: f64 = 1e15;

@@ -14,6 +14,8 @@ pub struct Chart {
 
 pub enum Figure {
     Curves(Curves),
+    /// A closed path, with one scale on both axes.
+    Route(Vec<[f64; 2]>),
     /// From the top down, each with its interval where it has one.
     Bars {
         axis: String,

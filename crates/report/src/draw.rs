@@ -51,6 +51,7 @@ impl Chart {
     fn plots(&self) -> (Vec<Plot>, Layout) {
         let (plots, layout) = match &self.figure {
             Figure::Curves(figure) => curves(figure),
+            Figure::Route(points) => route(points),
             Figure::Bars { axis, bars } => self::bars(axis, bars),
             Figure::Heat { x, y, cells } => heat(x, y, cells),
         };
@@ -247,6 +248,25 @@ fn series_plots(
         }
     }
     plots
+}
+
+fn route(points: &[[f64; 2]]) -> (Vec<Plot>, Layout) {
+    /// With more cities, their dots would hide the path.
+    const MOST_DOTS: usize = 1500;
+    let [x, y] = [0, 1].map(|axis| ticks(&Scale::Linear, points.iter().map(|point| point[axis])));
+    let data: Vec<(f64, f64)> = points.iter().chain(points.first()).map(|&[x, y]| (x, y)).collect();
+    let few = points.len() <= MOST_DOTS;
+    let line = LinePlot::new().with_data(data.clone()).with_color(COLOURS[0]).with_stroke_width(if few {
+        1.4
+    } else {
+        0.6
+    });
+    let dots =
+        few.then(|| Plot::Scatter(ScatterPlot::new().with_data(data).with_color(COLOURS[4]).with_size(1.6)));
+    let height = 160.0 + 0.85 * WIDTH * ((y.1 - y.0) / (x.1 - x.0)).clamp(0.25, 1.25);
+    let layout =
+        Layout::new((x.0, x.1), (y.0, y.1)).with_equal_aspect().with_show_grid(false).with_height(height);
+    ([Plot::Line(line)].into_iter().chain(dots).collect(), layout)
 }
 
 fn bars(axis: &str, bars: &[(String, Interval)]) -> (Vec<Plot>, Layout) {

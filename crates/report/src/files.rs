@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use clpace_model::error::{Place, Result};
-use clpace_model::files::write_atomically;
+use clpace_model::files::{check_writable, write_atomically};
 use clpace_model::result::{Document, Outcome};
 
 use crate::sections::{self, Section};
@@ -52,4 +52,27 @@ pub fn write_report(
         }
     }
     Ok(Outcome::Report { findings: sections.into_iter().map(|section| section.finding).collect(), files })
+}
+
+fn is_png(path: &Path) -> Result<bool> {
+    match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+        Some(extension @ ("png" | "svg")) => Ok(extension == "png"),
+        _ => Err(Place::new(path.display()).error("a chart's name must end in .svg or .png")),
+    }
+}
+
+/// Fails now if `write_chart` could not work later.
+pub fn check_chart_path(path: &Path) -> Result<()> {
+    is_png(path).and_then(|_| check_writable(path))
+}
+
+/// The first chart that a report would show.
+pub fn write_chart(outcome: &Outcome, path: &Path) -> Result<()> {
+    let (place, document) = (Place::new(path.display()), Document::new(outcome.clone(), Vec::new()));
+    let chart = sections::of(&document).into_iter().flat_map(|section| section.charts).next();
+    let chart = chart.ok_or_else(|| place.error("the result has nothing to draw"))?;
+    write_atomically(
+        path,
+        &if is_png(path)? { chart.png().map_err(|cause| place.error(cause))? } else { chart.svg().into() },
+    )
 }

@@ -25,7 +25,7 @@ pub fn cells(row: &GalleryRow) -> Vec<String> {
     let Some((kernel, total)) = row.full_ns(row.kernel).zip(row.full_ns(row.total)) else {
         return vec![label(row), "failed".into()];
     };
-    let moves = row.backend != Backend::OpenMp;
+    let moves = row.backend != Backend::OpenMp && total != kernel;
     let speedup = |alone: Option<f64>, moved: Option<f64>| match alone.zip(moved) {
         Some((alone, moved)) if moves => format!("{}× / {}×", significant(alone), significant(moved)),
         Some((alone, _)) => format!("{}×", significant(alone)),

@@ -12,6 +12,7 @@ mod host_code;
 mod page;
 mod pick;
 mod sections;
+mod solve;
 mod store;
 mod study;
 mod table;
@@ -20,7 +21,7 @@ mod tune;
 
 use clpace_model::result::{Note, Outcome};
 
-pub use files::write_report;
+pub use files::{check_chart_path, write_chart, write_report};
 pub use header::render as c_header;
 pub use text::plain;
 
@@ -46,6 +47,8 @@ pub fn render(outcome: &Outcome) -> String {
         .replace(" and 0 more file(s)", ""),
         Outcome::Gallery(result) => gallery::render(result),
         Outcome::Portability(result) => gallery::render_portability(result),
+        Outcome::Minimize(result) => solve::render_minimize(result),
+        Outcome::Tsp(result) => solve::render_tsp(result),
         Outcome::Copied { files } => format!("Wrote {}.\n", files.join(", ")),
         Outcome::Store(listing) => store::render(listing),
         Outcome::Count(count) => tune::render_count(count),
@@ -69,6 +72,8 @@ pub fn notes(outcome: &Outcome) -> Vec<&Note> {
         Outcome::Compare(result) => result.notes.iter().collect(),
         Outcome::Gallery(result) => result.notes.iter().collect(),
         Outcome::Portability(result) => result.notes.iter().collect(),
+        Outcome::Minimize(result) => result.run.notes.iter().collect(),
+        Outcome::Tsp(result) => result.search.iter().flat_map(|it| &it.run.notes).collect(),
         _ => Vec::new(),
     }
 }

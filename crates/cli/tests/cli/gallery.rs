@@ -8,7 +8,7 @@ use crate::support::*;
 fn every_implementation_of_every_workload_is_verified() {
     let sandbox = Sandbox::new("");
     let result = sandbox.json("gallery --time 0.1 --out gallery.json");
-    assert_eq!(result["workloads"].as_object().unwrap().len(), 10);
+    assert_eq!(result["workloads"].as_object().unwrap().len(), 15);
     for workload in result["workloads"].as_object().unwrap().keys() {
         let rows: Vec<_> =
             items(&result["results"]).iter().filter(|row| row["workload"] == *workload).collect();
@@ -25,7 +25,7 @@ fn every_implementation_of_every_workload_is_verified() {
         );
         assert!(rows.iter().any(|row| row["backend"] == "opencl"));
     }
-    assert_eq!(items(&sandbox.json("report gallery.json")["findings"]).len(), 10);
+    assert_eq!(items(&sandbox.json("report gallery.json")["findings"]).len(), 15);
 }
 
 #[test]

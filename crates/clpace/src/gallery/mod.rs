@@ -1,6 +1,7 @@
 //! What OpenCL gains over a plain loop, OpenMP and CUDA, measured on this machine.
 
 mod runner;
+mod solvers;
 mod workload;
 
 use std::path::{Path, PathBuf};
@@ -12,6 +13,7 @@ use clpace_model::job::JobDraft;
 use clpace_model::result::{GalleryResult, NoteKind};
 use clpace_model::types::{Class, Layout, Scalar};
 
+use crate::scratch::{self, quoted};
 use crate::{Error, Options, Result, devices};
 use runner::{Changes, Runner};
 use workload::Workload;
@@ -50,8 +52,7 @@ pub fn gallery(options: &Options, gallery: &GalleryOptions) -> Result<GalleryRes
     let usual = if device.info.is_cpu() { TUNING } else { TUNING_ON_GPU };
     let mut runner =
         Runner::new(&device, options, options.time.map_or(usual, |time| time / 2 / searches.max(1) as u32));
-    let scratch = tempfile::TempDir::with_prefix("clpace")
-        .map_err(|cause| Place::default().error(format!("cannot make a scratch folder: {cause}")))?;
+    let scratch = scratch::folder()?;
     let change = |draft| changed(draft, gallery);
     let changes = (gallery.picture.is_some() || !gallery.sets.is_empty()).then_some(&change as Changes);
 
@@ -65,7 +66,15 @@ pub fn gallery(options: &Options, gallery: &GalleryOptions) -> Result<GalleryRes
         }
         let folder = scratch.path().join(&workload.name);
         workload.copy_to(&folder)?;
-        match runner.run(workload, &folder, changes) {
+        let rows = match workload.solver {
+            Some(_) if changes.is_some() => Err(Place::new("--set")
+                .error("an optimiser's sizes are fixed here")
+                .fix("use `minimize` or `tsp`")
+                .into()),
+            Some(solver) => solvers::run(&mut runner, workload, solver),
+            None => runner.run(workload, &folder, changes),
+        };
+        match rows {
             Ok(rows) => results.extend(rows),
             Err(Error::Interrupted) if !results.is_empty() => {
                 notes.push(NoteKind::StoppedEarly.says("the gallery was interrupted"));
@@ -108,8 +117,4 @@ fn changed(draft: JobDraft, gallery: &GalleryOptions) -> Result<JobDraft> {
             .arg(&format!("src.file={}", quoted(path)))?;
     }
     Ok(draft)
-}
-
-fn quoted(path: &Path) -> toml::Value {
-    path.to_string_lossy().into_owned().into()
 }

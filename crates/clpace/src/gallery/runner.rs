@@ -23,8 +23,8 @@ const PATIENCE: Duration = Duration::from_secs(120);
 
 /// The workers of each implementation. They serve every workload, since a GPU's are slow to start.
 pub struct Runner<'a> {
-    options: Options,
-    device: &'a Device,
+    pub options: Options,
+    pub device: &'a Device,
     opencl: Option<Crew>,
     cuda: Option<Crew>,
     pub missing: Vec<Missing>,
@@ -48,7 +48,6 @@ impl<'a> Runner<'a> {
         folder: &Path,
         changes: Option<Changes>,
     ) -> Result<Vec<GalleryRow>> {
-        let small = self.device.info.is_cpu() || self.device.info.unified_memory;
         let job = |file: &str, sizes: &Sizes, function: Option<&String>| -> Result<Job> {
             let draft =
                 sizes.iter().try_fold(JobDraft::open(folder.join(file))?, |draft, (name, size)| {
@@ -57,8 +56,7 @@ impl<'a> Runner<'a> {
             let draft = function.iter().fold(draft, |draft, function| draft.c_function(function));
             Ok(changes.iter().try_fold(draft, |draft, change| change(draft))?.validate()?)
         };
-        let (sizes, mut rows, mut last_rig) =
-            (if small { &workload.cpu } else { &workload.gpu }, Vec::new(), None);
+        let (sizes, mut rows, mut last_rig) = (workload.sizes_for(&self.device.info), Vec::new(), None);
         let files = workload.jobs_for(&self.device.info);
         for file in &files {
             let (job, rung) = (job(file, sizes, None)?, file.trim_end_matches(".toml"));
@@ -70,7 +68,8 @@ impl<'a> Runner<'a> {
         else {
             return Ok(rows);
         };
-        let serial = workload.serial.as_ref().filter(|_| !small && changes.is_none()).unwrap_or(sizes);
+        let serial =
+            workload.serial.as_ref().filter(|_| *sizes == workload.gpu && changes.is_none()).unwrap_or(sizes);
         let full_work = work(&job(file, sizes, None)?)?;
 
         let all_cores = workload.functions[1..].iter().rev().map(|function| (function, sizes, None));
@@ -99,24 +98,7 @@ impl<'a> Runner<'a> {
             baselines.push(measure(&rig, &mut crew, &self.options, &template)?);
             last_rig = rig.ok();
         }
-        let baseline = |place: Option<usize>| baselines.get(place?).and_then(|it| it.full_ns(it.kernel));
-        let [plain_loop, one_core, all_cores] =
-            [baselines.len().checked_sub(1), baselines.len().checked_sub(2), Some(0)].map(baseline);
-        rows.splice(..0, baselines.into_iter().rev());
-        for row in &mut rows {
-            let over = |ns: Option<f64>| {
-                let ratio = |baseline: Option<f64>| Some(baseline? / ns?);
-                Speedups {
-                    plain_loop: ratio(plain_loop),
-                    one_core: ratio(one_core),
-                    all_cores: ratio(all_cores),
-                }
-            };
-            (row.speedups, row.speedups_with_transfers) =
-                (over(row.full_ns(row.kernel)), over(row.full_ns(row.total)));
-            row.speedup = row.speedups.plain_loop;
-        }
-        Ok(rows)
+        Ok(set_speedups(baselines, rows))
     }
 
     /// One rung in OpenCL, and in CUDA where there is that. Gives its rig, for the C versions.
@@ -151,13 +133,32 @@ impl<'a> Runner<'a> {
         crew.make_ready(job, &self.options).map(|(rig, _)| rig)
     }
 
-    fn available(&mut self, backend: Backend, threads: Option<u64>) -> Option<Device> {
+    pub fn available(&mut self, backend: Backend, threads: Option<u64>) -> Option<Device> {
         if self.missing.iter().any(|it| it.backend == backend) {
             return None;
         }
         let device = devices::through(self.device, backend, threads);
         device.map_err(|error| self.missing.push(Missing { backend, reason: error.to_string() })).ok()
     }
+}
+
+/// The best on all cores is the first of the `baselines`, and the last two are the best and the plain loop on
+/// one core. Gives all rows, from the plain loop on.
+pub fn set_speedups(baselines: Vec<GalleryRow>, mut rows: Vec<GalleryRow>) -> Vec<GalleryRow> {
+    let baseline = |place: Option<usize>| baselines.get(place?).and_then(|it| it.full_ns(it.kernel));
+    let [plain_loop, one_core, all_cores] =
+        [baselines.len().checked_sub(1), baselines.len().checked_sub(2), Some(0)].map(baseline);
+    rows.splice(..0, baselines.into_iter().rev());
+    for row in &mut rows {
+        let over = |ns: Option<f64>| {
+            let ratio = |baseline: Option<f64>| Some(baseline? / ns?);
+            Speedups { plain_loop: ratio(plain_loop), one_core: ratio(one_core), all_cores: ratio(all_cores) }
+        };
+        (row.speedups, row.speedups_with_transfers) =
+            (over(row.full_ns(row.kernel)), over(row.full_ns(row.total)));
+        row.speedup = row.speedups.plain_loop;
+    }
+    rows
 }
 
 fn search() -> TuneOptions {

@@ -23,11 +23,15 @@ pub struct Workload {
     #[serde(default)]
     pub takes_picture: bool,
     /// The rungs. The last one's job also names the C source.
+    #[serde(default)]
     jobs: Vec<String>,
+    /// In place of jobs and functions.
+    pub solver: Option<super::solvers::Solver>,
     /// Further rungs, which only make sense on a CPU.
     #[serde(default)]
     cpu_jobs: Vec<String>,
     /// The C functions: the plain serial loop first, and the best last.
+    #[serde(default)]
     pub functions: Vec<String>,
     /// For a CPU device, for any other, and for the one-thread baselines beside that.
     pub cpu: Sizes,
@@ -54,6 +58,10 @@ impl Workload {
             .and_then(|file| file.contents_utf8())
             .ok_or_else(unknown)?;
         Ok(Self { name: name.into(), ..toml::from_str(text).map_err(|cause| Place::new(name).error(cause))? })
+    }
+
+    pub fn sizes_for(&self, device: &DeviceInfo) -> &Sizes {
+        if device.is_cpu() || device.unified_memory { &self.cpu } else { &self.gpu }
     }
 
     pub fn jobs_for(&self, device: &DeviceInfo) -> Vec<&String> {

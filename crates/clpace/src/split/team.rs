@@ -61,8 +61,11 @@ impl Work {
 
     /// `first` is the member's first chunk of a run, with which it gets the inputs that are not divided.
     fn chunk(&self, units: &Range<u64>, first: bool) -> Chunk {
-        let mut chunk =
-            Chunk { launch: self.division.launch_of(units), uploads: Vec::new(), downloads: Vec::new() };
+        let mut chunk = Chunk {
+            launches: vec![self.division.launch_of(units)],
+            uploads: Vec::new(),
+            downloads: Vec::new(),
+        };
         for (index, memory) in self.rig.problem.memories.iter().enumerate() {
             let slices = self.division.slices(index, memory, units);
             let slice = |blob: &Option<Blob>, bytes: Option<Range<usize>>| {

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 
 use crate::error::{InputError, Place, Result};
 use crate::files::{self, unreadable};
-use crate::types::Layout;
+use crate::types::{Layout, Scalar};
 pub use fill::{FieldFill, Fill};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,6 +61,11 @@ impl DataFile {
 
     fn open(&self) -> Result<File> {
         File::open(&self.path).map_err(|cause| self.place.error(unreadable(&self.path)(cause)))
+    }
+
+    /// The type of a `.npy` file's numbers.
+    pub fn npy_scalar(&self) -> Result<Scalar> {
+        npy::stored_scalar(self)
     }
 
     /// Reads no more than the file's header.

@@ -28,9 +28,7 @@ struct Numbers {
 
 impl<'a> Array<'a> {
     pub fn open(file: &'a DataFile, layout: &'a Layout) -> Result<Self> {
-        let mut reader = BufReader::new(file.open()?);
-        let header = NpyHeader::from_reader(&mut reader)
-            .map_err(|cause| file.error(format!("not a readable `.npy` file: {cause}")))?;
+        let (reader, header) = start(file)?;
         let items = header.shape().iter().try_fold(1u64, |all, &size| all.checked_mul(size));
         let items = items.ok_or_else(|| file.error("the array is too large"))?;
         let mismatch = || {
@@ -121,6 +119,19 @@ impl<'a> Array<'a> {
         });
         Ok(())
     }
+}
+
+fn start(file: &DataFile) -> Result<(BufReader<File>, NpyHeader)> {
+    let mut reader = BufReader::new(file.open()?);
+    let header = NpyHeader::from_reader(&mut reader)
+        .map_err(|cause| file.error(format!("not a readable `.npy` file: {cause}")))?;
+    Ok((reader, header))
+}
+
+pub fn stored_scalar(file: &DataFile) -> Result<Scalar> {
+    let dtype = start(file)?.1.dtype();
+    let scalar = if let DType::Plain(text) = &dtype { scalar_of(text) } else { None };
+    scalar.ok_or_else(|| file.error(format!("the file holds {}, not real numbers", describe(&dtype))))
 }
 
 fn scalar_of(text: &npyz::TypeStr) -> Option<Scalar> {

@@ -6,6 +6,7 @@ mod kept;
 mod note;
 mod pick;
 mod probe;
+mod solve;
 mod study;
 mod tune;
 
@@ -24,6 +25,7 @@ pub use kept::{Export, StoreListing, StoredTuning};
 pub use note::{Note, NoteKind};
 pub use pick::{Basis, Crossover, Excluded, JobTime, PickResult, Ranked, SplitDevice, SplitResult};
 pub use probe::{Directions, Probe, ProbeResult, ProbedDevice, TransferRates};
+pub use solve::{Ending, Foraging, Milestone, MinimizeResult, Run, Shape, TspResult};
 pub use study::{BreakEven, CompareResult, Measured, ScalePoint, ScaleResult, Sweep, Swept, magnitude};
 pub use tune::{
     Finalist, Gain, Importance, SearchSummary, SizeTunings, SpaceCount, Status, Stop, Trial, TuneResult,
@@ -94,6 +96,8 @@ pub enum Outcome {
     Scale(Box<ScaleResult>),
     Gallery(Box<GalleryResult>),
     Portability(Box<Portability>),
+    Minimize(Box<MinimizeResult>),
+    Tsp(Box<TspResult>),
     Copied { files: Vec<String> },
     Compare(Box<CompareResult>),
     Report { findings: Vec<String>, files: Vec<String> },
@@ -113,6 +117,10 @@ impl Outcome {
             Self::Compare(result) if result.is_regression() => Some(format!(
                 "the new one is {:.1}% slower, which is more than is allowed",
                 100.0 * (result.ratio.median - 1.0)
+            )),
+            Self::Minimize(result) if !result.feasible => Some(format!(
+                "no point met the constraints; the nearest breaks them by {:e}",
+                result.violation
             )),
             Self::Gallery(result) => result.results.iter().find(|it| !it.verified).map(|it| {
                 format!(

@@ -3,6 +3,7 @@
 mod devices;
 mod gallery;
 mod scale;
+mod solve;
 mod timing;
 mod tune;
 
@@ -87,6 +88,8 @@ pub fn of(document: &Document) -> Vec<Section> {
         }],
         Outcome::Gallery(result) => gallery::sections(result),
         Outcome::Portability(result) => vec![gallery::portability(result)],
+        Outcome::Minimize(result) => vec![solve::minimize(result)],
+        Outcome::Tsp(result) => vec![solve::tsp(result)],
         Outcome::Copied { .. } => vec![said("A copied workload")],
         Outcome::Count(_) => vec![said("The size of a space")],
         Outcome::Store(_) => vec![said("The store")],

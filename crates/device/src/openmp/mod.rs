@@ -29,7 +29,7 @@ const FLAGS: [&str; 8] = [
     "-Werror=implicit-function-declaration",
 ];
 
-type Entry = unsafe extern "C" fn(arguments: *const *const c_void, threads: i32);
+type Entry = unsafe extern "C" fn(arguments: *const *const c_void, threads: i32, items: u64);
 
 pub struct OpenMp {
     threads: u64,
@@ -72,8 +72,9 @@ pub fn host(threads: Option<u64>, opencl: &DeviceInfo) -> Result<DeviceInfo> {
     })
 }
 
-/// Gives every function one signature, so that the C compiler passes the arguments and not we.
-fn entry(kernel: &KernelInfo) -> String {
+/// Gives every function one signature, so that the C compiler passes the arguments and not we. An OpenCL
+/// kernel is called once for each work-item.
+fn entry(kernel: &KernelInfo, is_opencl: bool) -> String {
     let argument = |(index, Parameter { type_name, kind, .. }): (usize, &Parameter)| {
         let c_type = match type_name.as_str() {
             _ if *kind != ParameterKind::Value => "void *",
@@ -88,8 +89,12 @@ fn entry(kernel: &KernelInfo) -> String {
     };
     let (name, arguments) =
         (&kernel.name, kernel.parameters.iter().enumerate().map(argument).collect::<Vec<_>>().join(", "));
+    let each =
+        "_Pragma(\"omp parallel for schedule(dynamic)\") for (size_t i = 0; i < items; i++) clpace_item = i,";
     format!(
-        "void clpace_{name}(void **arguments, int threads) {{ omp_set_num_threads(threads); {name}({arguments}); }}\n"
+        "void clpace_{name}(void **arguments, int threads, unsigned long long items) {{
+            omp_set_num_threads(threads); {} {name}({arguments}); }}\n",
+        if is_opencl { each } else { "" }
     )
 }
 
@@ -97,7 +102,7 @@ impl Driver for OpenMp {
     type Buffer = RefCell<MmapMut>;
     type View = u64;
     type Program = &'static Library;
-    type Ready = (Entry, Vec<Vec<u128>>);
+    type Ready = (Entry, Vec<Vec<u128>>, u64);
     type Event = Stamps;
 
     const IS_HOST: bool = true;
@@ -147,10 +152,10 @@ impl Driver for OpenMp {
             .args(["-x", "c", "-", "-x", "none"]);
         cc.args(driver::common_options(options)).arg("-lm").arg("-o").arg(&library);
         let mut child = cc.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn()?;
-        let text =
-            signature.iter().fold(format!("{source}\nvoid omp_set_num_threads(int);\n"), |text, kernel| {
-                text + &entry(kernel)
-            });
+        let is_opencl = source.contains("\n__kernel");
+        let header = if is_opencl { include_str!("opencl.h") } else { "" };
+        let entries: String = signature.iter().map(|kernel| entry(kernel, is_opencl)).collect();
+        let text = format!("{header}{source}\nvoid omp_set_num_threads(int);\n{entries}");
         let input = child.stdin.take();
         // From a thread of its own, since the compiler may fill its log before it has read everything.
         std::thread::spawn(move || input.map(|mut input| input.write_all(text.as_bytes())));
@@ -178,16 +183,17 @@ impl Driver for OpenMp {
         Ok((
             *function.map_err(|error| Failure::Refused(error.to_string()))?,
             driver::plain_arguments(kernel, launch, views)?,
+            launch.global.iter().product(),
         ))
     }
 
-    fn enqueue(&self, (function, arguments): &Self::Ready) -> Result<Stamps> {
+    fn enqueue(&self, (function, arguments, items): &Self::Ready) -> Result<Stamps> {
         let pointers: Vec<*const c_void> = arguments.iter().map(|bytes| bytes.as_ptr().cast()).collect();
         let now = || self.epoch.elapsed().as_nanos() as u64;
         let started = now();
         // SAFETY: There is a pointer for each argument, and no buffer is borrowed. What the function does
         // is confined to this process.
-        unsafe { function(pointers.as_ptr(), self.threads as i32) };
+        unsafe { function(pointers.as_ptr(), self.threads as i32, *items) };
         Ok(Stamps { started, ended: now(), ..Stamps::default() })
     }
 

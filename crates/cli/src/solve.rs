@@ -1,0 +1,206 @@
+//! The flags of `minimize` and `tsp`, and the files that they write.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use clpace::model::error::Place;
+use clpace::model::files::{check_writable, write_atomically};
+use clpace::model::minimize::{Data, spread_bounds};
+use clpace::model::result::Outcome;
+use clpace::model::tsp::tour_text;
+use clpace::{
+    Cities, Method, MinimizeOptions, Objective, Options, Problem, Result, SolveOptions, TspOptions,
+};
+
+#[derive(Args)]
+#[command(next_help_heading = "The run")]
+struct RunFlags {
+    /// Stop at this value or below
+    #[arg(long, value_name = "VALUE", allow_hyphen_values = true, value_parser = finite)]
+    target: Option<f64>,
+    /// Stop after this many generations or iterations without a better answer
+    #[arg(long, value_name = "N", value_parser = count)]
+    stagnation: Option<u64>,
+    /// Tune the launch shape first [default: with a `--time` of 30 or more, once]
+    #[arg(long)]
+    tune: bool,
+    /// Fix the launch shape
+    #[arg(long = "set", value_name = "LANES=N|GROUP=N")]
+    shape: Vec<String>,
+    /// Save the convergence chart, or the drawing of the tour, as .svg or .png
+    #[arg(long, value_name = "FILE")]
+    chart: Option<PathBuf>,
+}
+
+impl RunFlags {
+    fn options(&self, work: Option<u64>) -> Result<SolveOptions> {
+        self.chart.as_deref().map(clpace_report::check_chart_path).transpose()?;
+        let (target, stagnation, shape) = (self.target, self.stagnation, self.shape.clone());
+        Ok(SolveOptions { work, target, stagnation, tune: self.tune.then_some(true), shape })
+    }
+}
+
+fn finite(text: &str) -> std::result::Result<f64, &'static str> {
+    text.trim().parse().ok().filter(|it: &f64| it.is_finite()).ok_or("expected a finite number")
+}
+
+/// Also takes `1e9`.
+fn count(text: &str) -> std::result::Result<u64, &'static str> {
+    let whole = finite(text).ok().filter(|it| *it >= 1.0 && it.fract() == 0.0);
+    whole.map(|it| it as u64).ok_or("expected a whole number above 0")
+}
+
+fn interval(text: &str) -> std::result::Result<(f64, f64), &'static str> {
+    let (low, high) = text.split_once(':').ok_or("expected LO:HI, as in -5:5")?;
+    Ok((finite(low)?, finite(high)?))
+}
+
+#[derive(Args)]
+pub struct Minimize {
+    /// OpenCL C with `float objective(const float *x)`, or rastrigin, rosenbrock, ackley, griewank or schwefel
+    objective: PathBuf,
+    /// The dimensions, which the source has as DIM [default: as many as `--bounds` lists]
+    #[arg(long, value_name = "N")]
+    dim: Option<usize>,
+    /// One pair for all dimensions, or one for each, as in 0:1,-5:5
+    #[arg(long, value_name = "LO:HI", allow_hyphen_values = true, value_delimiter = ',', value_parser = interval)]
+    bounds: Vec<(f64, f64)>,
+    /// An inequality in OpenCL C, as in 'x[0] + x[1] <= 1'
+    #[arg(long = "constraint", value_name = "A<=B", allow_hyphen_values = true)]
+    constraints: Vec<String>,
+    /// A .npy or CSV file for the objective's parameter NAME. Without NAME, a CSV file's columns go by theirs
+    #[arg(long, value_name = "[NAME=]FILE")]
+    data: Vec<String>,
+    /// A point to start from
+    #[arg(long, value_name = "X0,X1", allow_hyphen_values = true, value_delimiter = ',', value_parser = finite)]
+    start: Option<Vec<f64>>,
+    /// Make REAL a double. An objective that takes `double` needs no flag
+    #[arg(long)]
+    fp64: bool,
+    /// Build options
+    #[arg(long, allow_hyphen_values = true, default_value = "", hide_default_value = true)]
+    options: String,
+    /// Move a built-in's minimum by this much in each dimension
+    #[arg(long, value_name = "X", allow_hyphen_values = true, value_parser = finite)]
+    shift: Option<f64>,
+    /// Turn a built-in about its minimum
+    #[arg(long)]
+    rotate: bool,
+    /// pso, sa, de or ga
+    #[arg(long, default_value = "de")]
+    method: Method,
+    /// Rounded up to a multiple of 32 [default: what fills the device]
+    #[arg(long, value_name = "N", value_parser = count)]
+    population: Option<u64>,
+    /// Stop within this many evaluations. The same seed then gives the same answer
+    #[arg(long, alias = "budget", value_name = "N", value_parser = count)]
+    evaluations: Option<u64>,
+    /// Leave out the local descents from the best point
+    #[arg(long)]
+    no_polish: bool,
+    #[command(flatten)]
+    run: RunFlags,
+}
+
+impl Minimize {
+    fn problem(&self) -> Result<Problem> {
+        let (mut objective, mut bounds) = (Objective::open(&self.objective)?, self.bounds.clone());
+        if let Objective::BuiltIn(built_in) = &mut objective {
+            (built_in.shift, built_in.rotated) = (self.shift.unwrap_or(0.0), self.rotate);
+            bounds.extend(self.bounds.is_empty().then(|| built_in.customary_bounds()));
+        } else if self.shift.is_some() || self.rotate {
+            return Err(Place::default().error("`--shift` and `--rotate` are for the built-ins").into());
+        }
+        let needed = |what: &str, fix: &str| {
+            Err(Place::default().error(format!("{what} are not given")).fix(fix).into())
+        };
+        match (bounds.len(), self.dim) {
+            (0, _) => needed("the bounds", "add `--bounds=LO:HI`"),
+            (1, None) => needed("the dimensions", "add `--dim N`, or list each one's bounds"),
+            _ => Ok(Problem {
+                constraints: self.constraints.clone(),
+                data: self.data.iter().map(|text| Data::parse(text)).collect(),
+                start: self.start.clone(),
+                fp64: self.fp64,
+                build_options: self.options.clone(),
+                ..Problem::new(objective, spread_bounds(&bounds, self.dim)?)
+            }),
+        }
+    }
+
+    pub fn run(&self, options: &Options) -> Result<Outcome> {
+        let (method, population, solve) = (self.method, self.population, self.run.options(self.evaluations)?);
+        let settings = MinimizeOptions { method, population, skip_polish: self.no_polish, solve };
+        let outcome = Outcome::Minimize(clpace::minimize(&self.problem()?, options, &settings)?.into());
+        self.run.chart.iter().for_each(|path| drop(saved(path, clpace_report::write_chart(&outcome, path))));
+        Ok(outcome)
+    }
+}
+
+#[derive(Args)]
+pub struct Tsp {
+    /// A symmetric TSPLIB problem, or a CSV file of coordinates
+    cities: PathBuf,
+    /// Where to write the tour [default: a new NAME.tour, with its drawing in NAME.svg]
+    #[arg(long, value_name = "FILE")]
+    tour: Option<PathBuf>,
+    /// Only measure the tour in this file; needs no device
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["tour", "ants", "tours", "no_local_search"])]
+    measure: Option<PathBuf>,
+    /// In all colonies [default: what fills the device]
+    #[arg(long, value_name = "N", value_parser = count)]
+    ants: Option<u64>,
+    /// Stop within this many tours
+    #[arg(long, alias = "budget", value_name = "N", value_parser = count)]
+    tours: Option<u64>,
+    /// Leave the ants' tours as they are
+    #[arg(long)]
+    no_local_search: bool,
+    #[command(flatten)]
+    run: RunFlags,
+}
+
+impl Tsp {
+    pub fn run(&self, options: &Options) -> Result<Outcome> {
+        let (cities, solve) = (Cities::read(&self.cities)?, self.run.options(self.tours)?);
+        let (mut tour, mut chart) = (self.tour.clone(), self.run.chart.clone());
+        if let Some(path) = &tour {
+            check_writable(path)?;
+            if path.canonicalize().is_ok_and(|path| self.cities.canonicalize().is_ok_and(|it| it == path)) {
+                return Err(Place::new("--tour").error("the tour would take the problem's place").into());
+            }
+        }
+        let mut result = match &self.measure {
+            Some(path) => cities.measure(path)?,
+            None => {
+                let settings = TspOptions { ants: self.ants, skip_local_search: self.no_local_search, solve };
+                clpace::tsp(&cities, options, &settings)?
+            }
+        };
+        if self.measure.is_none() && tour.is_none() {
+            let [new_tour, new_chart] = unused_paths(&cities.name);
+            (tour, chart) = (Some(new_tour), chart.or(Some(new_chart)));
+        }
+        let text = tour_text(&result);
+        result.files.extend(tour.and_then(|path| saved(&path, write_atomically(&path, text.as_bytes()))));
+        let drawn = Outcome::Tsp(result.clone().into());
+        result.files.extend(chart.and_then(|path| saved(&path, clpace_report::write_chart(&drawn, &path))));
+        Ok(Outcome::Tsp(result.into()))
+    }
+}
+
+/// For a tour and its drawing. An earlier tour may be the better one.
+fn unused_paths(name: &str) -> [PathBuf; 2] {
+    let paths = |stem: String| ["tour", "svg"].map(|extension| PathBuf::from(format!("{stem}.{extension}")));
+    let mut choices =
+        [name.to_owned()].into_iter().chain((2..).map(|nth| format!("{name}-{nth}"))).map(paths);
+    choices.find(|paths| paths.iter().all(|path| !path.exists())).unwrap_or_default()
+}
+
+/// The answer is printed even where a file cannot be written.
+fn saved(path: &Path, written: clpace::model::error::Result<()>) -> Option<String> {
+    written
+        .map(|()| path.display().to_string())
+        .map_err(|error| crate::output::warn("note", &error.to_string()))
+        .ok()
+}

@@ -1,0 +1,79 @@
+//! Global minimisation of an OpenCL C function.
+
+mod program;
+mod search;
+
+use clpace_model::device::DeviceInfo;
+use clpace_model::error::Place;
+use clpace_model::minimize::{Method, Problem};
+use clpace_model::result::MinimizeResult;
+
+use crate::solver::{Engine, SolveOptions};
+use crate::{Options, Result, devices};
+
+/// Members of one island. A population is a whole number of islands.
+const ISLAND: u64 = 32;
+/// Generations between two exchanges among the islands.
+const EPOCH: u64 = 128;
+const MOST_MEMBERS: u64 = 1 << 26;
+
+#[derive(Clone, Debug, Default)]
+pub struct MinimizeOptions {
+    pub method: Method,
+    /// Rounded up to a multiple of 32. By default it fills the device, where the budget allows.
+    pub population: Option<u64>,
+    pub skip_polish: bool,
+    pub solve: SolveOptions,
+}
+
+/// Cancelling gives the best so far. Where no point met the constraints, the result says so.
+///
+/// ```
+/// use clpace::{Objective, Problem};
+///
+/// let source = "float objective(const float *x) { return fabs(x[0] - 3) + fabs(x[1] + 1); }";
+/// let problem = Problem::new(Objective::from_source(source), vec![(-10.0, 10.0); 2]);
+/// let result = clpace::minimize(&problem, &Default::default(), &Default::default())?;
+/// assert!((result.best_point[0] - 3.0).abs() < 1e-4 && result.best_value < 1e-4);
+/// # Ok::<(), clpace::Error>(())
+/// ```
+pub fn minimize(problem: &Problem, options: &Options, settings: &MinimizeOptions) -> Result<MinimizeResult> {
+    minimize_on(|| devices::choose(options), problem, options, settings)
+}
+
+/// The device is chosen once the problem is known to be sound.
+pub(crate) fn minimize_on(
+    device: impl FnOnce() -> Result<devices::Chosen>,
+    problem: &Problem,
+    options: &Options,
+    settings: &MinimizeOptions,
+) -> Result<MinimizeResult> {
+    let problem = problem.check()?;
+    let chosen = device()?;
+    let islands = islands(&chosen.0.info, problem.bounds.len() as u64, settings)?;
+    let plan = program::plan(&problem, settings.method, islands, &chosen.0.info)?;
+    let trial = search::Round::default().scalars(islands, 0, 0..EPOCH / 8);
+    let mut engine = Engine::open(chosen, plan, options, &settings.solve, |_| Ok(trial))?;
+    search::run(&mut engine, &problem, islands, options, settings)
+}
+
+fn islands(device: &DeviceInfo, dim: u64, settings: &MinimizeOptions) -> Result<u64> {
+    /// On a GPU, enough to keep each of a unit's schedulers busy.
+    const FOR_EACH_UNIT: u64 = 4;
+    /// For each dimension. With fewer, a smaller population does better.
+    const GENERATIONS: u64 = 100;
+    let budget = settings.solve.work.unwrap_or(u64::MAX);
+    let filling = (device.compute_units * if device.is_cpu() { 2 } else { FOR_EACH_UNIT }).max(4);
+    let islands = match settings.population {
+        Some(members @ 1..=MOST_MEMBERS) => members.div_ceil(ISLAND),
+        Some(_) => {
+            return Err(Place::new("--population").error(format!("expected 1 to {MOST_MEMBERS}")).into());
+        }
+        None => (budget / (ISLAND * GENERATIONS * dim)).clamp(1, filling),
+    };
+    if budget < islands * ISLAND {
+        let message = format!("the first generation alone takes {} evaluations", islands * ISLAND);
+        return Err(Place::new("--evaluations").error(message).into());
+    }
+    Ok(islands)
+}

@@ -1,0 +1,115 @@
+//! One program from a method's kernels and the user's objective, and the memories that it uses.
+
+use clpace_model::device::{Backend, DeviceInfo};
+use clpace_model::minimize::{Checked, Method};
+
+use super::{EPOCH, ISLAND};
+use crate::solver::{Memory, Plan, enclosed, macros};
+use crate::{Error, Result};
+
+/// The largest pool that goes in local memory. Beyond it, too few islands would fit on a compute unit.
+const SMALL_POOL_BYTES: u64 = 12 << 10;
+/// Of each data array, for any vector type.
+const ALIGNMENT: usize = 128;
+
+pub fn plan(problem: &Checked, method: Method, islands: u64, device: &DeviceInfo) -> Result<Plan> {
+    let (dim, real) = (problem.bounds.len(), problem.real);
+    if real.size == 8 && device.backend == Backend::OpenCl && !device.has_fp64() {
+        return Err(Error::NoDevice(format!(
+            "{} has no fp64\n  fix: choose another `--device`",
+            device.name
+        )));
+    }
+    let pool_bytes = ISLAND * ((dim + 2) * real.size) as u64;
+    let small_pool = pool_bytes <= SMALL_POOL_BYTES.min(device.local_memory_bytes);
+    let (method_source, kept) = match method {
+        Method::Pso => (include_str!("kernels/pso.cl"), 2 * dim),
+        Method::Sa => (include_str!("kernels/sa.cl"), dim + 3),
+        Method::De => (include_str!("kernels/de.cl"), 2),
+        Method::Ga => (include_str!("kernels/ga.cl"), 1),
+    };
+    let settings = macros(&[
+        ("ISLAND", &ISLAND),
+        ("EPOCH", &EPOCH),
+        ("SMALL_POOL", &u8::from(small_pool)),
+        ("CONSTRAINED", &u8::from(!problem.constraints.is_empty())),
+        ("BITS", &if real.size == 8 { f64::MANTISSA_DIGITS } else { f32::MANTISSA_DIGITS }),
+    ]);
+    let table = |name: &str, end: fn(&(f64, f64)) -> f64| {
+        let numbers: Vec<String> = problem.bounds.iter().map(|it| problem.literal(end(it))).collect();
+        format!("__constant REAL {name}[DIM] = {{{}}};", numbers.join(", "))
+    };
+    let kernels = enclosed(&[
+        &settings,
+        &table("lower", |it| it.0),
+        &table("upper", |it| it.1),
+        include_str!("kernels/island.cl"),
+        method_source,
+        include_str!("kernels/evolve.cl"),
+    ]);
+    let (data, before, after) = glue(problem);
+    let fp64 = if real.size == 8 { "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n" } else { "" };
+    let shared = macros(&[("DIM", &dim), ("REAL", &real.name())]);
+    let before = format!("{fp64}{shared}{kernels}#pragma OPENCL FP_CONTRACT ON\n{before}");
+
+    let (members, entries, probes) =
+        ((islands * ISLAND) as usize, 2 * islands as usize, problem.most_probes());
+    let start: Vec<u8> = problem.encode(problem.start.as_deref().unwrap_or(&[0.0]));
+    let shapes =
+        |sizes: &[u64], fits: &dyn Fn(u64) -> bool| sizes.iter().copied().filter(|&it| fits(it)).collect();
+    Ok(Plan {
+        place: problem.place.clone(),
+        source: problem.source.between(&before, &after),
+        build_options: problem.source.driver_options(),
+        kernel: "evolve",
+        items: islands,
+        lanes: shapes(if device.is_cpu() { &[1, ISLAND] } else { &[ISLAND] }, &|it| {
+            it <= device.max_group_size
+        }),
+        groups: shapes(&[1, 2, 4], &|group| {
+            let fits = !small_pool || group * pool_bytes <= device.local_memory_bytes;
+            group == 1 || fits && group * ISLAND <= device.max_group_size
+        }),
+        memories: vec![
+            Memory::zeros("all_points", members * dim, real.size)?,
+            Memory::zeros("all_scores", members, 2 * real.size)?,
+            Memory::zeros("all_kept", members * kept, real.size)?,
+            Memory::zeros("board_points", entries * dim, real.size)?,
+            Memory::zeros("board_scores", entries, 2 * real.size)?,
+            Memory::zeros("probes", probes * dim, real.size)?,
+            Memory::zeros("probe_scores", probes, 2 * real.size)?,
+            Memory::of("start", &start)?,
+            Memory::of("data", &data)?,
+        ],
+    })
+}
+
+/// All the arrays in one buffer, the text that goes before the user's source, and the text after it.
+fn glue(problem: &Checked) -> (Vec<u8>, String, String) {
+    let (mut data, mut sizes, mut pointers) = (Vec::new(), String::new(), String::new());
+    let (mut types, mut arguments) = (String::from("const REAL *"), String::from("x"));
+    for array in &problem.arrays {
+        let (name, pointer) = (&array.name, format!("__global const {} *", array.scalar.name()));
+        pointers += &format!("{pointer}{name} = ({pointer})(clpace_data + {});", data.len());
+        types += &format!(", {pointer}");
+        arguments += &format!(", {name}");
+        for (suffix, size) in
+            [("len", array.rows * array.columns), ("rows", array.rows), ("cols", array.columns)]
+        {
+            sizes += &format!("#define {name}_{suffix} {size}\n");
+        }
+        data.extend(&array.bytes);
+        data.resize(data.len().next_multiple_of(ALIGNMENT), 0);
+    }
+    let excesses =
+        problem.constraints.iter().map(|(small, large)| format!(" + clpace_excess({small}, {large})"));
+    let after = macros(&[
+        ("CLPACE_FP64", &u8::from(problem.real.size == 8)),
+        ("CLPACE_ARRAYS", &pointers),
+        ("CLPACE_CALL", &format!("objective({arguments})")),
+        ("CLPACE_VIOLATION", &format!("0{}", excesses.collect::<String>())),
+    ]);
+    // A call with the wrong pointers would only be warned of. A declaration that conflicts is an error.
+    let declaration = format!("REAL objective({types});\n");
+    (data, sizes, declaration + &after + include_str!("kernels/score.cl"))
+}

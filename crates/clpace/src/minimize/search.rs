@@ -1,0 +1,287 @@
+//! Driving the islands: rounds from fresh populations, until a limit is met.
+//!
+//! Every decision is made at a checkpoint, which is a fixed generation. So the answer does not depend on
+//! how fast the device happened to be.
+
+use std::ops::Range;
+use std::time::{Duration, Instant};
+
+use clpace_device::protocol::{self, Failure};
+use clpace_model::minimize::{Checked, Method, Score, Scored, polish};
+use clpace_model::result::{Ending, MinimizeResult};
+
+use super::{EPOCH, ISLAND, MinimizeOptions};
+use crate::solver::{Engine, Pace, Watch, seed_for};
+use crate::{Error, Options, Result};
+
+/// For a run with no limits, in generations.
+const STAGNATION: u64 = 30_000;
+/// The board's entries that an island looks at, in successive rounds. Many spread a good point fast, and
+/// none leaves each island a search of its own, which a deceptive function needs.
+const REACHES: [u32; 4] = [8, 0, 1, 0];
+/// A smaller relative gain does not keep a round going.
+const HEADWAY: f64 = 1e-4;
+/// The polish at the end has one part in so many of the time and the evaluations.
+const POLISH_PARTS: u32 = 20;
+/// Reading this much costs less than a second trip for the leader alone.
+const SMALL_BOARD_BYTES: usize = 128 << 10;
+/// The kernel counts generations in 32 bits.
+const LONGEST_ROUND: u64 = 1 << 30;
+
+/// The life of one population.
+#[derive(Default)]
+pub struct Round {
+    number: u64,
+    generations: u64,
+    /// The length of an annealing schedule.
+    horizon: u64,
+    from_start: bool,
+    best: Option<Scored>,
+    /// The score at the last checkpoint that made headway, and that checkpoint.
+    headway: Option<(Score, u64)>,
+    polished: Option<Score>,
+}
+
+impl Round {
+    pub fn scalars(&self, islands: u64, seed: u64, generations: Range<u64>) -> Vec<(&'static str, u32)> {
+        vec![
+            ("islands", islands as u32),
+            ("seed", seed_for(seed, self.number)),
+            ("first", generations.start as u32),
+            ("count", (generations.end - generations.start) as u32),
+            ("horizon", self.horizon as u32),
+            ("reach", REACHES[self.number as usize % REACHES.len()]),
+            ("has_start", self.from_start.into()),
+        ]
+    }
+
+    /// At a checkpoint: whether there has been no headway for `patience` generations, or for a third of the round.
+    fn has_stalled(&mut self, patience: u64) -> bool {
+        let Some(now) = self.best.as_ref().map(|best| best.score) else { return true };
+        let ahead = |now: f64, then: f64| now < then && then - now >= HEADWAY * now.abs();
+        match self.headway {
+            Some((then, at)) if !ahead(now.violation, then.violation) && !ahead(now.value, then.value) => {
+                self.generations - at >= patience.max(at / 2)
+            }
+            _ => {
+                self.headway = Some((now, self.generations));
+                false
+            }
+        }
+    }
+}
+
+struct Search<'a> {
+    engine: &'a mut Engine,
+    problem: &'a Checked,
+    settings: &'a MinimizeOptions,
+    islands: u64,
+    seed: u64,
+    watch: Watch<'a>,
+    pace: Pace,
+    round: Round,
+    best: Option<Scored>,
+}
+
+pub fn run(
+    engine: &mut Engine,
+    problem: &Checked,
+    islands: u64,
+    options: &Options,
+    settings: &MinimizeOptions,
+) -> Result<MinimizeResult> {
+    // Drivers compile or load a kernel at its first launch, which is start-up and no guide to the pace.
+    let mut idle = vec![engine.main_launch(&Round::default().scalars(islands, 0, 0..0))];
+    idle.extend((!settings.skip_polish).then(|| probe_launch(engine, 0)));
+    engine.trip(&[], idle, &[]).map_err(|failure| engine.explain(failure))?;
+
+    let watch = Watch::start(engine, options, &settings.solve, STAGNATION);
+    let (seed, pace, round) = (options.seed, Pace::default(), Round::default());
+    let mut search = Search { engine, problem, settings, islands, seed, watch, pace, round, best: None };
+    let ending = search.rounds();
+    let Search { engine, watch, round, best, .. } = search;
+    let stop = watch.ending(ending, engine)?;
+    let best = best.ok_or_else(|| watch.no_answer())?;
+    if !best.score.value.is_finite() {
+        return Err(Error::Check(format!(
+            "{}: all {} points that were tried gave NaN or infinity\n  fix: check the function and its bounds",
+            problem.place, watch.work
+        )));
+    }
+    Ok(MinimizeResult {
+        objective: problem.place.to_string(),
+        method: settings.method,
+        precision: format!("fp{}", 8 * problem.real.size),
+        best_value: best.score.value,
+        best_point: problem.reported(&best.point),
+        violation: best.score.violation,
+        feasible: best.score.violation == 0.0,
+        evaluations: watch.work,
+        generations: watch.steps,
+        population: islands * ISLAND,
+        restarts: round.number,
+        run: watch.finish(engine, stop),
+    })
+}
+
+fn probe_launch(engine: &Engine, probes: usize) -> clpace_model::kernel::Launch {
+    engine.launch("evaluate", probes.max(1) as u64, engine.shape.lanes, &[("count", probes as u32)])
+}
+
+impl Search<'_> {
+    fn rounds(&mut self) -> protocol::Result<Ending> {
+        let dim = self.problem.bounds.len() as u64;
+        for number in 0.. {
+            // Each schedule is twice as long as the last, since the right length is not known.
+            let horizon =
+                ((256 + 64 * dim) << number.min(20)).min(self.generations_left()).min(LONGEST_ROUND);
+            let from_start = number == 0 && self.problem.start.is_some();
+            self.round = Round { number, horizon, from_start, ..Round::default() };
+            let ending = self.live(512 + 8 * dim)?;
+            if !matches!(ending, Some(Ending::Target | Ending::Interrupted)) {
+                self.polish()?;
+            }
+            if let Some(ending) = self.watch.conclusion().or(ending).or(self.exhaustion()) {
+                return Ok(ending);
+            }
+        }
+        Ok(Ending::Stagnation)
+    }
+
+    /// Runs one round. Gives the end of the whole search, if that came first.
+    fn live(&mut self, patience: u64) -> protocol::Result<Option<Ending>> {
+        let longest = if self.settings.method == Method::Sa { self.round.horizon } else { LONGEST_ROUND };
+        let mut polished_at = 0;
+        loop {
+            // Early ones are close together, for easy problems and for the chart.
+            let done = self.round.generations;
+            let checkpoint = (8 * done).clamp(EPOCH / 8, done + 8 * EPOCH).min(longest);
+            while self.round.generations < checkpoint {
+                // With a budget of evaluations, the target may count only at a checkpoint.
+                let early = self.watch.limits.work.is_none() && self.watch.has_reached_target();
+                let ending = early.then_some(Ending::Target).or(self.exhaustion());
+                if ending.is_some() && self.best.is_some() {
+                    return Ok(ending);
+                }
+                self.advance(checkpoint)?;
+            }
+            // A smooth problem is often solved as soon as the right valley is found.
+            if checkpoint >= 8 * polished_at && self.round.number == 0 {
+                polished_at = checkpoint;
+                self.polish()?;
+            }
+            if let Some(ending) = self.watch.conclusion() {
+                return Ok(Some(ending));
+            }
+            if checkpoint == longest || self.settings.method != Method::Sa && self.round.has_stalled(patience)
+            {
+                return Ok(None);
+            }
+        }
+    }
+
+    /// Whether all is used up but the polish's share.
+    fn exhaustion(&self) -> Option<Ending> {
+        let out_of_time = self.time_left().is_zero().then_some(Ending::Time);
+        self.watch.interruption().or(out_of_time).or((self.generations_left() == 0).then_some(Ending::Budget))
+    }
+
+    fn time_left(&self) -> Duration {
+        let reserved =
+            self.watch.time.filter(|_| !self.settings.skip_polish).unwrap_or_default() / POLISH_PARTS;
+        self.watch.time_left().saturating_sub(reserved)
+    }
+
+    fn generations_left(&self) -> u64 {
+        let budget = self.watch.limits.work.filter(|_| !self.settings.skip_polish).unwrap_or(0);
+        let left = self.watch.work_left().saturating_sub(budget / u64::from(POLISH_PARTS));
+        (left / (self.islands * ISLAND)).max((self.watch.work == 0).into())
+    }
+
+    /// One trip towards a checkpoint.
+    fn advance(&mut self, checkpoint: u64) -> protocol::Result<()> {
+        let first = self.round.generations;
+        let end =
+            checkpoint.min(first + self.pace.steps_in_trip(self.time_left()).min(self.generations_left()));
+        let (mut launches, mut next) = (Vec::new(), first);
+        while next < end {
+            let stop = end.min((next + 1).next_multiple_of(EPOCH)).min(next + self.pace.steps_in_launch());
+            launches.push(self.engine.main_launch(&self.round.scalars(self.islands, self.seed, next..stop)));
+            next = stop;
+        }
+        let (islands, real) = (self.islands as usize, self.problem.real.size);
+        let board = ((end - 1) / EPOCH % 2) as usize * islands;
+        let part = |name, numbers: usize, entries: Range<usize>| {
+            (name, entries.start * numbers * real..entries.end * numbers * real)
+        };
+        let points = |entries| part("board_points", self.problem.bounds.len(), entries);
+        let whole = [part("board_scores", 2, board..board + islands), points(board..board + islands)];
+        let (is_small, started) = (whole[1].1.len() <= SMALL_BOARD_BYTES, Instant::now());
+        self.engine.trip(&[], launches, &whole[..1 + usize::from(is_small)])?;
+        let scores = self.problem.scores(&self.engine.host("board_scores")[whole[0].1.clone()]);
+        self.pace.record(end - first, started.elapsed());
+        self.round.generations = end;
+        self.watch.steps += end - first;
+        self.watch.work += (end - first) * self.islands * ISLAND;
+
+        // A tie replaces the point too: which of them a trip happened to see must not matter.
+        let leader = (board..).zip(scores).min_by(|a, b| a.1.rank(&b.1));
+        if let Some((entry, score)) = leader {
+            let (name, bytes) = points(entry..entry + 1);
+            if !is_small {
+                self.engine.trip(&[], Vec::new(), &[(name, bytes.clone())])?;
+            }
+            let point = self.problem.decode(&self.engine.host(name)[bytes]);
+            self.round.best = Some(Scored { point, score });
+            self.offer(self.round.best.clone());
+        }
+        Ok(())
+    }
+
+    fn offer(&mut self, found: Option<Scored>) {
+        let Some(found) = found else { return };
+        if self.best.as_ref().is_none_or(|best| found.score.rank(&best.score).is_le()) {
+            if found.score.violation == 0.0 {
+                self.watch.record(found.score.value);
+            }
+            self.best = Some(found);
+        }
+        self.watch.report();
+    }
+
+    /// Descends from the round's best point. The population never hears of it.
+    fn polish(&mut self) -> protocol::Result<()> {
+        let from = self.round.best.clone().filter(|best| Some(best.score) != self.round.polished);
+        let Some(from) = from.filter(|from| !self.settings.skip_polish && from.score.value.is_finite())
+        else {
+            return Ok(());
+        };
+        self.round.polished = Some(from.score);
+        // It may cost as much as the round did, which keeps a slow descent from starving the search.
+        // However few its points, a batch takes a good part of a generation's time.
+        let mut allowed = self.round.generations * self.islands * ISLAND;
+        let (problem, mut failure) = (self.problem, None::<Failure>);
+        polish(problem, from, &mut |points| {
+            let count = points.len() as u64;
+            let ended = self.watch.interruption().is_some() || self.watch.has_reached_target();
+            allowed = allowed
+                .checked_sub(count.max(self.islands * ISLAND / 8))
+                .filter(|_| !ended && count <= self.watch.work_left())?;
+            self.evaluate(points).map_err(|cause| failure = Some(cause)).ok()
+        });
+        failure.map_or(Ok(()), Err)
+    }
+
+    fn evaluate(&mut self, points: &[Vec<f64>]) -> protocol::Result<Vec<Score>> {
+        let bytes = self.problem.encode(&points.concat());
+        self.engine.host("probes")[..bytes.len()].copy_from_slice(&bytes);
+        let (launch, answer) =
+            (probe_launch(self.engine, points.len()), points.len() * 2 * self.problem.real.size);
+        self.engine.trip(&[("probes", 0..bytes.len())], vec![launch], &[("probe_scores", 0..answer)])?;
+        let scores = self.problem.scores(&self.engine.host("probe_scores")[..answer]);
+        self.watch.work += points.len() as u64;
+        let best = points.iter().zip(&scores).min_by(|a, b| a.1.rank(b.1));
+        self.offer(best.map(|(point, &score)| Scored { point: point.clone(), score }));
+        Ok(scores)
+    }
+}

@@ -1,0 +1,224 @@
+//! A worker that holds a solver's program and memories.
+
+use std::ops::Range;
+use std::time::Instant;
+
+use clpace_device::protocol::{self, Chunk, Failure, MemorySetup, ProgramId, Slice, Start};
+use clpace_device::{Blob, Device, Limits};
+use clpace_model::check::Pattern;
+use clpace_model::device::DeviceInfo;
+use clpace_model::error::{InputError, Place};
+use clpace_model::kernel::{Argument, KernelInfo, Launch, ParameterKind};
+use clpace_model::result::{Note, Role, Shape};
+use clpace_model::units;
+
+use super::{SolveOptions, shape, source};
+use crate::error::out_of_memory;
+use crate::rig::inspect;
+use crate::station::{Program, Station};
+use crate::tune::Crew;
+use crate::{Error, Event, Options, Result};
+
+const GUARD_BYTES: usize = 4096;
+
+/// What a solver needs of a device.
+pub struct Plan {
+    /// Where errors point.
+    pub place: Place,
+    pub source: String,
+    pub build_options: String,
+    /// The kernel that takes the time. It runs `items` things, on `LANES` work-items each, and `GROUP`
+    /// of them share a work-group.
+    pub kernel: &'static str,
+    pub items: u64,
+    /// The choices, with the default first.
+    pub lanes: Vec<u64>,
+    pub groups: Vec<u64>,
+    pub memories: Vec<Memory>,
+}
+
+/// A kernel's parameter of this name takes it.
+pub struct Memory {
+    pub(super) name: &'static str,
+    pub(super) len: usize,
+    bytes: usize,
+    /// The host's copy, whose pages exist only once they are used.
+    host: Blob,
+    filled: bool,
+}
+
+impl Memory {
+    pub fn zeros(name: &'static str, len: usize, element_bytes: usize) -> Result<Self> {
+        let (len, bytes) = (len.max(1), len.max(1).saturating_mul(element_bytes));
+        Ok(Self { name, len, bytes, host: Blob::new(bytes).map_err(out_of_memory)?, filled: false })
+    }
+
+    pub fn of<T: bytemuck::Pod>(name: &'static str, elements: &[T]) -> Result<Self> {
+        let mut memory = Self::zeros(name, elements.len(), size_of::<T>())?;
+        memory.host[..size_of_val(elements)].copy_from_slice(bytemuck::cast_slice(elements));
+        Ok(Self { filled: true, ..memory })
+    }
+
+    fn setup(&self) -> MemorySetup {
+        MemorySetup {
+            bytes: self.bytes,
+            image: None,
+            guard_bytes: GUARD_BYTES,
+            guard: Pattern(0),
+            start: if self.filled { Start::Data(self.host.path()) } else { Start::Pattern(Pattern(0)) },
+            role: Role::Output,
+        }
+    }
+}
+
+/// Bytes of a memory, by its name.
+pub type Part = (&'static str, Range<usize>);
+
+pub struct Engine {
+    pub(super) plan: Plan,
+    pub(super) crew: Crew,
+    pub(super) kernels: Vec<KernelInfo>,
+    program: Option<ProgramId>,
+    pub shape: Shape,
+    /// When the device had started.
+    pub opened: Instant,
+    pub notes: Vec<Note>,
+}
+
+impl Engine {
+    /// `trial` readies the memories for a launch that the tuner may time, and gives its scalars.
+    pub fn open(
+        (device, notes): (Device, Vec<Note>),
+        plan: Plan,
+        options: &Options,
+        solve: &SolveOptions,
+        trial: impl FnOnce(&mut Self) -> protocol::Result<Vec<(&'static str, u32)>>,
+    ) -> Result<Self> {
+        check_fit(&plan, &device.info)?;
+        let draft = shape::draft(&plan, solve, "")?;
+        let shape = shape::stored_or_default(&draft.validate()?, &device.info, options)?;
+        let mut station = Station::new(&device, ".".as_ref(), options.limits());
+        station.start()?;
+        let (kernels, crew) = (source::signatures(&plan.source), Crew { device, stations: vec![station] });
+        let mut engine = Self { plan, crew, kernels, program: None, shape, opened: Instant::now(), notes };
+        options.report(Event::Stage("building"));
+        engine.load()?;
+        if shape::is_worth_tuning(&engine, options, solve) {
+            let scalars = trial(&mut engine).map_err(|failure| engine.explain(failure))?;
+            shape::tune(&mut engine, &scalars, options, solve)?;
+            engine.load()?;
+        }
+        Ok(engine)
+    }
+
+    /// Builds for the present shape, and gives every memory its starting contents.
+    fn load(&mut self) -> Result<()> {
+        let job = shape::draft(&self.plan, &SolveOptions::default(), "")?.validate()?;
+        let program =
+            Program::new(&job.source, job.macros(&[self.shape.lanes.into(), self.shape.group.into()])?);
+        let station = &mut self.crew.stations[0];
+        station.signature.clone_from(&self.kernels);
+        let built = inspect::build(station, &program).map_err(|error| match error {
+            Error::Input(error) => InputError { place: self.plan.place.clone(), ..error }.into(),
+            error => error,
+        })?;
+        self.program = Some(built.program);
+        let setups: Vec<MemorySetup> = self.plan.memories.iter().map(Memory::setup).collect();
+        station.prepare(&[]).and_then(|()| station.prepare(&setups)).map_err(|failure| self.explain(failure))
+    }
+
+    pub fn device(&self) -> &DeviceInfo {
+        &self.crew.device.info
+    }
+
+    /// A launch of the plan's kernel.
+    pub fn main_launch(&self, scalars: &[(&str, u32)]) -> Launch {
+        let Shape { lanes, group, .. } = self.shape;
+        self.launch(self.plan.kernel, self.plan.items * lanes, lanes * group, scalars)
+    }
+
+    pub fn launch(&self, kernel: &str, global: u64, local: u64, scalars: &[(&str, u32)]) -> Launch {
+        let kernel = format!("clpace_{kernel}");
+        let parameters = self.kernels.iter().filter(|it| it.name == kernel).flat_map(|it| &it.parameters);
+        let args = parameters.filter_map(|parameter| {
+            let argument = match parameter.kind {
+                ParameterKind::Value => {
+                    Argument::Bytes(scalars.iter().find(|it| it.0 == parameter.name)?.1.to_le_bytes().into())
+                }
+                _ => Argument::Memory(self.index(&parameter.name)),
+            };
+            Some((parameter.name.clone(), argument))
+        });
+        let (global, args) = (vec![global.next_multiple_of(local)], args.collect());
+        Launch { kernel, global, local: Some(vec![local]), offset: Vec::new(), args }
+    }
+
+    /// One round trip to the worker: uploads, then launches, then downloads.
+    pub fn trip(
+        &mut self,
+        uploads: &[Part],
+        launches: Vec<Launch>,
+        downloads: &[Part],
+    ) -> protocol::Result<()> {
+        let slice = |(name, bytes): &Part| {
+            let memory = self.index(name);
+            Slice { memory, bytes: bytes.clone(), host: self.plan.memories[memory].host.path() }
+        };
+        let [uploads, downloads] = [uploads, downloads].map(|parts| parts.iter().map(slice).collect());
+        // A new worker would have lost the state.
+        let program = self.program.filter(|_| self.crew.stations[0].is_open()).ok_or(Failure::Cancelled)?;
+        self.crew.stations[0].worker()?.work_on(program, Chunk { launches, uploads, downloads })
+    }
+
+    /// Launches, and then reads a part of a memory.
+    pub fn read(&mut self, launches: Vec<Launch>, part: Part) -> protocol::Result<&[u8]> {
+        self.trip(&[], launches, std::slice::from_ref(&part))?;
+        Ok(&self.host(part.0)[part.1])
+    }
+
+    pub(super) fn read_whole(&mut self, name: &str) -> protocol::Result<&[u8]> {
+        let memory = &self.plan.memories[self.index(name)];
+        self.read(Vec::new(), (memory.name, 0..memory.bytes))
+    }
+
+    pub fn host(&mut self, name: &str) -> &mut [u8] {
+        let index = self.index(name);
+        &mut self.plan.memories[index].host
+    }
+
+    pub(super) fn index(&self, name: &str) -> usize {
+        self.plan.memories.iter().position(|it| it.name == name).unwrap_or(usize::MAX)
+    }
+
+    pub(super) fn give_up_at(&mut self, deadline: Option<Instant>, options: &Options) {
+        self.crew.stations[0]
+            .set_limits(Limits { cancel: options.cancel.until(deadline), ..options.limits() });
+    }
+
+    pub fn explain(&self, failure: Failure) -> Error {
+        match failure {
+            Failure::Cancelled | Failure::Timeout(_) => failure.into(),
+            failure => {
+                Error::Check(format!("{}: the search failed on the device: {failure}", self.plan.place))
+            }
+        }
+    }
+}
+
+fn check_fit(plan: &Plan, device: &DeviceInfo) -> Result<()> {
+    let sizes = || plan.memories.iter().map(|memory| (memory.bytes + 2 * GUARD_BYTES) as u64);
+    let too_much = |needed, has| {
+        let (needed, has) = (units::bytes(needed), units::bytes(has));
+        let error =
+            plan.place.error(format!("the search needs {needed}, where {} allows {has}", device.name));
+        Err(error.fix("use a smaller population, or less data").into())
+    };
+    match (sizes().max().unwrap_or(0), sizes().sum()) {
+        (largest, _) if largest > device.max_buffer_bytes => too_much(largest, device.max_buffer_bytes),
+        (_, all) if all > device.global_memory_bytes => too_much(all, device.global_memory_bytes),
+        _ if !plan.lanes.iter().any(|&lanes| lanes <= device.max_group_size) => {
+            Err(Error::NoDevice(format!("{} has too small work-groups", device.name)))
+        }
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,143 @@
+//! The travelling salesman's problem, by a MAX-MIN ant system.
+
+mod program;
+
+use std::time::Instant;
+
+use clpace_device::protocol;
+use clpace_model::kernel::Launch;
+use clpace_model::result::{Ending, Foraging, TspResult};
+use clpace_model::tsp::Cities;
+
+use crate::solver::{Engine, Pace, SolveOptions, Watch, seed_for};
+use crate::{Error, Options, Result, devices};
+use program::{COLONY_BYTES, Nest};
+
+/// For a run with no limits, in iterations.
+const STAGNATION: u64 = 2000;
+/// Iterations between two looks at the target and at stagnation.
+const CHECKPOINT: u64 = 32;
+
+#[derive(Clone, Debug, Default)]
+pub struct TspOptions {
+    /// In all colonies. By default they fill the device.
+    pub ants: Option<u64>,
+    pub skip_local_search: bool,
+    pub solve: SolveOptions,
+}
+
+/// Cancelling gives the best so far.
+///
+/// ```
+/// let cities = clpace::Cities::in_plane(vec![[0.0, 0.0], [4.0, 3.0], [4.0, 0.0], [0.0, 3.0], [2.0, 0.0]])?;
+/// let result = clpace::tsp(&cities, &Default::default(), &Default::default())?;
+/// assert_eq!(result.length, 14.0);
+/// # Ok::<(), clpace::Error>(())
+/// ```
+pub fn tsp(cities: &Cities, options: &Options, settings: &TspOptions) -> Result<TspResult> {
+    let (order, search) = forage(devices::choose(options)?, cities, options, settings, "")?;
+    Ok(TspResult { search: Some(search), ..cities.describe(&order) })
+}
+
+/// Gives the cities' order.
+pub(crate) fn forage(
+    chosen: devices::Chosen,
+    cities: &Cities,
+    options: &Options,
+    settings: &TspOptions,
+    build_options: &str,
+) -> Result<(Vec<u32>, Foraging)> {
+    let nest = Nest::new(cities, &chosen.0.info, settings)?;
+    let plan = nest.plan(cities, &chosen.0.info, build_options)?;
+    let seed = seed_for(options.seed, 0);
+    let begin = |engine: &mut Engine| engine.trip(&[], iteration(engine, &nest, seed, 0).into(), &[]);
+    let trial = |engine: &mut Engine| begin(engine).map(|()| vec![("seed", seed), ("iteration", 1)]);
+    let mut engine = Engine::open(chosen, plan, options, &settings.solve, trial)?;
+    begin(&mut engine).map_err(|failure| engine.explain(failure))?;
+
+    let watch = Watch::start(&mut engine, options, &settings.solve, STAGNATION);
+    let mut search = Search { engine, nest, cities, seed, watch, record: u64::MAX, best: None };
+    let ending = search.run();
+    let Search { mut engine, nest, watch, best, .. } = search;
+    let stop = watch.ending(ending, &engine)?;
+    let order = best.ok_or_else(|| watch.no_answer())?.1;
+    if !cities.is_tour(&order) {
+        return Err(Error::Check(format!("{} gave a tour that misses a city", engine.device().name)));
+    }
+    let search = Foraging {
+        tours: watch.work,
+        iterations: watch.steps,
+        ants: nest.all_ants(),
+        colonies: nest.colonies,
+        local_search: nest.local_search,
+        run: watch.finish(&mut engine, stop),
+    };
+    Ok((order, search))
+}
+
+fn iteration(engine: &Engine, nest: &Nest, seed: u32, number: u64) -> [Launch; 2] {
+    let scalars = [("seed", seed), ("iteration", number as u32), ("lanes", nest.laying_lanes as u32)];
+    [
+        engine.main_launch(&scalars),
+        engine.launch("lay", nest.colonies * nest.laying_lanes, nest.laying_lanes, &scalars),
+    ]
+}
+
+struct Search<'a> {
+    engine: Engine,
+    nest: Nest,
+    cities: &'a Cities,
+    seed: u32,
+    watch: Watch<'a>,
+    /// In the device's own lengths, which may be rounded otherwise than the true ones.
+    record: u64,
+    best: Option<(f64, Vec<u32>)>,
+}
+
+impl Search<'_> {
+    fn run(&mut self) -> protocol::Result<Ending> {
+        let mut pace = Pace::default();
+        loop {
+            let (done, left) = (self.watch.steps, self.watch.work_left() / self.nest.all_ants());
+            let left = left.min(u64::from(u32::MAX) - done);
+            let decides = done % CHECKPOINT == 0 || self.watch.limits.work.is_none();
+            let ending = decides.then(|| self.watch.conclusion()).flatten().or(self.watch.interruption());
+            if let Some(ending) = ending.or((left == 0).then_some(Ending::Budget)).filter(|_| done > 0) {
+                return Ok(ending);
+            }
+            let count =
+                pace.steps_in_trip(self.watch.time_left()).min(left).min(CHECKPOINT - done % CHECKPOINT);
+            let started = Instant::now();
+            self.advance(count)?;
+            pace.record(count, started.elapsed());
+            self.watch.report();
+        }
+    }
+
+    fn advance(&mut self, count: u64) -> protocol::Result<()> {
+        let numbers = self.watch.steps + 1..=self.watch.steps + count;
+        let launches =
+            numbers.flat_map(|number| iteration(&self.engine, &self.nest, self.seed, number)).collect();
+        let colonies =
+            self.engine.read(launches, ("colonies", 0..self.nest.colonies as usize * COLONY_BYTES))?;
+        let records =
+            colonies.chunks_exact(COLONY_BYTES).map(|it| bytemuck::pod_read_unaligned::<u64>(&it[..8]));
+        let leader = records.zip(0..).min();
+        self.watch.steps += count;
+        self.watch.work += count * self.nest.all_ants();
+        if let Some((record, colony)) = leader.filter(|(record, _)| *record <= self.record) {
+            let (city, bytes) = (self.nest.city, self.cities.len() * self.nest.city.size);
+            let tour = self.engine.read(Vec::new(), ("records", colony * bytes..(colony + 1) * bytes))?;
+            let last = self.cities.len() as u64 - 1;
+            let order: Vec<u32> =
+                tour.chunks_exact(city.size).map(|it| city.read_bits(it).min(last) as u32).collect();
+            let length = self.cities.length(&order);
+            self.record = record;
+            self.watch.record(length);
+            if self.best.as_ref().is_none_or(|best| length <= best.0) {
+                self.best = Some((length, order));
+            }
+        }
+        Ok(())
+    }
+}
