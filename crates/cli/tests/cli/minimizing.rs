@@ -129,3 +129,20 @@ fn an_endless_objective_ends_with_its_time_on_the_cpu() {
         Sandbox::new("float objective(const float *x) { volatile float v = x[0]; while (v < 9); return v; }");
     sandbox.run("minimize k.cl --dim 1 --bounds=0:1 --time 0.2").fails(1, &["did not end in time"]);
 }
+
+/// A CPU scores several points at once, where that keeps the objective's meaning.
+#[test]
+fn objectives_that_vectors_would_change_keep_their_meaning() {
+    for body in [
+        "return fabs(x[0] - 2) + ((global float *)y)[1];",
+        "return fabs(x[0] - 2) + (any((int2)(x[0] > 2.5f ? -1 : 0)) ? 9.0f : y[1]);",
+        "if (x[0] < 2) return 9; return x[0] - 2 + y[1];",
+        "return x[0] < 2 ? 9.0f : pow(x[0] - 2, 2.0f) + x[0] - 2 + y[1];",
+    ] {
+        let sandbox =
+            Sandbox::new(&format!("float objective(const float *x, global const float *y) {{ {body} }}"));
+        sandbox.write("y.csv", "1\n5\n");
+        let result = sandbox.json("minimize k.cl --dim 1 --bounds=0:4 --data y.csv --evaluations 2e4");
+        assert!((number(&result["best_value"]) - 5.0).abs() < 1e-5, "{body}: {result}");
+    }
+}

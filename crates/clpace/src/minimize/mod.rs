@@ -2,6 +2,7 @@
 
 mod program;
 mod search;
+mod widen;
 
 use clpace_model::device::DeviceInfo;
 use clpace_model::error::Place;
@@ -53,7 +54,12 @@ pub(crate) fn minimize_on(
     let islands = islands(&chosen.0.info, problem.bounds.len() as u64, settings)?;
     let plan = program::plan(&problem, settings.method, islands, &chosen.0.info)?;
     let trial = search::Round::default().scalars(islands, 0, 0..EPOCH / 8);
-    let mut engine = Engine::open(chosen, plan, options, &settings.solve, |_| Ok(trial))?;
+    let mut engine = Engine::open(chosen, plan, options, &settings.solve)?;
+    if let Some((width, source)) = widen::source(&problem, engine.device()) {
+        let wide = program::text(&problem, settings.method, engine.device(), (width, &source));
+        widen::try_program(&mut engine, wide, &problem, options, &settings.solve)?;
+    }
+    engine.tune(options, &settings.solve, |_| Ok(trial))?;
     search::run(&mut engine, &problem, islands, options, settings)
 }
 

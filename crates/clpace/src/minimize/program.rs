@@ -1,6 +1,7 @@
 //! One program from a method's kernels and the user's objective, and the memories that it uses.
 
 use clpace_model::device::{Backend, DeviceInfo};
+use clpace_model::job::source::Source;
 use clpace_model::minimize::{Checked, Method};
 
 use super::{EPOCH, ISLAND};
@@ -20,18 +21,69 @@ pub fn plan(problem: &Checked, method: Method, islands: u64, device: &DeviceInfo
             device.name
         )));
     }
-    let pool_bytes = ISLAND * ((dim + 2) * real.size) as u64;
-    let small_pool = pool_bytes <= SMALL_POOL_BYTES.min(device.local_memory_bytes);
-    let (method_source, kept) = match method {
+    let (members, entries, probes) =
+        ((islands * ISLAND) as usize, 2 * islands as usize, problem.most_probes());
+    let start: Vec<u8> = problem.encode(problem.start.as_deref().unwrap_or(&[0.0]));
+    let shapes =
+        |sizes: &[u64], fits: &dyn Fn(u64) -> bool| sizes.iter().copied().filter(|&it| fits(it)).collect();
+    Ok(Plan {
+        place: problem.place.clone(),
+        source: text(problem, method, device, (1, &problem.source)),
+        build_options: problem.source.driver_options(),
+        kernel: "evolve",
+        items: islands,
+        lanes: shapes(if device.is_cpu() { &[1, ISLAND] } else { &[ISLAND] }, &|it| {
+            it <= device.max_group_size
+        }),
+        groups: shapes(&[1, 2, 4], &|group| {
+            let fits = local_pool_bytes(problem, device)
+                .is_none_or(|bytes| group * bytes <= device.local_memory_bytes);
+            group == 1 || fits && group * ISLAND <= device.max_group_size
+        }),
+        memories: vec![
+            Memory::zeros("all_points", members * dim, real.size)?,
+            Memory::zeros("all_scores", members, 2 * real.size)?,
+            Memory::zeros("all_kept", members * method_parts(method, dim).1, real.size)?,
+            Memory::zeros("board_points", entries * dim, real.size)?,
+            Memory::zeros("board_scores", entries, 2 * real.size)?,
+            Memory::zeros("probes", probes * dim, real.size)?,
+            Memory::zeros("probe_scores", probes, 2 * real.size)?,
+            Memory::of("start", &start)?,
+            Memory::of("data", &glue(problem).0)?,
+        ],
+    })
+}
+
+fn local_pool_bytes(problem: &Checked, device: &DeviceInfo) -> Option<u64> {
+    let bytes = ISLAND * ((problem.bounds.len() + 2) * problem.real.size) as u64;
+    (bytes <= SMALL_POOL_BYTES.min(device.local_memory_bytes)).then_some(bytes)
+}
+
+/// Its source, and the numbers that a member keeps beside its best point.
+fn method_parts(method: Method, dim: usize) -> (&'static str, usize) {
+    match method {
         Method::Pso => (include_str!("kernels/pso.cl"), 2 * dim),
         Method::Sa => (include_str!("kernels/sa.cl"), dim + 3),
         Method::De => (include_str!("kernels/de.cl"), 2),
         Method::Ga => (include_str!("kernels/ga.cl"), 1),
-    };
+    }
+}
+
+/// The whole program, around a source that scores `width` points at once.
+pub fn text(
+    problem: &Checked,
+    method: Method,
+    device: &DeviceInfo,
+    (width, source): (usize, &Source),
+) -> String {
+    let (dim, real, name) = (problem.bounds.len(), problem.real, problem.real.name());
+    let vector = if width == 1 { name.into() } else { format!("{name}{width}") };
     let settings = macros(&[
         ("ISLAND", &ISLAND),
+        ("WIDTH", &width),
+        ("VECTOR", &vector),
         ("EPOCH", &EPOCH),
-        ("SMALL_POOL", &u8::from(small_pool)),
+        ("SMALL_POOL", &u8::from(local_pool_bytes(problem, device).is_some())),
         ("CONSTRAINED", &u8::from(!problem.constraints.is_empty())),
         ("BITS", &if real.size == 8 { f64::MANTISSA_DIGITS } else { f32::MANTISSA_DIGITS }),
     ]);
@@ -44,44 +96,18 @@ pub fn plan(problem: &Checked, method: Method, islands: u64, device: &DeviceInfo
         &table("lower", |it| it.0),
         &table("upper", |it| it.1),
         include_str!("kernels/island.cl"),
-        method_source,
+        method_parts(method, dim).0,
         include_str!("kernels/evolve.cl"),
     ]);
-    let (data, before, after) = glue(problem);
+    let (_, before, after) = glue(problem);
     let fp64 = if real.size == 8 { "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n" } else { "" };
     let shared = macros(&[("DIM", &dim), ("REAL", &real.name())]);
-    let before = format!("{fp64}{shared}{kernels}#pragma OPENCL FP_CONTRACT ON\n{before}");
-
-    let (members, entries, probes) =
-        ((islands * ISLAND) as usize, 2 * islands as usize, problem.most_probes());
-    let start: Vec<u8> = problem.encode(problem.start.as_deref().unwrap_or(&[0.0]));
-    let shapes =
-        |sizes: &[u64], fits: &dyn Fn(u64) -> bool| sizes.iter().copied().filter(|&it| fits(it)).collect();
-    Ok(Plan {
-        place: problem.place.clone(),
-        source: problem.source.between(&before, &after),
-        build_options: problem.source.driver_options(),
-        kernel: "evolve",
-        items: islands,
-        lanes: shapes(if device.is_cpu() { &[1, ISLAND] } else { &[ISLAND] }, &|it| {
-            it <= device.max_group_size
-        }),
-        groups: shapes(&[1, 2, 4], &|group| {
-            let fits = !small_pool || group * pool_bytes <= device.local_memory_bytes;
-            group == 1 || fits && group * ISLAND <= device.max_group_size
-        }),
-        memories: vec![
-            Memory::zeros("all_points", members * dim, real.size)?,
-            Memory::zeros("all_scores", members, 2 * real.size)?,
-            Memory::zeros("all_kept", members * kept, real.size)?,
-            Memory::zeros("board_points", entries * dim, real.size)?,
-            Memory::zeros("board_scores", entries, 2 * real.size)?,
-            Memory::zeros("probes", probes * dim, real.size)?,
-            Memory::zeros("probe_scores", probes, 2 * real.size)?,
-            Memory::of("start", &start)?,
-            Memory::of("data", &data)?,
-        ],
-    })
+    // A pointer to scalars must not pass for one to vectors.
+    let widened =
+        format!("#pragma clang diagnostic error \"-Wincompatible-pointer-types\"\n#define {name} {vector}\n");
+    let widened = if width == 1 { "" } else { &widened };
+    let ours = format!("{fp64}{shared}{kernels}#pragma OPENCL FP_CONTRACT ON\ntypedef REAL clpace_scalar;\n");
+    source.between(&format!("{ours}{widened}{before}"), &after)
 }
 
 /// All the arrays in one buffer, the text that goes before the user's source, and the text after it.
@@ -89,7 +115,8 @@ fn glue(problem: &Checked) -> (Vec<u8>, String, String) {
     let (mut data, mut sizes, mut pointers) = (Vec::new(), String::new(), String::new());
     let (mut types, mut arguments) = (String::from("const REAL *"), String::from("x"));
     for array in &problem.arrays {
-        let (name, pointer) = (&array.name, format!("__global const {} *", array.scalar.name()));
+        let scalar = if array.scalar == problem.real { "clpace_scalar" } else { array.scalar.name() };
+        let (name, pointer) = (&array.name, format!("__global const {scalar} *"));
         pointers += &format!("{pointer}{name} = ({pointer})(clpace_data + {});", data.len());
         types += &format!(", {pointer}");
         arguments += &format!(", {name}");
@@ -104,7 +131,6 @@ fn glue(problem: &Checked) -> (Vec<u8>, String, String) {
     let excesses =
         problem.constraints.iter().map(|(small, large)| format!(" + clpace_excess({small}, {large})"));
     let after = macros(&[
-        ("CLPACE_FP64", &u8::from(problem.real.size == 8)),
         ("CLPACE_ARRAYS", &pointers),
         ("CLPACE_CALL", &format!("objective({arguments})")),
         ("CLPACE_VIOLATION", &format!("0{}", excesses.collect::<String>())),

@@ -128,6 +128,14 @@ fn probe_launch(engine: &Engine, probes: usize) -> clpace_model::kernel::Launch 
     engine.launch("evaluate", probes.max(1) as u64, engine.shape.lanes, &[("count", probes as u32)])
 }
 
+pub fn evaluate(engine: &mut Engine, problem: &Checked, points: &[Vec<f64>]) -> protocol::Result<Vec<Score>> {
+    let bytes = problem.encode(&points.concat());
+    engine.host("probes")[..bytes.len()].copy_from_slice(&bytes);
+    let (launch, answer) = (probe_launch(engine, points.len()), points.len() * 2 * problem.real.size);
+    engine.trip(&[("probes", 0..bytes.len())], vec![launch], &[("probe_scores", 0..answer)])?;
+    Ok(problem.scores(&engine.host("probe_scores")[..answer]))
+}
+
 impl Search<'_> {
     fn rounds(&mut self) -> protocol::Result<Ending> {
         let dim = self.problem.bounds.len() as u64;
@@ -273,12 +281,7 @@ impl Search<'_> {
     }
 
     fn evaluate(&mut self, points: &[Vec<f64>]) -> protocol::Result<Vec<Score>> {
-        let bytes = self.problem.encode(&points.concat());
-        self.engine.host("probes")[..bytes.len()].copy_from_slice(&bytes);
-        let (launch, answer) =
-            (probe_launch(self.engine, points.len()), points.len() * 2 * self.problem.real.size);
-        self.engine.trip(&[("probes", 0..bytes.len())], vec![launch], &[("probe_scores", 0..answer)])?;
-        let scores = self.problem.scores(&self.engine.host("probe_scores")[..answer]);
+        let scores = evaluate(self.engine, self.problem, points)?;
         self.watch.work += points.len() as u64;
         let best = points.iter().zip(&scores).min_by(|a, b| a.1.rank(b.1));
         self.offer(best.map(|(point, &score)| Scored { point: point.clone(), score }));

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::time::Instant;
 
 use clpace_device::protocol::{self, Chunk, Failure, MemorySetup, ProgramId, Slice, Start};
-use clpace_device::{Blob, Device, Limits};
+use clpace_device::{Blob, Limits};
 use clpace_model::check::Pattern;
 use clpace_model::device::DeviceInfo;
 use clpace_model::error::{InputError, Place};
@@ -13,6 +13,7 @@ use clpace_model::result::{Note, Role, Shape};
 use clpace_model::units;
 
 use super::{SolveOptions, shape, source};
+use crate::devices::Chosen;
 use crate::error::out_of_memory;
 use crate::rig::inspect;
 use crate::station::{Program, Station};
@@ -86,29 +87,51 @@ pub struct Engine {
 }
 
 impl Engine {
-    /// `trial` readies the memories for a launch that the tuner may time, and gives its scalars.
     pub fn open(
-        (device, notes): (Device, Vec<Note>),
+        (device, notes): Chosen,
         plan: Plan,
         options: &Options,
         solve: &SolveOptions,
-        trial: impl FnOnce(&mut Self) -> protocol::Result<Vec<(&'static str, u32)>>,
     ) -> Result<Self> {
         check_fit(&plan, &device.info)?;
-        let draft = shape::draft(&plan, solve, "")?;
-        let shape = shape::stored_or_default(&draft.validate()?, &device.info, options)?;
         let mut station = Station::new(&device, ".".as_ref(), options.limits());
         station.start()?;
         let (kernels, crew) = (source::signatures(&plan.source), Crew { device, stations: vec![station] });
+        let (source, shape) = (plan.source.clone(), Shape::default());
         let mut engine = Self { plan, crew, kernels, program: None, shape, opened: Instant::now(), notes };
         options.report(Event::Stage("building"));
-        engine.load()?;
-        if shape::is_worth_tuning(&engine, options, solve) {
-            let scalars = trial(&mut engine).map_err(|failure| engine.explain(failure))?;
-            shape::tune(&mut engine, &scalars, options, solve)?;
-            engine.load()?;
+        engine.adopt(source, options, solve).map(|()| engine)
+    }
+
+    pub fn source(&self) -> &str {
+        &self.plan.source
+    }
+
+    /// Changes to another program with the same kernels, in its stored shape if it has one.
+    pub fn adopt(&mut self, source: String, options: &Options, solve: &SolveOptions) -> Result<()> {
+        self.plan.source = source;
+        self.shape = shape::stored_or_default(
+            &shape::draft(&self.plan, solve, "")?.validate()?,
+            self.device(),
+            options,
+        )?;
+        self.load()
+    }
+
+    /// Where that is asked for or worth it. `trial` readies the memories for a launch that the tuner may
+    /// time, and gives its scalars.
+    pub fn tune(
+        &mut self,
+        options: &Options,
+        solve: &SolveOptions,
+        trial: impl FnOnce(&mut Self) -> protocol::Result<Vec<(&'static str, u32)>>,
+    ) -> Result<()> {
+        if !shape::is_worth_tuning(self, options, solve) {
+            return Ok(());
         }
-        Ok(engine)
+        let scalars = trial(self).map_err(|failure| self.explain(failure))?;
+        shape::tune(self, &scalars, options, solve)?;
+        self.load()
     }
 
     /// Builds for the present shape, and gives every memory its starting contents.

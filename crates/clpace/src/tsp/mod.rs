@@ -52,7 +52,8 @@ pub(crate) fn forage(
     let seed = seed_for(options.seed, 0);
     let begin = |engine: &mut Engine| engine.trip(&[], iteration(engine, &nest, seed, 0).into(), &[]);
     let trial = |engine: &mut Engine| begin(engine).map(|()| vec![("seed", seed), ("iteration", 1)]);
-    let mut engine = Engine::open(chosen, plan, options, &settings.solve, trial)?;
+    let mut engine = Engine::open(chosen, plan, options, &settings.solve)?;
+    engine.tune(options, &settings.solve, trial)?;
     begin(&mut engine).map_err(|failure| engine.explain(failure))?;
 
     let watch = Watch::start(&mut engine, options, &settings.solve, STAGNATION);

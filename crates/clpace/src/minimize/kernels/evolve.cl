@@ -106,8 +106,9 @@ void evolve(__global REAL *all_points, __global Score *all_scores, __global REAL
             else
                 EACH(d, DIM)
                     trials[k][d] = within_bounds(fma(upper[d] - lower[d], (REAL)fraction(view.key, d), lower[d]), d);
-            trial_scores[k] = score_of(trials[k], data);
         }
+        for (int k = 0; k < OWN; k += WIDTH)
+            score_points(trials + k, min(OWN, WIDTH), trial_scores + k, data);
         MEET();
         EACH_OWN(k, member) {
             view.member = member;
@@ -150,10 +151,14 @@ __kernel
 void evaluate(__global const REAL *probes, __global Score *probe_scores, __global const uchar *data,
               uint count)
 {
-    const size_t probe = get_global_id(0);
-    if (probe >= count)
+    const int first = get_global_id(0) * WIDTH, own = min((int)count - first, WIDTH);
+    if (own <= 0)
         return;
-    REAL x[DIM];
-    EACH(d, DIM) x[d] = probes[probe * DIM + d];
-    probe_scores[probe] = score_of(x, data);
+    REAL points[WIDTH][DIM];
+    Score scores[WIDTH];
+    for (int k = 0; k < own; k++)
+        EACH(d, DIM) points[k][d] = probes[(first + k) * DIM + d];
+    score_points(points, own, scores, data);
+    for (int k = 0; k < own; k++)
+        probe_scores[first + k] = scores[k];
 }

@@ -38,8 +38,39 @@ typedef struct {
     REAL value;
 } Score;
 
-// It follows the user's source.
-INLINE Score score_of(const REAL *x, __global const uchar *data);
+// It follows the user's source. A VECTOR has one number for each of WIDTH points.
+INLINE void measure(const VECTOR *x, __global const uchar *data, VECTOR *violation, VECTOR *value);
+
+// By its bits, since fast mathematics lets the compiler assume that the answer is yes.
+static bool is_finite(REAL x)
+{
+#if BITS > 24
+    return (as_ulong(x) >> 52 & 0x7FF) != 0x7FF;
+#else
+    return (as_uint(x) >> 23 & 0xFF) != 0xFF;
+#endif
+}
+
+// For 1 to WIDTH points.
+INLINE void score_points(REAL (*points)[DIM], int count, Score *scores, __global const uchar *data)
+{
+    union {
+        VECTOR vectors[DIM];
+        REAL numbers[DIM][WIDTH];
+    } x;
+    union {
+        VECTOR vector;
+        REAL numbers[WIDTH];
+    } violation, value;
+    for (int lane = 0; lane < WIDTH; lane++)
+        EACH(d, DIM) x.numbers[d][lane] = points[min(lane, count - 1)][d];
+    measure(x.vectors, data, &violation.vector, &value.vector);
+    for (int lane = 0; lane < count; lane++) {
+        const bool usable = is_finite(violation.numbers[lane]) && is_finite(value.numbers[lane]);
+        scores[lane].violation = usable ? violation.numbers[lane] : INFINITY;
+        scores[lane].value = usable ? value.numbers[lane] : INFINITY;
+    }
+}
 
 // Nearer to feasible comes first, so constraints need no penalty weights.
 static bool beats(Score a, Score b)

@@ -1,0 +1,63 @@
+//! Scoring a vector of points at once on a CPU, whose compilers leave an objective scalar.
+//!
+//! The source is built again with its `float` meaning `float16`. OpenCL C gives arithmetic, `?:` and the
+//! mathematics the same meaning in each lane, and refuses to branch on a vector or to mix it with other
+//! types. So most objectives either build and are right, or do not build and stay scalar.
+
+use clpace_model::device::{Backend, DeviceInfo};
+use clpace_model::job::source::{Source, SourceFile};
+use clpace_model::minimize::{Checked, Score};
+
+use super::search::evaluate;
+use crate::solver::{Engine, SolveOptions, seed_for};
+use crate::{Error, Options, Result};
+
+/// Words that build either way, but would mean something else.
+const UNSAFE_WORDS: &str = "all any bitselect include printf select sizeof union vec_step volatile";
+/// Vector and scalar mathematics round differently, and an objective may magnify that.
+const TOLERANCE: f64 = 1e-4;
+
+/// The points in a vector, and the source whose arrays stay scalar.
+pub fn source(problem: &Checked, device: &DeviceInfo) -> Option<(usize, Source)> {
+    let width = device.float_vector_width as usize * 4 / problem.real.size;
+    let mut words = UNSAFE_WORDS.split(' ');
+    let in_constraint = |word| problem.constraints.iter().any(|(a, b)| a.contains(word) || b.contains(word));
+    let casts_pointers = !problem.source.find(r"(\*)\s*\)").is_empty();
+let is_safe = !casts_pointers && !words.any(|word| problem.source.mentions(word) || in_constraint(word));
+    if !device.is_cpu() || device.backend != Backend::OpenCl || ![2, 4, 8, 16].contains(&width) || !is_safe {
+        return None;
+    }
+    let array = format!(r"(global\s+const|const\s+(?:__)?global)\s+(?:REAL|{})\b", problem.real.name());
+    let array = regex_lite::Regex::new(&array).ok()?;
+    let rewrite = |file: &SourceFile| SourceFile {
+        text: array.replace_all(&file.text, "$1 clpace_scalar").into(),
+        ..file.clone()
+    };
+    let files = problem.source.files.iter().map(rewrite).collect();
+    Some((width, Source::new(files, &problem.source.options, ".".as_ref()).ok()?))
+}
+
+/// Changes to the program `wide` if it builds, and scores a sample of points as the present one does.
+pub fn try_program(
+    engine: &mut Engine,
+    wide: String,
+    problem: &Checked,
+    options: &Options,
+    solve: &SolveOptions,
+) -> Result<()> {
+    let coordinate = |nth: usize, (d, (low, high)): (usize, &(f64, f64))| {
+        low + (high - low) * f64::from(seed_for(nth as u64, d as u64)) / f64::from(u32::MAX)
+    };
+    let point = |nth| problem.bounds.iter().enumerate().map(|it| coordinate(nth, it)).collect();
+    let points: Vec<Vec<f64>> = (0..32).map(point).collect();
+    let expected = evaluate(engine, problem, &points).map_err(|failure| engine.explain(failure))?;
+    let scalar = engine.source().to_owned();
+    let found = engine.adopt(wide, options, solve).and_then(|()| Ok(evaluate(engine, problem, &points)?));
+    let near = |a: f64, b: f64| a == b || (a - b).abs() <= TOLERANCE * a.abs().min(b.abs());
+    let agree = |(a, b): (&Score, &Score)| near(a.value, b.value) && near(a.violation, b.violation);
+    match found {
+        Ok(found) if found.iter().zip(&expected).all(agree) => Ok(()),
+        Err(Error::Interrupted) => Err(Error::Interrupted),
+        _ => engine.adopt(scalar, options, solve),
+    }
+}
