@@ -66,8 +66,8 @@ pub(crate) fn minimize_on(
 fn islands(device: &DeviceInfo, dim: u64, settings: &MinimizeOptions) -> Result<u64> {
     /// On a GPU, enough to keep each of a unit's schedulers busy.
     const FOR_EACH_UNIT: u64 = 4;
-    /// For each dimension. With fewer, a smaller population does better.
-    const GENERATIONS: u64 = 100;
+    // For each dimension. With fewer, a smaller population does better. Annealing changes one at a time.
+let generations = if settings.method == Method::Sa { 800 } else { 100 };
     let budget = settings.solve.work.unwrap_or(u64::MAX);
     let filling = (device.compute_units * if device.is_cpu() { 2 } else { FOR_EACH_UNIT }).max(4);
     let islands = match settings.population {
@@ -75,7 +75,7 @@ fn islands(device: &DeviceInfo, dim: u64, settings: &MinimizeOptions) -> Result<
         Some(_) => {
             return Err(Place::new("--population").error(format!("expected 1 to {MOST_MEMBERS}")).into());
         }
-        None => (budget / (ISLAND * GENERATIONS * dim)).clamp(1, filling),
+        None => (budget / (ISLAND * generations * dim)).clamp(1, filling),
     };
     if budget < islands * ISLAND {
         let message = format!("the first generation alone takes {} evaluations", islands * ISLAND);
