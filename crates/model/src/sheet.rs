@@ -16,6 +16,8 @@ pub struct Sheet {
     place: Place,
     /// Empty where the file has none.
     pub header: Vec<String>,
+    /// With a second row that may hold the names instead, as under a title as wide as the table.
+    headers: Vec<Vec<String>>,
     pub width: usize,
     /// Each with its line.
     rows: Vec<(usize, StringRecord)>,
@@ -47,7 +49,8 @@ impl Sheet {
                 cells = cells.iter().filter(|cell| !cell.is_empty()).collect();
             }
             cells.truncate(cells.len() - cells.iter().rev().take_while(|cell| cell.is_empty()).count());
-            if cells.get(0).is_some_and(|first| !first.starts_with('#') || first == "#" && separator != ' ') {
+            // Not every `#` starts a comment: a spreadsheet's `#N/A` has to be seen.
+            if !cells.is_empty() && !text[start..].trim_start_matches(' ').starts_with("# ") {
                 rows.push((line, cells));
             }
         }
@@ -62,23 +65,38 @@ impl Sheet {
         };
         let first =
             rows.iter().position(is_data).ok_or_else(|| place.error("the file has no rows of numbers"))?;
-        let above = rows.drain(..first).next_back().filter(|(_, cells)| cells.len() >= width);
-        let header: Vec<String> = above.iter().flat_map(|(_, cells)| cells).map(Into::into).collect();
+        // Of a row of names and one of units, the names come first.
+        let is_header =
+            |(_, cells): &(usize, StringRecord)| cells.len() >= width && !cells.iter().any(is_numeric);
+        let above: Vec<_> = rows.drain(..first).collect();
+        let names = above.iter().rev().take_while(|row| is_header(row)).take(if width > 1 { 2 } else { 1 });
+        let headers: Vec<Vec<String>> =
+            names.map(|(_, cells)| cells.iter().map(Into::into).collect()).collect();
+        let header = headers.last().cloned().unwrap_or_default();
+        let is_summary =
+            |cell: &str| ["total", "totals", "sum", "mean", "average"].contains(&&*cell.to_lowercase());
+        if let Some((line, _)) = rows.last().filter(|(_, cells)| cells.iter().any(is_summary)) {
+            return Err(place
+                .at_line(*line)
+                .error("the last row looks like a summary of the others")
+                .fix("remove it"));
+        }
         let width = width.max(header.len());
         if let Some((line, cells)) = rows.iter().find(|(_, cells)| cells.len() > width) {
             return Err(place
                 .at_line(*line)
                 .error(format!("the row has {} cells, not {width}", cells.len())));
         }
-        Ok(Self { place, header, width, rows, separator })
+        Ok(Self { place, header, headers, width, rows, separator })
     }
 
     /// The column of this name, whatever its case and its punctuation.
     pub fn find(&self, name: &str) -> Option<usize> {
         let plain = |text: &str| text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
-        let exact = self.header.iter().position(|it| it == name);
-        let mut alike = (0..self.header.len()).filter(|&column| plain(&self.header[column]) == plain(name));
-        exact.or(alike.next().filter(|_| alike.next().is_none()))
+        self.headers.iter().rev().find_map(|names| {
+            let mut alike = (0..names.len()).filter(|&column| plain(&names[column]) == plain(name));
+            names.iter().position(|it| it == name).or(alike.next().filter(|_| alike.next().is_none()))
+        })
     }
 
     pub fn cells(&self, column: usize) -> impl Iterator<Item = (Place, &str)> {
@@ -142,6 +160,7 @@ mod tests {
             "t,y\n1,2.5\n3,-4\n",
             "1,2.5\r\n3,-4",
             "Run 7\n\nt,y,\n1,2.5,\n,,\n\"3\", -4,\n\n",
+            "t,y\ns,m\n1,2.5\n# a remark\n3,-4",
             "sep=;\nt;y\n1;2,5\n3;\u{2212}4\n",
             "Exported,2024,by the lab\nt\ty\r1\t2,5\r3\t-4\r",
             "# t y\n  1   2.5\n  3  -4.0e0\n",
@@ -158,6 +177,8 @@ mod tests {
             ("t,y\n1,2\n3,4,5\n6,7\n", "t.csv:3: the row has 3 cells"),
             ("1\t1,234\n2\t5\n", "t.csv:1: column 2 has `1,234`, whose decimal mark"),
             ("1;2,5\n2;1.234\n", "t.csv:2: column 2 has `1.234`, whose decimal mark"),
+            ("t,y\n1,2\n#N/A,3\n", "t.csv:3: column `t` has `#N/A`"),
+            ("t,y\n1,2\nTotal,2\n", "t.csv:3: the last row looks like a summary"),
             ("t,y\n", "t.csv: the file has no rows"),
         ] {
             let error = columns(text).unwrap_err().to_string();

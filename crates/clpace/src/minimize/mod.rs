@@ -55,19 +55,23 @@ pub(crate) fn minimize_on(
     let plan = program::plan(&problem, settings.method, islands, &chosen.0.info)?;
     let trial = search::Round::default().scalars(islands, 0, 0..EPOCH / 8);
     let mut engine = Engine::open(chosen, plan, options, &settings.solve)?;
+    let (scalar, mut tolerance) = (engine.source().to_owned(), None);
     if let Some((width, source)) = widen::source(&problem, engine.device()) {
         let wide = program::text(&problem, settings.method, engine.device(), (width, &source));
-        widen::try_program(&mut engine, wide, &problem, options, &settings.solve)?;
+        tolerance = widen::try_program(&mut engine, wide, &problem, options, &settings.solve)?;
     }
     engine.tune(options, &settings.solve, |_| Ok(trial))?;
-    search::run(&mut engine, &problem, islands, options, settings)
+    if tolerance.is_some() {
+        engine.keep_spare(&scalar)?;
+    }
+    search::run(&mut engine, &problem, islands, tolerance, options, settings)
 }
 
 fn islands(device: &DeviceInfo, dim: u64, settings: &MinimizeOptions) -> Result<u64> {
     /// On a GPU, enough to keep each of a unit's schedulers busy.
     const FOR_EACH_UNIT: u64 = 4;
     // For each dimension. With fewer, a smaller population does better. Annealing changes one at a time.
-let generations = if settings.method == Method::Sa { 800 } else { 100 };
+    let generations = if settings.method == Method::Sa { 800 } else { 100 };
     let budget = settings.solve.work.unwrap_or(u64::MAX);
     let filling = (device.compute_units * if device.is_cpu() { 2 } else { FOR_EACH_UNIT }).max(4);
     let islands = match settings.population {

@@ -129,13 +129,14 @@ fn glue(problem: &Checked) -> (Vec<u8>, String, String) {
         data.resize(data.len().next_multiple_of(ALIGNMENT), 0);
     }
     let excesses =
-        problem.constraints.iter().map(|(small, large)| format!(" + clpace_excess({small}, {large})"));
-    let after = macros(&[
-        ("CLPACE_ARRAYS", &pointers),
-        ("CLPACE_CALL", &format!("objective({arguments})")),
-        ("CLPACE_VIOLATION", &format!("0{}", excesses.collect::<String>())),
-    ]);
+        problem.constraints.iter().map(|(small, large)| format!(" + clpace_excess({small}, {large})\n"));
+    let violation = format!("0\n#line 1 \"--constraint\"\n{}", excesses.collect::<String>());
+    let after = macros(&[("CLPACE_ARRAYS", &pointers), ("CLPACE_CALL", &format!("objective({arguments})"))]);
     // A call with the wrong pointers would only be warned of. A declaration that conflicts is an error.
     let declaration = format!("REAL objective({types});\n");
-    (data, sizes, declaration + &after + include_str!("kernels/score.cl"))
+    (
+        data,
+        sizes,
+        declaration + &after + &include_str!("kernels/score.cl").replace("CLPACE_VIOLATION", &violation),
+    )
 }

@@ -8,8 +8,9 @@ use std::time::{Duration, Instant};
 
 use clpace_device::protocol::{self, Failure};
 use clpace_model::minimize::{Checked, Method, Score, Scored, polish};
-use clpace_model::result::{Ending, MinimizeResult};
+use clpace_model::result::{Ending, MinimizeResult, NoteKind};
 
+use super::widen::Tolerance;
 use super::{EPOCH, ISLAND, MinimizeOptions};
 use crate::solver::{Engine, Pace, Watch, seed_for};
 use crate::{Error, Options, Result};
@@ -81,12 +82,16 @@ struct Search<'a> {
     pace: Pace,
     round: Round,
     best: Option<Scored>,
+    /// Where the program scores vectors of points, and the spare has to confirm them.
+    tolerance: Option<Tolerance>,
+    misled: bool,
 }
 
 pub fn run(
     engine: &mut Engine,
     problem: &Checked,
     islands: u64,
+    tolerance: Option<Tolerance>,
     options: &Options,
     settings: &MinimizeOptions,
 ) -> Result<MinimizeResult> {
@@ -97,8 +102,29 @@ pub fn run(
 
     let watch = Watch::start(engine, options, &settings.solve, STAGNATION);
     let (seed, pace, round) = (options.seed, Pace::default(), Round::default());
-    let mut search = Search { engine, problem, settings, islands, seed, watch, pace, round, best: None };
-    let ending = search.rounds();
+    let mut search = Search {
+        engine,
+        problem,
+        settings,
+        islands,
+        seed,
+        watch,
+        pace,
+        round,
+        best: None,
+        tolerance,
+        misled: false,
+    };
+    let mut ending = search.rounds();
+    if search.misled {
+        let message =
+            "the driver's vector mathematics gave a wrong value, so the search began again without it";
+        search.engine.notes.push(NoteKind::BrokenDriver.says(message));
+        search.engine.swap();
+        search.watch.forget();
+        search = Search { best: None, tolerance: None, pace: Pace::default(), ..search };
+        ending = search.rounds();
+    }
     let Search { engine, watch, round, best, .. } = search;
     let stop = watch.ending(ending, engine)?;
     let best = best.ok_or_else(|| watch.no_answer())?;
@@ -241,20 +267,34 @@ impl Search<'_> {
             }
             let point = self.problem.decode(&self.engine.host(name)[bytes]);
             self.round.best = Some(Scored { point, score });
-            self.offer(self.round.best.clone());
+            self.offer(self.round.best.clone())?;
         }
         Ok(())
     }
 
-    fn offer(&mut self, found: Option<Scored>) {
-        let Some(found) = found else { return };
-        if self.best.as_ref().is_none_or(|best| found.score.rank(&best.score).is_le()) {
+    fn offer(&mut self, found: Option<Scored>) -> protocol::Result<()> {
+        let is_new = |found: &Scored| {
+            self.best
+                .as_ref()
+                .is_none_or(|best| found.score.rank(&best.score).is_le() && found.point != best.point)
+        };
+        if let Some(found) = found.filter(is_new) {
+            if let Some(tolerance) = &self.tolerance {
+                self.engine.swap();
+                let scalar = evaluate(self.engine, self.problem, std::slice::from_ref(&found.point));
+                self.engine.swap();
+                self.misled = !scalar?.iter().all(|score| tolerance.allows(score, &found.score));
+                if self.misled {
+                    return Err(Failure::Cancelled);
+                }
+            }
             if found.score.violation == 0.0 {
                 self.watch.record(found.score.value);
             }
             self.best = Some(found);
         }
         self.watch.report();
+        Ok(())
     }
 
     /// Descends from the round's best point. The population never hears of it.
@@ -284,7 +324,7 @@ impl Search<'_> {
         let scores = evaluate(self.engine, self.problem, points)?;
         self.watch.work += points.len() as u64;
         let best = points.iter().zip(&scores).min_by(|a, b| a.1.rank(b.1));
-        self.offer(best.map(|(point, &score)| Scored { point: point.clone(), score }));
+        self.offer(best.map(|(point, &score)| Scored { point: point.clone(), score }))?;
         Ok(scores)
     }
 }

@@ -3,6 +3,8 @@
 //! The source is built again with its `float` meaning `float16`. OpenCL C gives arithmetic, `?:` and the
 //! mathematics the same meaning in each lane, and refuses to branch on a vector or to mix it with other
 //! types. So most objectives either build and are right, or do not build and stay scalar.
+//! A driver's vector mathematics may still be wrong at rare points, and a search finds such points. So the
+//! scalar program stays at hand, and confirms each new best.
 
 use clpace_model::device::{Backend, DeviceInfo};
 use clpace_model::job::source::{Source, SourceFile};
@@ -14,16 +16,13 @@ use crate::{Error, Options, Result};
 
 /// Words that build either way, but would mean something else.
 const UNSAFE_WORDS: &str = "all any bitselect include printf select sizeof union vec_step volatile";
-/// Vector and scalar mathematics round differently, and an objective may magnify that.
-const TOLERANCE: f64 = 1e-4;
-
 /// The points in a vector, and the source whose arrays stay scalar.
 pub fn source(problem: &Checked, device: &DeviceInfo) -> Option<(usize, Source)> {
     let width = device.float_vector_width as usize * 4 / problem.real.size;
     let mut words = UNSAFE_WORDS.split(' ');
     let in_constraint = |word| problem.constraints.iter().any(|(a, b)| a.contains(word) || b.contains(word));
     let casts_pointers = !problem.source.find(r"(\*)\s*\)").is_empty();
-let is_safe = !casts_pointers && !words.any(|word| problem.source.mentions(word) || in_constraint(word));
+    let is_safe = !casts_pointers && !words.any(|word| problem.source.mentions(word) || in_constraint(word));
     if !device.is_cpu() || device.backend != Backend::OpenCl || ![2, 4, 8, 16].contains(&width) || !is_safe {
         return None;
     }
@@ -37,6 +36,33 @@ let is_safe = !casts_pointers && !words.any(|word| problem.source.mentions(word)
     Some((width, Source::new(files, &problem.source.options, ".".as_ref()).ok()?))
 }
 
+/// How far two programs' scores may differ by rounding alone.
+pub struct Tolerance {
+    relative: f64,
+    /// Near a minimum of 0, what is left is the rounding of far larger terms.
+    absolute: [f64; 2],
+}
+
+impl Tolerance {
+    fn new(problem: &Checked, sample: &[Score]) -> Self {
+        let (relative, epsilon) =
+            if problem.real.size == 8 { (1e-9, f64::EPSILON) } else { (1e-4, f32::EPSILON.into()) };
+        let rounding = |part: fn(&Score) -> f64| {
+            let least = sample.iter().map(|it| part(it).abs()).filter(|it| it.is_normal()).reduce(f64::min);
+            16.0 * epsilon * least.unwrap_or(0.0)
+        };
+        Self { relative, absolute: [rounding(|it| it.violation), rounding(|it| it.value)] }
+    }
+
+    pub fn allows(&self, one: &Score, other: &Score) -> bool {
+        let near = |a: f64, b: f64, absolute: f64| {
+            a == b || (a - b).abs() <= absolute + self.relative * a.abs().min(b.abs())
+        };
+        near(one.violation, other.violation, self.absolute[0])
+            && near(one.value, other.value, self.absolute[1])
+    }
+}
+
 /// Changes to the program `wide` if it builds, and scores a sample of points as the present one does.
 pub fn try_program(
     engine: &mut Engine,
@@ -44,20 +70,17 @@ pub fn try_program(
     problem: &Checked,
     options: &Options,
     solve: &SolveOptions,
-) -> Result<()> {
+) -> Result<Option<Tolerance>> {
     let coordinate = |nth: usize, (d, (low, high)): (usize, &(f64, f64))| {
         low + (high - low) * f64::from(seed_for(nth as u64, d as u64)) / f64::from(u32::MAX)
     };
     let point = |nth| problem.bounds.iter().enumerate().map(|it| coordinate(nth, it)).collect();
     let points: Vec<Vec<f64>> = (0..32).map(point).collect();
     let expected = evaluate(engine, problem, &points).map_err(|failure| engine.explain(failure))?;
-    let scalar = engine.source().to_owned();
-    let found = engine.adopt(wide, options, solve).and_then(|()| Ok(evaluate(engine, problem, &points)?));
-    let near = |a: f64, b: f64| a == b || (a - b).abs() <= TOLERANCE * a.abs().min(b.abs());
-    let agree = |(a, b): (&Score, &Score)| near(a.value, b.value) && near(a.violation, b.violation);
-    match found {
-        Ok(found) if found.iter().zip(&expected).all(agree) => Ok(()),
+    let (scalar, tolerance) = (engine.source().to_owned(), Tolerance::new(problem, &expected));
+    match engine.adopt(wide, options, solve).and_then(|()| Ok(evaluate(engine, problem, &points)?)) {
+        Ok(found) if found.iter().zip(&expected).all(|(a, b)| tolerance.allows(a, b)) => Ok(Some(tolerance)),
         Err(Error::Interrupted) => Err(Error::Interrupted),
-        _ => engine.adopt(scalar, options, solve),
+        _ => engine.adopt(scalar, options, solve).map(|()| None),
     }
 }

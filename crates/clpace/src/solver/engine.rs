@@ -80,6 +80,7 @@ pub struct Engine {
     pub(super) crew: Crew,
     pub(super) kernels: Vec<KernelInfo>,
     program: Option<ProgramId>,
+    spare: Option<ProgramId>,
     pub shape: Shape,
     /// When the device had started.
     pub opened: Instant,
@@ -98,7 +99,8 @@ impl Engine {
         station.start()?;
         let (kernels, crew) = (source::signatures(&plan.source), Crew { device, stations: vec![station] });
         let (source, shape) = (plan.source.clone(), Shape::default());
-        let mut engine = Self { plan, crew, kernels, program: None, shape, opened: Instant::now(), notes };
+        let mut engine =
+            Self { plan, crew, kernels, program: None, spare: None, shape, opened: Instant::now(), notes };
         options.report(Event::Stage("building"));
         engine.adopt(source, options, solve).map(|()| engine)
     }
@@ -134,18 +136,33 @@ impl Engine {
         self.load()
     }
 
-    /// Builds for the present shape, and gives every memory its starting contents.
-    fn load(&mut self) -> Result<()> {
-        let job = shape::draft(&self.plan, &SolveOptions::default(), "")?.validate()?;
+    /// Builds a second program with the same kernels, in the present shape.
+    pub fn keep_spare(&mut self, source: &str) -> Result<()> {
+        self.spare = Some(self.build(source)?);
+        Ok(())
+    }
+
+    /// Makes the spare the program, and the program the spare.
+    pub fn swap(&mut self) {
+        std::mem::swap(&mut self.program, &mut self.spare);
+    }
+
+    fn build(&mut self, source: &str) -> Result<ProgramId> {
+        let job = shape::draft(&self.plan, &SolveOptions::default(), "")?.with_source(source).validate()?;
         let program =
             Program::new(&job.source, job.macros(&[self.shape.lanes.into(), self.shape.group.into()])?);
         let station = &mut self.crew.stations[0];
         station.signature.clone_from(&self.kernels);
-        let built = inspect::build(station, &program).map_err(|error| match error {
+        inspect::build(station, &program).map(|built| built.program).map_err(|error| match error {
             Error::Input(error) => InputError { place: self.plan.place.clone(), ..error }.into(),
             error => error,
-        })?;
-        self.program = Some(built.program);
+        })
+    }
+
+    /// Builds for the present shape, and gives every memory its starting contents.
+    fn load(&mut self) -> Result<()> {
+        self.program = Some(self.build(&self.plan.source.clone())?);
+        let station = &mut self.crew.stations[0];
         let setups: Vec<MemorySetup> = self.plan.memories.iter().map(Memory::setup).collect();
         station.prepare(&[]).and_then(|()| station.prepare(&setups)).map_err(|failure| self.explain(failure))
     }

@@ -77,6 +77,11 @@ impl<'a> Watch<'a> {
         });
     }
 
+    /// Starts again, with the time that is left.
+    pub fn forget(&mut self) {
+        (self.work, self.steps, self.improved, self.history) = Default::default();
+    }
+
     pub fn report(&self) {
         let by_time = self.time.map(|time| self.started.elapsed().div_duration_f64(time));
         let by_work = self.limits.work.map(|work| self.work as f64 / work as f64);

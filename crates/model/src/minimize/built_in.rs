@@ -46,13 +46,22 @@ impl BuiltIn {
         (-self.function.1, self.function.1)
     }
 
-    pub(super) fn source(&self, dim: usize, fp64: bool) -> Result<(SourceFile, Vec<Data>)> {
+    pub(super) fn source(&self, bounds: &[(f64, f64)], fp64: bool) -> Result<(SourceFile, Vec<Data>)> {
         let (name, minimum) = (self.function.0, self.function.2 + self.shift);
         if !(minimum as f32).is_finite() {
             return Err(Place::new("--shift").error("expected a finite number"));
         }
+        let (low, high) = self.customary_bounds();
+        if bounds.iter().all(|it| *it == (low, high)) && !(low..=high).contains(&minimum) {
+            let error = Place::new("--shift")
+                .error(format!("the minimum would lie at {minimum}, outside {low}:{high}"));
+            return Err(error.fix("shift it less, or give wider `--bounds`"));
+        }
         let (parameters, data) = match self.rotated {
-            true => (", __global const REAL *rotation", vec![Data::Array("rotation".into(), rotation(dim))]),
+            true => (
+                ", __global const REAL *rotation",
+                vec![Data::Array("rotation".into(), rotation(bounds.len()))],
+            ),
             false => ("", Vec::new()),
         };
         let text = format!(

@@ -100,11 +100,11 @@ impl Problem {
         check_dimensions(dim)?;
         let (file, own_data) = match &self.objective {
             Objective::Source(file) => (file.clone(), Vec::new()),
-            Objective::BuiltIn(built_in) => built_in.source(dim, self.fp64)?,
+            Objective::BuiltIn(built_in) => built_in.source(&self.bounds, self.fp64)?,
         };
         let place = Place::new(file.path.display());
         let source = Source::new(vec![file], &self.build_options, Path::new("."))?;
-        let signature = signature::read(&source, self.fp64, &place)?;
+        let signature = signature::read(&source, dim, self.fp64, &place)?;
         let real = signature.real;
         let bounds =
             self.bounds.iter().map(|&given| representable(given, real)).collect::<Result<Vec<_>>>()?;

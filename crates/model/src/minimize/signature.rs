@@ -13,7 +13,7 @@ pub struct Signature {
     pub arrays: Vec<(String, Scalar)>,
 }
 
-pub fn read(source: &Source, fp64: bool, place: &Place) -> Result<Signature> {
+pub fn read(source: &Source, dim: usize, fp64: bool, place: &Place) -> Result<Signature> {
     const EXAMPLE: &str = "define `float objective(const float *x)`";
     let comments = Regex::new(r"//[^\n]*|(?s:/\*.*?\*/)").map_err(|cause| place.error(cause))?;
     let text: String = source.all_files().map(|file| comments.replace_all(&file.text, " ") + "\n").collect();
@@ -22,6 +22,18 @@ pub fn read(source: &Source, fp64: bool, place: &Place) -> Result<Signature> {
     let (point, others) = found.split_once(',').unwrap_or((&found, ""));
     if !has_word(point, "const") || !point.contains(['*', '[']) || point.contains("global") {
         return Err(place.error(format!("the objective takes `{}`", point.trim())).fix(EXAMPLE));
+    }
+    // A source with no DIM is written for one number of dimensions.
+    let body = captures(r"(?s)\bobjective\s*\([^(){};]*\)\s*\{(.*?)(?:\n\}|$)", &text).concat();
+    let name = captures(r"(\w+)\s*(?:\[.*)?$", point).concat();
+    let last = captures(&format!(r"[^\w.]{name}\s*\[\s*(\d+)\s*\]"), &body)
+        .iter()
+        .flat_map(|it| it.parse::<usize>())
+        .max();
+    if let Some(last) = last.filter(|&last| last >= dim && !source.mentions("DIM")) {
+        let error =
+            place.error(format!("the objective reads {name}[{last}], but there are {dim} dimension(s)"));
+        return Err(error.fix(format!("give bounds for {}", last.saturating_add(1))));
     }
     let scalar_of = |declaration: &str| {
         let named = |word: &str| SCALARS.iter().find(|(name, _)| has_word(word, name)).map(|it| it.1);

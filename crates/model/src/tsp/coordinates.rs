@@ -8,8 +8,18 @@ use crate::sheet::Sheet;
 
 pub fn read(sheet: &Sheet, place: &Place) -> Result<Cities> {
     let named = |names: &[&str]| names.iter().find_map(|name| sheet.find(name));
-    let on_earth = named(&["latitude", "lat"]).zip(named(&["longitude", "lon", "lng", "long"]));
-    let numeric: Vec<usize> = (0..sheet.width).filter(|&column| sheet.is_numeric(column)).collect();
+    let starting = |starts: &[&str]| {
+        let first_word =
+            |name: &str| name.to_lowercase().split(|c: char| !c.is_alphabetic()).next().map(String::from);
+        named(starts).or(sheet
+            .header
+            .iter()
+            .position(|name| first_word(name).is_some_and(|it| starts.contains(&&*it))))
+    };
+    let on_earth = starting(&["latitude", "lat"]).zip(starting(&["longitude", "lon", "lng", "long"]));
+    let id = named(&["id", "city", "node", "number"]);
+    let numeric: Vec<usize> =
+        (0..sheet.width).filter(|&column| sheet.is_numeric(column) && Some(column) != id).collect();
     let (metric, (x, y)) = match (named(&["x"]).zip(named(&["y"])), on_earth, &numeric[..]) {
         _ if named(&["z"]).is_some() => {
             return Err(place.error("a table with `z` is not supported; TSPLIB's EUC_3D is"));
