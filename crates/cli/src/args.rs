@@ -11,6 +11,7 @@ use clpace::{JobDraft, Options, Strategy, TuneOptions};
 pub use crate::device_args::{Pick, Portability, Split};
 use crate::solve::{Minimize, Tsp};
 pub use crate::study_args::{Compare, Gallery, Report, Scale};
+use crate::wrap::{Boost, Program, Trace};
 
 /// Times and tunes OpenCL kernels.
 #[derive(Parser)]
@@ -52,6 +53,12 @@ pub enum Command {
     Portability(Portability),
     /// Measure what OpenCL gains over a plain loop, OpenMP and CUDA
     Gallery(Gallery),
+    /// Show where an OpenCL program's device time goes
+    Trace(Trace),
+    /// Run a program once, and find faster local sizes for its kernels
+    Boost(Boost),
+    /// Run a program with the local sizes that `boost` found
+    Run(Program),
     /// Find the least value of an OpenCL C function
     Minimize(Minimize),
     /// Find a short tour through cities

@@ -66,6 +66,9 @@ pub fn run(cli: &Cli, options: &Options) -> Result<Outcome> {
         }
         Command::Minimize(args) => args.run(options),
         Command::Tsp(args) => args.run(options),
+        Command::Trace(args) => args.run(options),
+        Command::Boost(args) => args.run(options),
+        Command::Run(program) => Ok(Outcome::Run(clpace::run(&program.wrapped()?, options)?.into())),
         Command::Probe => clpace::probe(options).map(Outcome::Probe),
         Command::Pick(args) => pick(args, options).map(Outcome::Pick),
         Command::Split(args) => {

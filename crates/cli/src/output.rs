@@ -13,8 +13,8 @@ pub fn warn(label: &str, message: &str) {
     let _ = writeln!(std::io::stderr(), "{label}: {}", clpace_report::plain(message));
 }
 
-/// Gives whether every check passed. `warned` has the notes that were printed already.
-pub fn emit(outcome: Outcome, cli: &Cli, warned: &[Note]) -> clpace::Result<bool> {
+/// Gives the exit code. `warned` has the notes that were printed already.
+pub fn emit(outcome: Outcome, cli: &Cli, warned: &[Note]) -> clpace::Result<u8> {
     let mut said: Vec<&Note> = warned.iter().collect();
     for note in clpace_report::notes(&outcome) {
         if !said.contains(&note) {
@@ -39,21 +39,27 @@ pub fn emit(outcome: Outcome, cli: &Cli, warned: &[Note]) -> clpace::Result<bool
     if let Command::Tune(tune) = &cli.command {
         outputs.extend(tune.t4.as_ref().map(|path| (path, formatted(&document, Format::T4))));
     }
+    let wrapped = document.outcome.wrapped();
+    if let (Command::Trace(trace), Some(result)) = (&cli.command, wrapped) {
+        outputs.extend(trace.chrome.as_ref().map(|path| (path, clpace_report::chrome_trace(result))));
+    }
+    // Another program's stdout is its own.
+    let stream: &mut dyn Write =
+        if wrapped.is_some() { &mut std::io::stderr() } else { &mut std::io::stdout() };
     // Printed even where saving fails, so that the work is not lost.
     let saved = outputs.iter().try_for_each(|(path, text)| files::write_atomically(path, text.as_bytes()));
-    print(&match exported {
-        Some(text) if !cli.common.json || export_format(cli) == Some(Format::T4) => {
-            if outputs.is_empty() {
-                text
-            } else {
-                String::new()
+    print(
+        stream,
+        &match exported {
+            Some(text) if !cli.common.json || export_format(cli) == Some(Format::T4) => {
+                if outputs.is_empty() { text } else { String::new() }
             }
-        }
-        _ if cli.common.json => json(),
-        _ => picked(cli, &document.outcome).unwrap_or_else(|| clpace_report::render(&document.outcome)),
-    })?;
+            _ if cli.common.json => json(),
+            _ => picked(cli, &document.outcome).unwrap_or_else(|| clpace_report::render(&document.outcome)),
+        },
+    )?;
     saved?;
-    Ok(failure.is_none())
+    Ok(wrapped.map(|it| it.exit_code as u8).filter(|code| *code != 0).unwrap_or(failure.is_some().into()))
 }
 
 fn picked(cli: &Cli, outcome: &Outcome) -> Option<String> {
@@ -81,8 +87,8 @@ fn formatted(document: &Document, format: Format) -> String {
     json.unwrap_or_default() + "\n"
 }
 
-fn print(text: &str) -> clpace::Result<()> {
-    match std::io::stdout().write_all(text.as_bytes()) {
+fn print(stream: &mut dyn Write, text: &str) -> clpace::Result<()> {
+    match stream.write_all(text.as_bytes()) {
         Err(cause) if cause.kind() != ErrorKind::BrokenPipe => Err(Place::new("stdout").error(cause).into()),
         _ => Ok(()),
     }

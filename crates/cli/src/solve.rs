@@ -59,7 +59,7 @@ fn interval(text: &str) -> std::result::Result<(f64, f64), &'static str> {
 pub struct Minimize {
     /// OpenCL C with `float objective(const float *x)`, or rastrigin, rosenbrock, ackley, griewank or schwefel
     objective: PathBuf,
-    /// The dimensions, which the source has as DIM [default: as many as `--bounds` lists]
+    /// The dimensions, which the source has as DIM [default: the pairs in `--bounds`, if several]
     #[arg(long, value_name = "N")]
     dim: Option<usize>,
     /// One pair for all dimensions, or one for each, as in 0:1,-5:5

@@ -38,6 +38,7 @@ mod station;
 mod store;
 mod tsp;
 mod tune;
+mod wrap;
 
 pub use bench::{BenchOptions, bench};
 pub use clpace_device::{Cancel, ReadyDevice};
@@ -65,3 +66,4 @@ pub use split::{SplitOptions, Splitter, split};
 pub use store::{clear as clear_store, list as list_store};
 pub use tsp::{TspOptions, tsp};
 pub use tune::{TuneOptions, count, tune, tune_sizes};
+pub use wrap::{BoostOptions, CAPTURE_LIMIT, CaptureOptions, TraceOptions, Wrapped, boost, run, trace};

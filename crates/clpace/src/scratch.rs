@@ -1,5 +1,6 @@
 //! Files that a command makes for its own jobs.
 
+use std::fs::File;
 use std::path::Path;
 
 use clpace_model::error::Place;
@@ -7,10 +8,27 @@ use tempfile::TempDir;
 
 use crate::Result;
 
-/// It is removed when it is dropped.
+/// Only its user can enter it, and it is removed when it is dropped.
 pub fn folder() -> Result<TempDir> {
-    TempDir::with_prefix("clpace")
-        .map_err(|cause| Place::default().error(format!("cannot make a scratch folder: {cause}")).into())
+    folder_in(&std::env::temp_dir())
+}
+
+pub fn folder_in(parent: &Path) -> Result<TempDir> {
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    let made = builder.prefix("clpace").tempdir_in(parent);
+    made.map_err(|cause| {
+        Place::new(parent.display()).error(format!("cannot make a folder there: {cause}")).into()
+    })
+}
+
+/// A new file that only its user can read.
+pub fn private_file(path: &Path) -> std::io::Result<File> {
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.write(true).create_new(true).open(path)
 }
 
 /// As a job file has it.

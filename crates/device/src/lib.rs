@@ -28,5 +28,5 @@ pub use blob::Blob;
 pub use cancel::Cancel;
 pub use discover::{Device, Discovery, discover};
 pub use opencl::ReadyDevice;
-pub use os::INSTALL_ADVICE;
+pub use os::{INSTALL_ADVICE, installed_drivers};
 pub use worker::{Limits, Worker};

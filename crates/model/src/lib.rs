@@ -18,6 +18,7 @@ pub mod problem;
 pub mod rank;
 pub mod result;
 pub mod roofline;
+pub mod safety;
 pub mod search;
 mod sheet;
 pub mod space;

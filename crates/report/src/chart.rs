@@ -90,6 +90,8 @@ pub enum Style {
     Line,
     Steps,
     Dots,
+    /// Thick solid lines, for stretches of time.
+    Bands,
     /// A thin grey line, for an ideal or a baseline.
     Guide,
 }

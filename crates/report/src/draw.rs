@@ -150,7 +150,7 @@ fn curves(Curves { x, y, series, marks }: &Curves) -> (Vec<Plot>, Layout) {
             label: label(&one.name, 48),
             color: colour.into(),
             shape,
-            dasharray: dashes.dasharray(),
+            dasharray: dashes.dasharray().filter(|_| one.style != Style::Bands),
         });
         nth += usize::from(one.style != Style::Guide);
     }
@@ -243,6 +243,9 @@ fn series_plots(
                 plots.extend([Plot::Line(line.with_band(along(|it| it.low), along(|it| it.high))), dots(4.0)])
             }
             Style::Line | Style::Guide => plots.push(Plot::Line(line)),
+            Style::Bands => {
+                plots.push(Plot::Line(line.with_line_style(LineStyle::Solid).with_stroke_width(16.0)))
+            }
             Style::Steps => plots.push(Plot::Line(line.with_step())),
             Style::Dots => plots.push(dots(if data.len() > 10 { 1.8 } else { 6.0 })),
         }

@@ -17,6 +17,7 @@ mod store;
 mod study;
 mod table;
 mod text;
+mod trace;
 mod tune;
 
 use clpace_model::result::{Note, Outcome};
@@ -24,6 +25,7 @@ use clpace_model::result::{Note, Outcome};
 pub use files::{check_chart_path, write_chart, write_report};
 pub use header::render as c_header;
 pub use text::plain;
+pub use trace::chrome as chrome_trace;
 
 /// What a command prints on a terminal.
 pub fn render(outcome: &Outcome) -> String {
@@ -49,6 +51,9 @@ pub fn render(outcome: &Outcome) -> String {
         Outcome::Portability(result) => gallery::render_portability(result),
         Outcome::Minimize(result) => solve::render_minimize(result),
         Outcome::Tsp(result) => solve::render_tsp(result),
+        Outcome::Trace(result) => trace::render(result),
+        Outcome::Boost(result) => trace::render_boost(result),
+        Outcome::Run(result) => trace::run_finding(result) + "\n",
         Outcome::Copied { files } => format!("Wrote {}.\n", files.join(", ")),
         Outcome::Store(listing) => store::render(listing),
         Outcome::Count(count) => tune::render_count(count),
@@ -74,6 +79,6 @@ pub fn notes(outcome: &Outcome) -> Vec<&Note> {
         Outcome::Portability(result) => result.notes.iter().collect(),
         Outcome::Minimize(result) => result.run.notes.iter().collect(),
         Outcome::Tsp(result) => result.search.iter().flat_map(|it| &it.run.notes).collect(),
-        _ => Vec::new(),
+        _ => outcome.wrapped().into_iter().flat_map(|it| &it.notes).collect(),
     }
 }

@@ -65,8 +65,14 @@ pub fn tsp_finding(result: &TspResult) -> String {
 
 pub fn render_tsp(result: &TspResult) -> String {
     let search = result.search.as_ref();
-    let on =
-        search.map(|it| format!(" on {}: {} ants in {} colony(s)", it.run.device.name, it.ants, it.colonies));
+    let on = search.map(|it| {
+        format!(
+            " on {}: {} ants in colonies of {}",
+            it.run.device.name,
+            it.ants,
+            it.ants / it.colonies.max(1)
+        )
+    });
     let effort = search.map(|it| effort(&it.run, it.tours, "tours") + "\n");
     let wrote = (!result.files.is_empty()).then(|| format!("Wrote {}.\n", result.files.join(" and ")));
     let [on, effort, wrote] = [on, effort, wrote].map(Option::unwrap_or_default);

@@ -21,3 +21,4 @@ mod support;
 mod touring;
 mod traps;
 mod tuning;
+mod wrapping;

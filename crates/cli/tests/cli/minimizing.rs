@@ -146,3 +146,18 @@ fn objectives_that_vectors_would_change_keep_their_meaning() {
         assert!((number(&result["best_value"]) - 5.0).abs() < 1e-5, "{body}: {result}");
     }
 }
+
+/// The source's own `#ifdef` stands in for a driver whose vector function is wrong in one small place.
+#[test]
+fn a_value_that_only_vectors_give_is_never_the_answer() {
+    let source = "float objective(const float *x) {\n#ifdef float\nreturn fabs(x[0] - 3) < 1e-4f ? -9.0f : fabs(x[0] - 3);
+        #endif\nreturn fabs(x[0] - 3); }";
+    let result = Sandbox::new(source).json("minimize k.cl --dim 1 --bounds=0:4 --evaluations 5e4");
+    assert!((0.0..1e-5).contains(&number(&result["best_value"])), "{result}");
+}
+
+#[test]
+fn an_objective_that_reads_past_its_point_is_refused() {
+    let sandbox = Sandbox::new("float objective(const float *p) { return p[0] + p[2]; }");
+    sandbox.run("minimize k.cl --bounds=0:1,0:1").fails(2, &["reads p[2]"]);
+}

@@ -1,4 +1,4 @@
-//! Small results that are kept whole: probes, picks and the pinned device.
+//! Small results that are kept whole: probes, picks, the pinned device and the winners of `boost`.
 
 use clpace_model::result::NoteKind;
 use rusqlite::params;
@@ -13,6 +13,7 @@ pub enum Fact {
     Probe,
     Pick,
     Pin,
+    Boost,
 }
 
 impl Fact {
@@ -21,15 +22,27 @@ impl Fact {
             Self::Probe => "probe",
             Self::Pick => "pick",
             Self::Pin => "pin",
+            Self::Boost => "winner",
         }
     }
 }
 
 /// Creates no store. One that cannot be read holds nothing, and is reported when it is next written.
 pub fn recall<T: DeserializeOwned>(options: &Options, fact: Fact, key: &str) -> Option<T> {
+    select(options, "SELECT value FROM facts WHERE kind = ? AND key = ?", [fact.name(), key])?.pop()
+}
+
+pub fn recall_all<T: DeserializeOwned>(options: &Options, fact: Fact) -> Vec<T> {
+    select(options, "SELECT value FROM facts WHERE kind = ?", [fact.name()]).unwrap_or_default()
+}
+
+fn select<T: DeserializeOwned>(
+    options: &Options,
+    sql: &str,
+    values: impl rusqlite::Params,
+) -> Option<Vec<T>> {
     super::path(options).ok().filter(|path| path.exists())?;
-    let sql = "SELECT value FROM facts WHERE kind = ? AND key = ?";
-    Store::open(options).ok()?.rows(sql, [fact.name(), key], |row| from_json(row, 0)).ok()?.pop()
+    Store::open(options).ok()?.rows(sql, values, |row| from_json(row, 0)).ok()
 }
 
 pub fn remember(options: &Options, fact: Fact, key: &str, value: &impl Serialize) -> Result<()> {

@@ -15,7 +15,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::Options;
-pub use facts::{Fact, recall, remember, remember_or_warn};
+pub use facts::{Fact, recall, recall_all, remember, remember_or_warn};
 pub use tunings::{StoredTrial, TuningId, TuningKey};
 
 const FILE_NAME: &str = "store.sqlite";

@@ -34,3 +34,8 @@ static _Thread_local size_t clpace_item;
 #define mul_hi(a, b) (uint)((ulong)(a) * (b) >> 32)
 #define clz __builtin_clz
 #define native_log log
+#define pown pow
+#define powr pow
+#define mad fma
+#define rsqrt(x) (1 / sqrt(x))
+#define clamp(x, low, high) min(max(x, low), high)

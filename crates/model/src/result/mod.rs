@@ -8,6 +8,7 @@ mod pick;
 mod probe;
 mod solve;
 mod study;
+mod trace;
 mod tune;
 
 use std::path::Path;
@@ -27,6 +28,7 @@ pub use pick::{Basis, Crossover, Excluded, JobTime, PickResult, Ranked, SplitDev
 pub use probe::{Directions, Probe, ProbeResult, ProbedDevice, TransferRates};
 pub use solve::{Ending, Foraging, Milestone, MinimizeResult, Run, Shape, TspResult};
 pub use study::{BreakEven, CompareResult, Measured, ScalePoint, ScaleResult, Sweep, Swept, magnitude};
+pub use trace::{Boost, Builds, Idle, KernelTrace, Span, SpanKind, Times, TraceResult, TransferTrace};
 pub use tune::{
     Finalist, Gain, Importance, SearchSummary, SizeTunings, SpaceCount, Status, Stop, Trial, TuneResult,
 };
@@ -98,6 +100,9 @@ pub enum Outcome {
     Portability(Box<Portability>),
     Minimize(Box<MinimizeResult>),
     Tsp(Box<TspResult>),
+    Trace(Box<TraceResult>),
+    Boost(Box<TraceResult>),
+    Run(Box<TraceResult>),
     Copied { files: Vec<String> },
     Compare(Box<CompareResult>),
     Report { findings: Vec<String>, files: Vec<String> },
@@ -105,6 +110,15 @@ pub enum Outcome {
 }
 
 impl Outcome {
+    /// Of a command that ran another program.
+    pub fn wrapped(&self) -> Option<&TraceResult> {
+        if let Self::Trace(result) | Self::Boost(result) | Self::Run(result) = self {
+            Some(result)
+        } else {
+            None
+        }
+    }
+
     /// The check that failed, if one did.
     pub fn failure(&self) -> Option<String> {
         match self {
@@ -122,6 +136,9 @@ impl Outcome {
                 "no point met the constraints; the nearest breaks them by {:e}",
                 result.violation
             )),
+            Self::Trace(result) => {
+                result.capture_failure.as_ref().map(|why| format!("the launch was not captured: {why}"))
+            }
             Self::Gallery(result) => result.results.iter().find(|it| !it.verified).map(|it| {
                 format!(
                     "{} failed on {}: {}",

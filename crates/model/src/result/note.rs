@@ -22,6 +22,7 @@ pub enum NoteKind {
     NoBaseline,
     NoCounts,
     NoGoodDivisor,
+    NotHooked,
     NotTuned,
     PinAbsent,
     SeesWorkGroup,

@@ -42,7 +42,13 @@ pub fn read(sheet: &Sheet, place: &Place) -> Result<Cities> {
     if let Some(((place, cell), _)) = off_earth {
         return Err(place.error(format!("the latitude {cell} is not within ±90")));
     }
-    let ids = named(&["id", "city", "node", "number"]).or(Some(0).filter(|&first| counts_rows(sheet, first)));
+    let mut seen = HashSet::new();
+    let mut numbered =
+        id.into_iter().flat_map(|id| sheet.cells(id)).filter(|(_, cell)| cell.parse::<i64>().is_ok());
+    if let Some((place, cell)) = numbered.find(|(_, cell)| !seen.insert(*cell)) {
+        return Err(place.error(format!("city {cell} is given twice")));
+    }
+    let ids = id.or(Some(0).filter(|&first| counts_rows(sheet, first)));
     let numbers =
         ids.filter(|column| ![x, y].contains(column)).and_then(|column| whole_and_distinct(sheet, column));
     let numbers = numbers.unwrap_or_else(|| (1..=xs.len() as i64).collect());

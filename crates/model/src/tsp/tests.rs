@@ -69,7 +69,8 @@ fn a_table_gives_its_own_numbers_and_true_lengths() {
     let cities = read("name;Y;id;X\nA;0;30;0\nB;0,4;10;0,3\n").unwrap();
     assert_eq!((cities.describe(&[1, 0]).tour, cities.length(&[1, 0])), (vec![30, 10], 1.0));
     assert_eq!(read("1,0,0\n0,3,4\n").unwrap().numbers, [1, 0]);
-    assert_eq!(read("lon,lat\n10,0\n77,90\n").unwrap().distance(0, 1).round(), 10008.0);
+    assert_eq!(read("lon_deg,Lat (N)\n10,0\n77,90\n").unwrap().distance(0, 1).round(), 10008.0);
+    assert!(read("id,x\n1,5\n2,6\n").is_err() && read("id,x,y\n1,5,5\n1,6,6\n").is_err());
     assert!(read("5,0,0\n5,3,4\n").unwrap_err().message.contains("unclear"));
 }
 

@@ -5,6 +5,7 @@ mod gallery;
 mod scale;
 mod solve;
 mod timing;
+mod trace;
 mod tune;
 
 use clpace_model::device::DeviceInfo;
@@ -90,6 +91,9 @@ pub fn of(document: &Document) -> Vec<Section> {
         Outcome::Portability(result) => vec![gallery::portability(result)],
         Outcome::Minimize(result) => vec![solve::minimize(result)],
         Outcome::Tsp(result) => vec![solve::tsp(result)],
+        Outcome::Trace(result) => vec![trace::trace(result)],
+        Outcome::Boost(result) => vec![trace::boost(result)],
+        Outcome::Run(result) => vec![trace::run(result)],
         Outcome::Copied { .. } => vec![said("A copied workload")],
         Outcome::Count(_) => vec![said("The size of a space")],
         Outcome::Store(_) => vec![said("The store")],

@@ -1,0 +1,48 @@
+"""What the hook costs a launch, and what `boost` gains. Needs OpenCL's headers; CLPACE_DEVICE=gpu takes a GPU."""
+
+import os
+import subprocess
+import tempfile
+from statistics import median
+
+from harness import CLPACE, ROOT, clpace, run
+
+SHARED = ROOT / "crates/cli/tests/cli/programs"
+SOURCE = str(ROOT / "benchmarks/programs/kernels.cl")
+
+
+def launched(command: list[str]) -> tuple[str, int]:
+    """The output's digest, and the nanoseconds that the program saw its kernel take."""
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    return done.stdout, int(done.stderr.partition(" took ")[2].split()[0])
+
+
+with tempfile.TemporaryDirectory() as folder:
+    os.chdir(folder)
+    os.environ["CLPACE_HOME"] = folder
+    for path in (ROOT / "benchmarks/programs/tiny.c", SHARED / "launch.c"):
+        subprocess.run(["cc", "-O2", f"-I{SHARED}", path, "-o", path.stem, "-l:libOpenCL.so.1"], check=True)
+
+    # A winner for local size 1 is stored. With 256, `run` has to look each launch up and leave it alone.
+    subprocess.run([CLPACE, "boost", "--", "./tiny", SOURCE, "100", "1"], capture_output=True, check=True)
+    ways = {"alone": [], "trace": [CLPACE, "trace", "--"], "run": [CLPACE, "run", "--"]}
+    cases = [(name, [*way, "./tiny", SOURCE, "100000", "256"]) for name, way in ways.items()]
+    cases.append(("run, changed", [*ways["run"], "./tiny", SOURCE, "100000", "1"]))
+    rounds = [[run(command, cold=False)[1]["ns"] for _, command in cases] for _ in range(7)]
+    for (name, _), times in zip(cases, zip(*rounds, strict=True), strict=True):
+        print(f"{name}: {median(times):.0f} ns a launch, from {min(times):.0f} to {max(times):.0f}")
+    for launches in (10**6, 10**7):
+        result = run([*ways["trace"], "./tiny", SOURCE, str(launches), "256"], cold=False)[1]
+        print(f"{launches} traced launches: {result['peak_kib'] / 1024:.1f} MiB")
+
+    for kernel, size, local, length in (
+        ("smooth", 2**24, 1, 2**24),
+        ("smooth", 16777213, 0, 16777213),
+        ("product", 4096, 256, 4096**2),
+    ):
+        program = ["env", f"LEN={length}", "./launch", SOURCE, str(size), str(local), str(size), kernel]
+        subprocess.run([CLPACE, "boost", "--", *program], stdout=subprocess.DEVNULL, check=True)
+        (expected, before), (found, after) = launched(program), launched([*ways["run"], *program])
+        print(f"{kernel} at {size}, local {local}: {before / after:.2f} times faster, same output: {found == expected}")
+    subprocess.run([CLPACE, "trace", "--capture=product", "--", *program], capture_output=True, check=True)
+    print("tune finds", clpace("tune", "product-capture/job.toml", cold=False)[1]["gain_over_default"]["speedup"])

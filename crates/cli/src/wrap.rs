@@ -1,0 +1,100 @@
+//! The flags of the commands that run another program.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::Args;
+use clpace::model::error::Place;
+use clpace::model::files::check_writable;
+use clpace::model::result::Outcome;
+use clpace::{BoostOptions, CaptureOptions, Options, Result, TraceOptions, Wrapped};
+
+#[derive(Args)]
+pub struct Program {
+    /// The program and its arguments, after `--`
+    #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
+    command: Vec<OsString>,
+}
+
+impl Program {
+    /// A terminal sends Ctrl-C to the program itself, but SIGTERM has to be passed on.
+    pub fn wrapped(&self) -> Result<Wrapped> {
+        let wrapped = Wrapped { command: self.command.clone(), ..Wrapped::default() };
+        signal_hook::flag::register(signal_hook::consts::SIGTERM, wrapped.terminate.clone())
+            .map_err(|cause| Place::default().error(cause))?;
+        Ok(wrapped)
+    }
+}
+
+#[derive(Args)]
+struct Limit {
+    /// For the data of all captures together
+    #[arg(long, value_name = "MIB", default_value_t = clpace::CAPTURE_LIMIT >> 20)]
+    capture_limit: u64,
+}
+
+impl Limit {
+    fn bytes(&self) -> u64 {
+        self.capture_limit.saturating_mul(1 << 20)
+    }
+}
+
+#[derive(Args)]
+pub struct Trace {
+    /// Time every command, where short ones would be sampled
+    #[arg(long)]
+    all: bool,
+    /// Also save the timeline as a Chrome trace, which Perfetto opens
+    #[arg(long, value_name = "FILE")]
+    pub chrome: Option<PathBuf>,
+    /// Turn a launch of this kernel into a job
+    #[arg(long, value_name = "KERNEL")]
+    capture: Option<String>,
+    /// Which of its launches
+    #[arg(long, value_name = "N", default_value_t = 1, requires = "capture", value_parser = clap::value_parser!(u64).range(1..))]
+    launch: u64,
+    /// A new folder for the job [default: KERNEL-capture]
+    #[arg(long, value_name = "FOLDER", requires = "capture")]
+    into: Option<PathBuf>,
+    #[command(flatten)]
+    limit: Limit,
+    #[command(flatten)]
+    program: Program,
+}
+
+impl Trace {
+    pub fn run(&self, options: &Options) -> Result<Outcome> {
+        self.chrome.as_deref().map(check_writable).transpose()?;
+        let capture = self.capture.clone().map(|kernel| CaptureOptions {
+            folder: self.into.clone().unwrap_or(format!("{kernel}-capture").into()),
+            launch: self.launch,
+            most_bytes: self.limit.bytes(),
+            kernel,
+        });
+        Ok(Outcome::Trace(
+            clpace::trace(&self.program.wrapped()?, options, &TraceOptions { every: self.all, capture })?
+                .into(),
+        ))
+    }
+}
+
+#[derive(Args)]
+pub struct Boost {
+    #[command(flatten)]
+    limit: Limit,
+    #[command(flatten)]
+    program: Program,
+}
+
+impl Boost {
+    pub fn run(&self, options: &Options) -> Result<Outcome> {
+        Ok(Outcome::Boost(
+            clpace::boost(
+                &self.program.wrapped()?,
+                options,
+                &BoostOptions { most_bytes: self.limit.bytes() },
+            )?
+            .into(),
+        ))
+    }
+}

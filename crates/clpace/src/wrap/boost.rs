@@ -1,0 +1,303 @@
+//! Finding better local sizes for a program's kernels, where that cannot change its results.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::path::Path;
+use std::time::Duration;
+
+use clpace_device::protocol::{MemorySetup, Start, TimeMode};
+use clpace_device::{Blob, Device};
+use clpace_hook::format::Record;
+use clpace_hook::split;
+use clpace_model::check::Pattern;
+use clpace_model::job::JobDraft;
+use clpace_model::kernel::{Argument as Bound, Launch};
+use clpace_model::problem::is_awkward;
+use clpace_model::result::{Boost, Role, TraceResult};
+use clpace_model::safety::{self, Safe};
+use clpace_model::stats::{Interval, median};
+use clpace_model::timer::{Clock, race};
+use clpace_model::types::Layout;
+use clpace_model::units::extent;
+use clpace_model::verdict::Verdict;
+
+use super::capture::{self, Subject, cannot};
+use super::findings::NOTABLE;
+use super::recording::{Argument, Capture, Launched, Recording};
+use super::session::Session;
+use super::winner::{self, Winner};
+use super::{CAPTURE_LIMIT, Wrapped, summary};
+use crate::error::out_of_memory;
+use crate::rig::Rig;
+use crate::station::{Candidate, Station};
+use crate::tune::{self, Crew};
+use crate::{Error, Event, Options, Result, TuneOptions, devices, scratch};
+
+const MOST_KERNELS: usize = 24;
+/// For one kernel's search, where the caller gives no time.
+const TUNING: Duration = Duration::from_secs(10);
+const TRIALS: usize = 48;
+const DUEL: Duration = Duration::from_secs(1);
+/// A smaller gain on one captured launch may not hold in the program.
+const LEAST_GAIN: f64 = 0.05;
+/// Of a preprocessed source.
+const TEXT_BYTES: usize = 8 << 20;
+
+#[derive(Clone, Debug)]
+pub struct BoostOptions {
+    pub most_bytes: u64,
+}
+
+impl Default for BoostOptions {
+    fn default() -> Self {
+        Self { most_bytes: CAPTURE_LIMIT }
+    }
+}
+
+/// Runs the program once, and stores the winners for `run`. Cancelling keeps those so far.
+pub fn boost(program: &Wrapped, options: &Options, settings: &BoostOptions) -> Result<TraceResult> {
+    let session = Session::new(vec![
+        Record::new("time").field(false),
+        Record::new("capture").field(settings.most_bytes),
+    ])?;
+    let recording = session.run(program)?;
+    let mut result = summary::of(&recording);
+    let total_ns: f64 = result.kernels.iter().map(|it| it.times.total_ns).sum();
+    let notable =
+        result.kernels.iter().take(MOST_KERNELS).filter(|it| it.times.total_ns >= NOTABLE * total_ns).count();
+    let each = Options {
+        time: Some(options.time.map_or(TUNING, |time| time / notable.max(1) as u32)),
+        ..options.clone()
+    };
+    let mut booster = Booster { recording: &recording, options: each, devices: None, crews: HashMap::new() };
+    for (nth, (kernel, launched)) in result.kernels.iter_mut().zip(summary::launched(&recording)).enumerate()
+    {
+        let outcome = if nth < notable {
+            booster.improve(launched, &mut kernel.boost)
+        } else {
+            cannot("takes too little of the time")
+        };
+        kernel.boost.left_alone = outcome.err().map(|error| match error {
+            Error::Interrupted => "`boost` was interrupted".into(),
+            error => error.to_string().lines().next().unwrap_or_default().into(),
+        });
+    }
+    Ok(result)
+}
+
+struct Booster<'a> {
+    recording: &'a Recording,
+    options: Options,
+    devices: Option<Vec<Device>>,
+    /// By the device's identity.
+    crews: HashMap<String, Crew>,
+}
+
+impl Booster<'_> {
+    fn improve(&mut self, launched: &Launched, said: &mut Boost) -> Result<()> {
+        let (recording, options) = (self.recording, &self.options);
+        let Some(capture) = recording
+            .captures
+            .iter()
+            .filter(|it| it.launched == *launched)
+            .min_by_key(|it| it.obstacle != "none")
+        else {
+            return cannot("was not captured: it is a task, or this shape was launched too few times");
+        };
+        if capture.aliased {
+            return cannot("has arguments that alias each other");
+        }
+        options.report(Event::Stage(&format!("examining {}", launched.name)));
+        let crew = match self.crews.entry(launched.program.device.clone()) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(free) => {
+                let all = self.devices.take().map_or_else(|| devices::all(options).map(|it| it.0), Ok)?;
+                let device = capture::device_of(launched, self.devices.insert(all))?;
+                free.insert(Crew {
+                    stations: vec![Station::new(&device, ".".as_ref(), options.limits())],
+                    device,
+                })
+            }
+        };
+        let subject = Subject::of(launched, &mut crew.stations[0])?;
+        let safe = prove(&subject, capture, &mut crew.stations[0])?;
+        let folder = scratch::folder()?;
+        subject.write_job(recording, capture, &mut crew.stations[0], folder.path())?;
+        let (rig, found) = search(launched, &safe, folder.path(), crew, options)?;
+        let is_faster =
+            found.map(|local| confirm(&rig, launched, local, &mut crew.stations[0], said)).transpose()?;
+        let Some(new_local) = found.filter(|_| is_faster == Some(true)) else {
+            winner::keep(launched, None, options);
+            return cannot(match is_awkward(&launched.global()) && !safe.may_split {
+                true => "reads its global size or offset, so it cannot be launched in parts",
+                false => "is no faster with another local size, beyond the noise",
+            });
+        };
+        let value = |index: usize| {
+            if let Some(Argument::Value(bytes)) = capture.arguments.get(index) {
+                bytes.clone()
+            } else {
+                Vec::new()
+            }
+        };
+        let header = |path: &Path| {
+            Ok((
+                path.display().to_string(),
+                std::fs::read(path).map_err(clpace_model::files::unreadable(path))?,
+            ))
+        };
+        let winner = Winner {
+            program: (*launched.program).clone(),
+            kernel: launched.name.clone(),
+            axes: launched.sizes.axes,
+            global: launched.sizes.global,
+            local: launched.sizes.local,
+            new_local,
+            memories: (0..)
+                .zip(&subject.kernel.parameters)
+                .filter(|it| it.1.kind.is_memory())
+                .map(|it| it.0)
+                .collect(),
+            pinned: safe.pinned.iter().map(|&index| (index, value(index))).collect(),
+            headers: subject.source.all_files().skip(1).map(|it| header(&it.path)).collect::<Result<_>>()?,
+        };
+        subject.source.check_headers_unchanged()?;
+        winner::keep(launched, Some(&winner), options);
+        said.new_local = Some(listed(new_local, launched));
+        Ok(())
+    }
+}
+
+fn listed(sizes: [usize; 3], launched: &Launched) -> Vec<u64> {
+    sizes[..launched.sizes.axes].iter().map(|&size| size as u64).collect()
+}
+
+fn prove(subject: &Subject, capture: &Capture, station: &mut Station) -> Result<Safe> {
+    if subject.kernel.uses_local_memory() {
+        return cannot("uses local memory");
+    } else if subject.kernel.required_local.is_some() {
+        return cannot("has a required work-group size");
+    } else if subject.source.has_unknown_headers {
+        return cannot("names a header through a macro or an option");
+    }
+    let integer = |(argument, layout): (&Argument, Option<Layout>)| match (argument, &layout?.fields[..]) {
+        (Argument::Value(bytes), [field]) if !field.scalar.is_float() && bytes.len() == field.scalar.size => {
+            Some(field.scalar.int_of(field.scalar.read_bits(bytes)))
+        }
+        _ => None,
+    };
+    let integers: Vec<_> = capture.arguments.iter().zip(subject.layouts(station)?).map(integer).collect();
+    let ids: Vec<_> = capture.launched.global().into_iter().map(|size| 0..=size.saturating_sub(1)).collect();
+    safety::examine(&preprocessed(subject, station)?, &subject.kernel.name, &ids, &integers).or_else(cannot)
+}
+
+fn preprocessed(subject: &Subject, station: &mut Station) -> Result<String> {
+    let built = match station
+        .worker()?
+        .build(safety::expansion_program(&subject.source), &(subject.source.driver_options() + " -w"))
+    {
+        Err(failure) if !failure.is_fatal() => {
+            return cannot("has a source that the driver could not show after preprocessing");
+        }
+        built => built?,
+    };
+    let (zero, mut text) = (Pattern(0), Blob::new(TEXT_BYTES).map_err(out_of_memory)?);
+    station.prepare(&[MemorySetup {
+        bytes: TEXT_BYTES,
+        image: None,
+        guard_bytes: 4096,
+        guard: zero,
+        start: Start::Pattern(zero),
+        role: Role::Output,
+    }])?;
+    let args = [
+        ("text".into(), Bound::Memory(0)),
+        ("room".into(), Bound::Bytes((TEXT_BYTES as u32).to_le_bytes().into())),
+    ]
+    .into();
+    let launch = Launch {
+        kernel: safety::EXPANSION_KERNEL.into(),
+        global: vec![1],
+        local: Some(vec![1]),
+        offset: Vec::new(),
+        args,
+    };
+    let worker = station.worker()?;
+    worker
+        .run(built.program, &[launch])
+        .and_then(|_| worker.download(0, &mut text))
+        .and_then(|()| worker.release(built.program))?;
+    safety::expanded(&text).map_or_else(|| cannot("is too long to examine"), Ok)
+}
+
+/// Gives the best explicit local size, if it is not the program's own. A launch that has to go in parts is
+/// tuned on a body that many sizes divide.
+fn search(
+    launched: &Launched,
+    safe: &Safe,
+    folder: &Path,
+    crew: &mut Crew,
+    options: &Options,
+) -> Result<(Rig, Option<[usize; 3]>)> {
+    let (mut draft, global) = (JobDraft::open(folder.join(capture::JOB))?, launched.global());
+    if safe.may_split && is_awkward(&global) {
+        let round = |(size, most): (&u64, u64)| size - size % (1 << (size / 4).max(1).ilog2()).min(most);
+        draft = draft
+            .local("NULL")
+            .global(&extent(&global.iter().zip([1024, 16, 4]).map(round).collect::<Vec<_>>()));
+    }
+    options.report(Event::Stage(&format!("tuning {}", launched.name)));
+    let (rig, started) = crew.make_ready(&draft.validate()?, options)?;
+    let (tuning, _) = tune::search(
+        &rig,
+        options,
+        &TuneOptions { budget: Some(TRIALS), ..TuneOptions::default() },
+        started,
+        crew,
+    )?;
+    let mut trials: Vec<_> =
+        tuning.trials.iter().filter_map(|it| Some((it.time_ns()?, &it.configuration))).collect();
+    trials.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let mut ranked =
+        tuning.finalists.iter().map(|it| &it.configuration).chain(trials.into_iter().map(|it| it.1));
+    let best = ranked
+        .find_map(|it| it.launch.local.as_ref())
+        .map(|local| [0, 1, 2].map(|axis| local.get(axis).map_or(1, |&it| it as usize)));
+    Ok((rig, best.filter(|best| *best != launched.sizes.local)))
+}
+
+/// Runs the program's own launch against the one that the hook would make. Gives whether that is faster.
+fn confirm(
+    rig: &Rig,
+    launched: &Launched,
+    local: [usize; 3],
+    station: &mut Station,
+    said: &mut Boost,
+) -> Result<bool> {
+    let Candidate { program, launches } = rig.load(station, &rig.default)?;
+    let original = Launch { global: launched.global(), local: launched.local(), ..launches[0].clone() };
+    let part = |(offset, size)| Launch {
+        global: listed(size, launched),
+        local: Some(listed(split::local_for(size, local), launched)),
+        offset: listed(offset, launched),
+        ..original.clone()
+    };
+    let parts: Vec<Launch> = split::parts(launched.sizes.global, local).map(part).collect();
+    let sides =
+        [vec![original.clone()], parts].map(|launches| Candidate { program: program.clone(), launches });
+    if station.run(&sides[0], rig.setups())?.memories != station.run(&sides[1], rig.setups())?.memories {
+        return cannot("gives other bits with another local size");
+    }
+    let mut time = |side: usize, count| station.time(&sides[side], rig.setups(), count, TimeMode::Warm);
+    let (clock, _) =
+        Clock::choose(&clpace_model::timer::screen(|count| time(0, count), Clock::Events, None)?.samples);
+    let decided = |ratio: Interval| Verdict::of(ratio, LEAST_GAIN) != Verdict::Unclear;
+    let [before, after] = race::duel(clock, DUEL.as_nanos() as f64, decided, time)?;
+    let wall = |record: &race::Record| median(&Clock::Wall.times(&record.samples));
+    // Events leave out what the further parts cost to launch.
+    let pays_for_parts = sides[1].launches.len() == 1 || wall(&after) < wall(&before);
+    let is_faster = pays_for_parts && Verdict::of(after.ratio_to(&before), LEAST_GAIN) == Verdict::Faster;
+    (said.before_ns, said.after_ns) =
+        (Some(median(&before.rounds_ns)), is_faster.then(|| median(&after.rounds_ns)));
+    Ok(is_faster)
+}

@@ -1,0 +1,269 @@
+//! A captured launch as an ordinary job.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use clpace_device::Device;
+use clpace_hook::format::contents_name;
+use clpace_model::error::{Place, suggest};
+use clpace_model::files::folder_of;
+use clpace_model::job::Macros;
+use clpace_model::job::source::{Source, SourceFile};
+use clpace_model::kernel::{KernelInfo, Parameter, ParameterKind};
+use clpace_model::type_probe::TypeProbe;
+use clpace_model::types::Layout;
+use regex_lite::{Captures, Regex};
+use toml::{Table, Value, toml};
+
+use super::recording::{Argument, Capture, Launched, Recording};
+use super::{CaptureOptions, summary};
+use crate::rig::inspect;
+use crate::station::{Program, Station};
+use crate::{Error, Options, Result, devices, scratch};
+
+pub const JOB: &str = "job.toml";
+const SOURCE: &str = "kernel.cl";
+
+/// `why` follows "it".
+pub fn cannot<T>(why: impl std::fmt::Display) -> Result<T> {
+    Err(Error::Check(format!("it {why}")))
+}
+
+/// Before the program runs, since it may not be safe to run twice.
+pub fn check_folder(folder: &Path) -> Result<()> {
+    if folder.exists() && !folder.read_dir().is_ok_and(|mut entries| entries.next().is_none()) {
+        return Err(Place::new(folder.display())
+            .error("it is already there")
+            .fix("name a new folder with `--into`")
+            .into());
+    }
+    scratch::folder_in(folder_of(folder)).map(drop)
+}
+
+/// The folder appears whole or not at all. Gives its job.
+pub fn keep(recording: &Recording, wanted: &CaptureOptions, options: &Options) -> Result<PathBuf> {
+    let Some(capture) = recording.captures.first() else {
+        let names: Vec<&str> = summary::launched(recording).iter().map(|it| it.name.as_str()).collect();
+        return match names.contains(&wanted.kernel.as_str()) || names.is_empty() {
+            true => cannot(format!("had no launch number {}", wanted.launch)),
+            false => cannot(format!("was never launched; {}", suggest(&wanted.kernel, names))),
+        };
+    };
+    let device = device_of(&capture.launched, &devices::all(options)?.0)?;
+    let mut station = Station::new(&device, ".".as_ref(), options.limits());
+    let draft = scratch::folder_in(folder_of(&wanted.folder))?;
+    Subject::of(&capture.launched, &mut station)?.write_job(
+        recording,
+        capture,
+        &mut station,
+        draft.path(),
+    )?;
+    std::fs::rename(draft.path(), &wanted.folder)
+        .map_err(|cause| Place::new(wanted.folder.display()).error(cause))?;
+    Ok(wanted.folder.join(JOB))
+}
+
+pub fn device_of(launched: &Launched, all: &[Device]) -> Result<Device> {
+    let found = all.iter().find(|it| it.info.identity() == launched.program.device).cloned();
+    found.map_or_else(
+        || cannot(format!("ran on {}, which is a sub-device or is not installed", launched.program.device)),
+        Ok,
+    )
+}
+
+/// A launched kernel, built again.
+pub struct Subject {
+    pub source: Source,
+    pub kernel: KernelInfo,
+}
+
+impl Subject {
+    pub fn of(launched: &Launched, station: &mut Station) -> Result<Self> {
+        let [text, options, folder] =
+            [&launched.program.source, &launched.program.options, &launched.program.folder]
+                .map(|it| String::from_utf8_lossy(it).into_owned());
+        if text.trim().is_empty() {
+            return cannot("has no source: its program was loaded from a binary, or linked");
+        }
+        // The program's relative paths start where it ran.
+        let include =
+            Regex::new(r#"(^|\s)-I\s*(?:"([^"]*)"|(\S+))"#).map_err(|cause| Place::default().error(cause))?;
+        let option = |path: &str| {
+            Some(Path::new(&folder).join(path).display().to_string())
+                .filter(|it| !it.contains(' '))
+                .map(|it| format!(" -I {it}"))
+        };
+        let anchored = |found: &Captures| {
+            option(found.get(2).or(found.get(3)).map_or("", |it| it.as_str())).unwrap_or(found[0].into())
+        };
+        let own = text.contains("include").then(|| option("")).flatten().unwrap_or_default();
+        let options = format!("{}{own}", include.replace_all(&options, anchored));
+        let source = Source::new(
+            vec![SourceFile { path: Path::new(&folder).join(SOURCE), text }],
+            options.trim(),
+            folder.as_ref(),
+        )?;
+        let built = inspect::build(station, &Program::new(&source, Macros::default()))?;
+        let kernel = built.kernels.iter().find(|it| it.name == launched.name).cloned();
+        kernel.map_or_else(|| cannot("is not in its program's source"), |kernel| Ok(Self { source, kernel }))
+    }
+
+    /// Of each parameter that has one.
+    pub fn layouts(&self, station: &mut Station) -> Result<Vec<Option<Layout>>> {
+        let typed = || self.kernel.parameters.iter().map(|it| it.kind.has_layout().then_some(&it.type_name));
+        let unknown = typed()
+            .flatten()
+            .filter(|name| Layout::builtin(name).is_none())
+            .map(|name| (name.clone(), Default::default()));
+        let program = Program::new(&self.source, Macros::default());
+        let found: BTreeMap<_, _> = inspect::layouts(
+            station,
+            &program,
+            &TypeProbe(unknown.collect()),
+            &Place::new(&self.kernel.name),
+        )?;
+        Ok(typed().map(|name| Layout::builtin(name?).or(found.get(name?).cloned())).collect())
+    }
+
+    pub fn write_job(
+        &self,
+        recording: &Recording,
+        capture: &Capture,
+        station: &mut Station,
+        folder: &Path,
+    ) -> Result<()> {
+        match capture.obstacle.as_str() {
+            "shared" => return cannot("uses shared virtual memory"),
+            "large" => return cannot("has more data than `--capture-limit` leaves room for"),
+            "overlap" => return cannot("has arguments that overlap in memory"),
+            _ if capture.has_offset => return cannot("has a global offset, which a job cannot state"),
+            _ => {}
+        }
+        let save = |name: &str, contents: &mut dyn Read| {
+            let path = folder.join(name);
+            scratch::private_file(&path)
+                .and_then(|mut file| io::copy(contents, &mut file))
+                .map_err(|cause| Place::new(path.display()).error(cause))
+        };
+        let (mut args, mut renames, parameters) = (Table::new(), Table::new(), &self.kernel.parameters);
+        for (index, (parameter, layout)) in parameters.iter().zip(self.layouts(station)?).enumerate() {
+            let (name, argument) =
+                (&parameter.name, capture.arguments.get(index).unwrap_or(&Argument::Unset));
+            if let Argument::Same(earlier) = argument {
+                renames.extend(parameters.get(*earlier).map(|it| (name.clone(), it.name.clone().into())));
+                continue;
+            }
+            let mut setting = self.setting(parameter, layout.as_ref(), argument)?;
+            if let (Value::Table(table), true) = (&mut setting, parameter.kind.is_memory()) {
+                if !recording.saved.contains(&(capture.number, index)) {
+                    return cannot(format!(
+                        "never ran, or the contents of `{name}` could not be read and saved"
+                    ));
+                }
+                // A buffer may have a few bytes beyond its last element.
+                let whole = if let (Argument::Buffer(bytes), Some(layout)) = (argument, &layout) {
+                    bytes - bytes % layout.size as u64
+                } else {
+                    u64::MAX
+                };
+                let (path, file) =
+                    (recording.folder.join(contents_name(capture.number, index)), format!("{name}.bin"));
+                save(
+                    &file,
+                    &mut File::open(&path).map_err(clpace_model::files::unreadable(&path))?.take(whole),
+                )?;
+                table.insert("file".into(), file.into());
+            }
+            args.insert(name.clone(), setting);
+        }
+        let sizes =
+            |sizes: Vec<u64>| Value::Array(sizes.into_iter().map(|size| (size as i64).into()).collect());
+        let mut launch = Table::from_iter([
+            ("kernel".into(), self.kernel.name.clone().into()),
+            ("global".into(), sizes(capture.launched.global())),
+        ]);
+        launch.extend(capture.launched.local().map(|local| ("default_local".into(), sizes(local))));
+        let mut job = Table::from_iter([
+            ("source".into(), SOURCE.into()),
+            ("options".into(), self.source.options.clone().into()),
+        ]);
+        if renames.is_empty() {
+            job.extend(launch);
+        } else {
+            launch.insert("args".into(), renames.into());
+            job.insert("steps".into(), vec![launch].into());
+        }
+        job.insert("args".into(), args.into());
+        save(SOURCE, &mut &capture.launched.program.source[..])?;
+        save(
+            JOB,
+            &mut format!("# A captured launch. Its .bin files hold the program's own data.\n{job}")
+                .as_bytes(),
+        )?;
+        Ok(())
+    }
+
+    fn setting(
+        &self,
+        Parameter { name, kind, type_name }: &Parameter,
+        layout: Option<&Layout>,
+        argument: &Argument,
+    ) -> Result<Value> {
+        let table = match (kind, argument, layout) {
+            (ParameterKind::Global { .. } | ParameterKind::Constant, Argument::Buffer(_), _) => Table::new(),
+            (ParameterKind::Local, Argument::Absent(bytes), Some(layout)) => {
+                toml!(len = (bytes.div_ceil(layout.size as u64) as i64))
+            }
+            (ParameterKind::Image { dimensions, .. }, Argument::Image(codes, sides), _) => {
+                match image(codes, &sides[..*dimensions]) {
+                    Some(table) => table,
+                    None => {
+                        return cannot(format!("has an image format that a job cannot state, in `{name}`"));
+                    }
+                }
+            }
+            (
+                ParameterKind::Sampler,
+                &Argument::Sampler([normalized, address @ 0x1130..=0x1134, filter]),
+                _,
+            ) => {
+                let address =
+                    ["none", "clamp_to_edge", "clamp", "repeat", "mirrored_repeat"][address - 0x1130];
+                toml!(normalized = (normalized != 0) address = address filter = (if filter == 0x1141 { "linear" } else { "nearest" }))
+            }
+            (ParameterKind::Value, Argument::Value(bytes), Some(layout)) if bytes.len() == layout.size => {
+                if layout.members.is_some() && self.source.mentions("union") {
+                    return cannot(format!(
+                        "may take a union in `{name}`, of which a job states only the first member"
+                    ));
+                }
+                let number =
+                    |field: &clpace_model::types::Field| match field.scalar.read_bits(&bytes[field.offset..])
+                    {
+                        bits if field.scalar.is_float() => Value::Float(field.scalar.number_of(bits)),
+                        bits => i64::try_from(field.scalar.int_of(bits))
+                            .map_or(bits.to_string().into(), Value::Integer),
+                    };
+                let mut numbers: Vec<Value> = layout.fields.iter().map(number).collect();
+                return Ok(if numbers.len() == 1 { numbers.remove(0) } else { numbers.into() });
+            }
+            (_, Argument::Absent(_), _) => return cannot(format!("has a null buffer in `{name}`")),
+            _ => return cannot(format!("has an argument that a job cannot state: `{type_name} {name}`")),
+        };
+        Ok(table.into())
+    }
+}
+
+fn image(&[_, order, channel]: &[usize; 3], sides: &[usize]) -> Option<Table> {
+    /// From `CL_SNORM_INT8` on. The packed ones have no name in a job.
+    const FORMATS: [&str; 15] = [
+        "snorm8", "snorm16", "unorm8", "unorm16", "", "", "", "int8", "int16", "int32", "uint8", "uint16",
+        "uint32", "half", "float",
+    ];
+    let channels = [(0x10B0, 1), (0x10B2, 2), (0x10B5, 4)].into_iter().find(|it| it.0 == order)?.1;
+    let format = *FORMATS.get(channel.checked_sub(0x10D0)?).filter(|it| !it.is_empty())?;
+    let shape: Vec<i64> = sides.iter().map(|&side| side as i64).collect();
+    Some(toml!(shape = shape channels = channels format = format))
+}

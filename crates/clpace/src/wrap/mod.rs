@@ -1,0 +1,82 @@
+//! Tracing and speeding up a program that is not changed: it runs with the hook inside.
+
+mod boost;
+mod capture;
+mod findings;
+mod recording;
+mod session;
+mod summary;
+mod winner;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use clpace_hook::format::Record;
+use clpace_model::result::{NoteKind, TraceResult};
+
+use crate::{Error, Options, Result};
+pub use boost::{BoostOptions, boost};
+use session::Session;
+
+/// For all of a run's captures together.
+pub const CAPTURE_LIMIT: u64 = 4 << 30;
+
+/// It shares this process's streams, environment and working directory.
+#[derive(Clone, Debug, Default)]
+pub struct Wrapped {
+    /// The program and its arguments.
+    pub command: Vec<OsString>,
+    /// Setting this sends it SIGTERM.
+    pub terminate: Arc<AtomicBool>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct TraceOptions {
+    /// Times every command, where short ones would be sampled.
+    pub every: bool,
+    pub capture: Option<CaptureOptions>,
+}
+
+#[derive(Clone, Debug)]
+pub struct CaptureOptions {
+    pub kernel: String,
+    /// Which of its launches, from 1.
+    pub launch: u64,
+    /// A new folder for the job.
+    pub folder: PathBuf,
+    pub most_bytes: u64,
+}
+
+pub fn trace(program: &Wrapped, options: &Options, settings: &TraceOptions) -> Result<TraceResult> {
+    let mut orders = vec![Record::new("time").field(settings.every)];
+    if let Some(wanted) = &settings.capture {
+        capture::check_folder(&wanted.folder)?;
+        orders
+            .push(Record::new("capture").field(wanted.most_bytes).bytes(&wanted.kernel).field(wanted.launch));
+    }
+    let session = Session::new(orders)?;
+    let recording = session.run(program)?;
+    let mut result = summary::of(&recording);
+    match settings.capture.as_ref().map(|wanted| capture::keep(&recording, wanted, options)) {
+        Some(Ok(job)) => result.capture = Some(job.display().to_string()),
+        Some(Err(Error::Interrupted)) => result.capture_failure = Some("it was interrupted".into()),
+        Some(Err(error)) => result.capture_failure = Some(error.to_string()),
+        None => {}
+    }
+    Ok(result)
+}
+
+/// Applies what `boost` stored.
+pub fn run(program: &Wrapped, options: &Options) -> Result<TraceResult> {
+    let winners = winner::stored(options);
+    let mut result =
+        summary::of(&Session::new(winners.iter().map(winner::Winner::order).collect())?.run(program)?);
+    if result.hooked && result.kernels.iter().all(|kernel| kernel.changed == 0) {
+        let message =
+            "no stored winner fits these launches, so none was changed; `clpace boost` finds winners";
+        result.notes.push(NoteKind::NotTuned.says(message));
+    }
+    Ok(result)
+}

@@ -1,0 +1,169 @@
+//! What the hook left behind. The program may have died at any moment, so a record may lack what it names.
+
+use std::collections::{HashMap, HashSet};
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use clpace_hook::format::{self, Fields, ROW_WORDS, SPAN_WORDS, Sizes, header};
+use clpace_model::error::Result;
+use clpace_model::files::unreadable;
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+#[derive(Default)]
+pub struct Recording {
+    pub command: Vec<String>,
+    pub exit_code: i32,
+    pub seconds: f64,
+    /// Since 1970, as the spans are.
+    pub started_ns: u64,
+    pub folder: PathBuf,
+    pub hooked: bool,
+    /// The header first.
+    pub rows: Vec<[u64; ROW_WORDS]>,
+    pub subjects: IndexMap<usize, Subject>,
+    pub spans: Vec<[u64; SPAN_WORDS]>,
+    pub captures: Vec<Capture>,
+    /// The captures and arguments whose contents are whole.
+    pub saved: HashSet<(u64, usize)>,
+    pub(super) programs: HashMap<u64, Arc<Program>>,
+}
+
+/// Bytes, since the hook compares them exactly.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Program {
+    pub device: String,
+    pub source: Vec<u8>,
+    pub options: Vec<u8>,
+    /// The working directory.
+    pub folder: Vec<u8>,
+}
+
+/// What a row counts.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Subject {
+    Kernel(Launched),
+    Other(String),
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Launched {
+    pub program: Arc<Program>,
+    pub name: String,
+    pub sizes: Sizes,
+}
+
+impl Launched {
+    pub fn global(&self) -> Vec<u64> {
+        self.sizes.global[..self.sizes.axes].iter().map(|&size| size as u64).collect()
+    }
+
+    pub fn local(&self) -> Option<Vec<u64>> {
+        (self.sizes.local[0] > 0)
+            .then(|| self.sizes.local[..self.sizes.axes].iter().map(|&size| size as u64).collect())
+    }
+}
+
+pub struct Capture {
+    pub number: u64,
+    pub launched: Launched,
+    pub has_offset: bool,
+    /// Two arguments share memory.
+    pub aliased: bool,
+    /// `none`, `shared`, `large` or `overlap`.
+    pub obstacle: String,
+    pub arguments: Vec<Argument>,
+}
+
+pub enum Argument {
+    Value(Vec<u8>),
+    /// Local memory of this size, or a null buffer.
+    Absent(u64),
+    Buffer(u64),
+    /// OpenCL's codes for its type, its channels' order and their type; and its sides.
+    Image([usize; 3], [usize; 3]),
+    /// Whether it is normalized, and the codes of its addressing and its filter.
+    Sampler([usize; 3]),
+    /// The memory of this earlier argument.
+    Same(usize),
+    Unset,
+}
+
+impl Recording {
+    pub fn read(mut self) -> Result<Self> {
+        let [log, counters] = [format::LOG, format::COUNTERS].map(|name| self.folder.join(name));
+        let text = std::fs::read_to_string(&log).map_err(unreadable(&log))?;
+        format::records(&text).for_each(|(kind, fields)| _ = self.take(kind, fields));
+        self.read_counters(File::open(&counters)).map_err(unreadable(&counters))?;
+        self.subjects.retain(|row, _| *row < self.rows.len());
+        Ok(self)
+    }
+
+    fn read_counters(&mut self, file: io::Result<File>) -> io::Result<()> {
+        let mut file = file?;
+        let mut words = |first: usize, count: usize| {
+            let mut words = vec![0u64; count];
+            file.seek(SeekFrom::Start((first * size_of::<u64>()) as u64))?;
+            file.read_exact(bytemuck::cast_slice_mut(&mut words)).map(|()| words)
+        };
+        let head = words(0, ROW_WORDS)?;
+        let (rows, spans) = (
+            (head[header::ROWS] as usize).min(format::ROWS - 1) + 1,
+            (head[header::SPANS] as usize).min(format::SPANS),
+        );
+        self.rows = words(0, rows * ROW_WORDS)?.as_chunks().0.into();
+        self.spans = words(format::ROWS * ROW_WORDS, spans * SPAN_WORDS)?.as_chunks().0.into();
+        Ok(())
+    }
+
+    fn take(&mut self, kind: &str, mut fields: Fields) -> Option<()> {
+        match kind {
+            "hooked" => self.hooked = true,
+            "program" => {
+                let number = fields.field()?;
+                let program = Program {
+                    device: fields.text()?,
+                    source: fields.bytes()?,
+                    options: fields.bytes()?,
+                    folder: fields.bytes()?,
+                };
+                self.programs.insert(number, program.into());
+            }
+            "kernel" => {
+                let (row, program) = (fields.field()?, self.programs.get(&fields.field()?)?.clone());
+                self.subjects.insert(
+                    row,
+                    Subject::Kernel(Launched { program, name: fields.text()?, sizes: fields.sizes()? }),
+                );
+            }
+            "other" => _ = self.subjects.insert(fields.field()?, Subject::Other(fields.field()?)),
+            "saved" => _ = self.saved.insert((fields.field()?, fields.field()?)),
+            "capture" => {
+                let number = fields.field()?;
+                let Subject::Kernel(launched) = self.subjects.get(&fields.field::<usize>()?)?.clone() else {
+                    return None;
+                };
+                let (has_offset, aliased, obstacle) =
+                    (fields.triple()? != [0; 3], fields.field()?, fields.field()?);
+                let arguments = std::iter::from_fn(|| argument(&mut fields)).collect();
+                self.captures.push(Capture { number, launched, has_offset, aliased, obstacle, arguments });
+            }
+            _ => {}
+        }
+        Some(())
+    }
+}
+
+fn argument(fields: &mut Fields) -> Option<Argument> {
+    Some(match fields.field::<String>()?.as_str() {
+        "value" => Argument::Value(fields.bytes()?),
+        "absent" => Argument::Absent(fields.field()?),
+        "buffer" => Argument::Buffer(fields.field()?),
+        "image" => Argument::Image(fields.triple()?, fields.triple()?),
+        "sampler" => Argument::Sampler(fields.triple()?),
+        "same" => Argument::Same(fields.field()?),
+        _ => Argument::Unset,
+    })
+}

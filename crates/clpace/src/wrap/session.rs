@@ -1,0 +1,114 @@
+//! The folder that the hook works in, and running a program with the hook in it.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::path::Path;
+use std::process::{Command, ExitStatus};
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
+
+use clpace_hook::format::{self, Record};
+use clpace_model::error::Place;
+use tempfile::TempDir;
+
+use super::Wrapped;
+use super::recording::Recording;
+use crate::{Result, scratch};
+
+const LIBRARY: &str = "libclpace_hook.so";
+/// The longest wait between two looks at the program.
+const POLL: Duration = Duration::from_millis(10);
+
+/// Only its user can enter the folder, and it is removed with the session.
+pub struct Session(TempDir);
+
+impl Session {
+    pub fn new(mut orders: Vec<Record>) -> Result<Self> {
+        if clpace_hook::LIBRARY.is_empty() {
+            return Err(Place::default()
+                .error("`trace`, `boost` and `run` work only on 64-bit Linux")
+                .into());
+        }
+        let folder = scratch::folder()?;
+        let drivers = clpace_device::installed_drivers().into_iter();
+        orders.extend(drivers.map(|(_, library)| Record::new("driver").bytes(library.trim())));
+        let path = |name| folder.path().join(name);
+        std::fs::write(path(LIBRARY), clpace_hook::LIBRARY)
+            .and_then(|()| {
+                std::fs::write(path(format::ORDERS), orders.into_iter().map(Record::line).collect::<String>())
+            })
+            .and_then(|()| File::create(path(format::LOG)))
+            .and_then(|_| {
+                File::create(path(format::COUNTERS))?.set_len((format::WORDS * size_of::<u64>()) as u64)
+            })
+            .map_err(|cause| {
+                Place::new(folder.path().display()).error(format!("cannot write the hook: {cause}"))
+            })?;
+        Ok(Self(folder))
+    }
+
+    pub fn run(&self, program: &Wrapped) -> Result<Recording> {
+        let (name, arguments) =
+            program.command.split_first().ok_or_else(|| Place::default().error("no program is given"))?;
+        let failed = |cause| Place::new(name.display()).error(format!("cannot run the program: {cause}"));
+        let folder = std::path::absolute(self.0.path()).map_err(failed)?;
+        let mut command = Command::new(name);
+        command.args(arguments).env(format::VARIABLE, &folder);
+        for variable in ["OPENCL_LAYERS", "OCL_ICD_FILENAMES"] {
+            command.env(variable, in_front(&folder.join(LIBRARY), variable));
+        }
+        let (started, started_ns) =
+            (Instant::now(), SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos());
+        let mut child = command.spawn().map_err(failed)?;
+        let status = loop {
+            if let Some(status) = child.try_wait().map_err(failed)? {
+                break status;
+            }
+            if program.terminate.swap(false, Ordering::Relaxed) {
+                terminate(&mut child);
+            }
+            std::thread::sleep((started.elapsed() / 100).min(POLL));
+        };
+        let recording = Recording {
+            command: program.command.iter().map(|word| word.to_string_lossy().into_owned()).collect(),
+            exit_code: exit_code(status),
+            seconds: started.elapsed().as_secs_f64(),
+            started_ns: started_ns as u64,
+            folder,
+            ..Recording::default()
+        };
+        Ok(recording.read()?)
+    }
+}
+
+/// Before whatever the variable lists already.
+fn in_front(library: &Path, variable: &str) -> OsString {
+    let mut list = library.as_os_str().to_owned();
+    list.extend(
+        std::env::var_os(variable)
+            .filter(|it| !it.is_empty())
+            .into_iter()
+            .flat_map(|rest| [":".into(), rest]),
+    );
+    list
+}
+
+#[cfg(unix)]
+fn terminate(child: &mut std::process::Child) {
+    let _ =
+        rustix::process::kill_process(rustix::process::Pid::from_child(child), rustix::process::Signal::TERM);
+}
+
+#[cfg(not(unix))]
+fn terminate(child: &mut std::process::Child) {
+    let _ = child.kill();
+}
+
+/// As a shell gives it.
+fn exit_code(status: ExitStatus) -> i32 {
+    #[cfg(unix)]
+    if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
+        return 128 + signal;
+    }
+    status.code().unwrap_or(1)
+}

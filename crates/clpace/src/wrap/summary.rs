@@ -1,0 +1,152 @@
+//! From a recording to a result.
+
+use std::collections::BTreeSet;
+
+use clpace_hook::format::{ROW_WORDS, header, row};
+use clpace_model::result::{
+    Builds, Idle, KernelTrace, NoteKind, Span, SpanKind, Times, TraceResult, TransferTrace,
+};
+use clpace_model::stats::Timing;
+use indexmap::IndexMap;
+
+use super::findings;
+use super::recording::{Launched, Recording, Subject};
+
+const BUILD: &str = "build";
+const GAPS: usize = 5;
+const UNHOOKED: &str = "nothing was hooked, because the program started no OpenCL loader that took the hook. Either it \
+    did not use OpenCL, or it links a driver directly, clears its environment, is setuid, or has an ocl-icd older than \
+    2.3; or the temporary folder (TMPDIR) is mounted noexec";
+
+/// The rows of one subject, which has one in each process.
+struct Tally<'a>(Vec<&'a [u64; ROW_WORDS]>);
+
+impl Tally<'_> {
+    fn sum(&self, word: usize) -> u64 {
+        self.0.iter().fold(0, |sum, row| sum.saturating_add(row[word]))
+    }
+
+    fn times(&self) -> Times {
+        let kept = self.0.iter().flat_map(|it| it[row::SAMPLES..].iter().take(it[row::TIMED] as usize));
+        let samples: Vec<f64> = kept.map(|&ns| ns as f64).collect();
+        let timing = (!samples.is_empty()).then(|| Timing::of(&samples));
+        let (count, timed) = (self.sum(row::COUNT), self.sum(row::TIMED));
+        Times {
+            timed,
+            estimated: timed < count,
+            total_ns: self.sum(row::WEIGHTED_NS) as f64
+                * (count as f64 / self.sum(row::WEIGHT).max(1) as f64),
+            median_ns: timing.map(|it| it.median_ns),
+            spread: timing.map(|it| it.spread).filter(|it| it.is_finite()),
+        }
+    }
+}
+
+fn tallies(recording: &Recording) -> IndexMap<&Subject, Tally<'_>> {
+    let mut tallies = IndexMap::new();
+    for (row, subject) in recording.subjects.iter().filter(|(row, _)| recording.rows[**row][row::COUNT] > 0) {
+        tallies.entry(subject).or_insert(Tally(Vec::new())).0.push(&recording.rows[*row]);
+    }
+    tallies.sort_by_cached_key(|_, tally| {
+        std::cmp::Reverse((tally.times().total_ns as u64, tally.sum(row::COUNT)))
+    });
+    tallies
+}
+
+/// In the order of a result's `kernels`.
+pub fn launched(recording: &Recording) -> Vec<&Launched> {
+    tallies(recording)
+        .into_keys()
+        .filter_map(|it| if let Subject::Kernel(it) = it { Some(it) } else { None })
+        .collect()
+}
+
+pub fn of(recording: &Recording) -> TraceResult {
+    let mut result = TraceResult {
+        program: recording.command.clone(),
+        exit_code: recording.exit_code,
+        seconds: recording.seconds,
+        hooked: recording.hooked,
+        timeline: timeline(recording),
+        ..TraceResult::default()
+    };
+    for (subject, tally) in tallies(recording) {
+        let (count, bytes, times) = (tally.sum(row::COUNT), tally.sum(row::BYTES), tally.times());
+        match subject {
+            Subject::Kernel(kernel) => result.kernels.push(KernelTrace {
+                name: kernel.name.clone(),
+                device: kernel.program.device.clone(),
+                global: kernel.global(),
+                local: kernel.local(),
+                launches: count,
+                changed: tally.sum(row::CHANGED),
+                times,
+                boost: Default::default(),
+            }),
+            Subject::Other(kind) if kind == BUILD => {
+                result.builds = Builds { count, total_ns: times.total_ns }
+            }
+            Subject::Other(kind) => {
+                let gbps = Some(bytes as f64 / times.total_ns).filter(|rate| rate.is_normal());
+                result.transfers.push(TransferTrace { kind: kind.clone(), count, bytes, gbps, times });
+            }
+        }
+    }
+    let head = &recording.rows[0];
+    let is_cut = head[header::SPANS] > recording.spans.len() as u64;
+    result.idle = idle(&result, head[header::END].saturating_sub(recording.started_ns), is_cut);
+    result.findings = findings::of(&result);
+    let notes = [
+        (!recording.hooked).then(|| NoteKind::NotHooked.says(UNHOOKED)),
+        is_cut.then(|| {
+            NoteKind::CutShort
+                .says(format!("the timeline has only the first {} timed commands", recording.spans.len()))
+        }),
+        Some(head[header::UNLISTED])
+            .filter(|count| *count > 0)
+            .map(|count| NoteKind::CutShort.says(format!("{count} commands came after the table was full"))),
+    ];
+    result.notes.extend(notes.into_iter().flatten());
+    result
+}
+
+fn timeline(recording: &Recording) -> Vec<Span> {
+    let queues: Vec<u64> =
+        recording.spans.iter().map(|span| span[1]).chain([0]).collect::<BTreeSet<_>>().into_iter().collect();
+    let span = |&[row, queue, start_ns, ns]: &[u64; 4]| {
+        let (name, kind) = match recording.subjects.get(&(row as usize))? {
+            Subject::Kernel(kernel) => (&kernel.name, SpanKind::Kernel),
+            Subject::Other(kind) => (kind, if kind == BUILD { SpanKind::Build } else { SpanKind::Transfer }),
+        };
+        let (queue, start_ns) =
+            (queues.binary_search(&queue).ok()? as u64, start_ns.saturating_sub(recording.started_ns));
+        Some(Span { name: name.clone(), kind, queue, start_ns, ns })
+    };
+    let mut spans: Vec<Span> = recording.spans.iter().filter_map(span).collect();
+    spans.sort_by_key(|span| span.start_ns);
+    spans
+}
+
+fn idle(result: &TraceResult, end_ns: u64, is_cut: bool) -> Option<Idle> {
+    let mut commands = result.timeline.iter().filter(|span| span.kind != SpanKind::Build).peekable();
+    let first_ns = commands.peek()?.start_ns;
+    let (mut busy_until, mut gaps) = (first_ns, Vec::new());
+    for span in commands {
+        gaps.extend((span.start_ns > busy_until).then(|| Span {
+            start_ns: busy_until,
+            ns: span.start_ns - busy_until,
+            ..span.clone()
+        }));
+        busy_until = busy_until.max(span.start_ns.saturating_add(span.ns));
+    }
+    let times = || result.kernels.iter().map(|it| it.times).chain(result.transfers.iter().map(|it| it.times));
+    let estimated = is_cut || times().any(|it| it.estimated);
+    let span_ns = if is_cut { end_ns } else { busy_until }.saturating_sub(first_ns) as f64;
+    let idle_ns = match estimated {
+        true => (span_ns - times().map(|it| it.total_ns).sum::<f64>()).max(0.0),
+        false => gaps.iter().fold(0.0, |sum, gap| sum + gap.ns as f64),
+    };
+    gaps.sort_by_key(|gap| std::cmp::Reverse(gap.ns));
+    gaps.truncate(if estimated { 0 } else { GAPS });
+    Some(Idle { span_ns, idle_ns, estimated, gaps })
+}

@@ -1,0 +1,154 @@
+//! Getting between the program and its drivers. Every way to OpenCL ends in a loader, which is asked to load
+//! the hook twice over: as a layer and as a driver.
+//!
+//! A loader that has layers hands over its dispatch table. One that has none finds a driver with no
+//! platforms, which meanwhile has put the same functions into the real drivers' tables.
+
+use std::ffi::{CStr, CString, c_char, c_int, c_void};
+use std::sync::{Once, OnceLock};
+
+use super::{Handle, SUCCESS, api, give, items, ledger, orders, query};
+use crate::format::Record;
+
+/// In OpenCL 3.0's table.
+const SLOTS: usize = 149;
+const NO_PLATFORM: i32 = -1001;
+const INVALID_VALUE: i32 = -30;
+
+type Table = [usize; SLOTS];
+
+static LAYER: OnceLock<Table> = OnceLock::new();
+/// Each driver's table by its address, as it was.
+static DRIVERS: [OnceLock<(usize, Table)>; 32] = [const { OnceLock::new() }; 32];
+
+unsafe extern "C" {
+    fn dlopen(name: *const c_char, flags: c_int) -> *mut c_void;
+    fn dlsym(library: *mut c_void, name: *const c_char) -> usize;
+    fn mprotect(page: usize, bytes: usize, access: c_int) -> c_int;
+    fn getpagesize() -> c_int;
+}
+
+/// Every object of an installable driver starts with the address of its table.
+fn table_of(object: Handle) -> usize {
+    items(object as *const usize, 1).first().copied().unwrap_or(0)
+}
+
+/// The function that the hook stands in front of.
+pub fn next(object: Handle, slot: usize) -> usize {
+    let table = LAYER.get().or_else(|| {
+        let mut drivers = DRIVERS.iter().map_while(OnceLock::get);
+        let own = drivers.clone().find(|(address, _)| *address == table_of(object));
+        own.or(drivers.next()).map(|(_, table)| table)
+    });
+    table.and_then(|table| table.get(slot)).copied().unwrap_or(0)
+}
+
+fn copy_of(table: &[usize]) -> Table {
+    std::array::from_fn(|slot| table.get(slot).copied().unwrap_or(0))
+}
+
+#[cfg_attr(injected, unsafe(export_name = "clGetLayerInfo"))]
+extern "C" fn layer_info(name: u32, size: usize, value: *mut u32, needed: *mut usize) -> i32 {
+    const API_VERSION: (u32, u32) = (0x4240, 100);
+    if name != API_VERSION.0 || !value.is_null() && size < size_of::<u32>() {
+        return INVALID_VALUE;
+    }
+    give(value, API_VERSION.1);
+    give(needed, size_of::<u32>());
+    SUCCESS
+}
+
+#[cfg_attr(injected, unsafe(export_name = "clInitLayer"))]
+extern "C" fn start_layer(
+    count: u32,
+    below: *const usize,
+    own_count: *mut u32,
+    own: *mut *const usize,
+) -> i32 {
+    // The loader fills the empty slots from the table below.
+    let mut table = vec![0; (count as usize).max(SLOTS)];
+    if DRIVERS[0].get().is_none() && ledger::get().is_some() {
+        // A second loader in the process passes calls to the same drivers, so the first one's table serves.
+        let below = LAYER.get_or_init(|| copy_of(items(below, count as usize)));
+        api::hooks()
+            .into_iter()
+            .filter(|(slot, _)| below[*slot] != 0)
+            .for_each(|(slot, hook)| table[slot] = hook);
+        ledger::log(Record::new("hooked").field("layer"));
+    }
+    give(own_count, count);
+    give(own, table.leak().as_ptr());
+    SUCCESS
+}
+
+#[cfg_attr(injected, unsafe(export_name = "clGetExtensionFunctionAddress"))]
+extern "C" fn extension(name: *const c_char) -> usize {
+    // SAFETY: A loader asks by a C string.
+    let wanted = !name.is_null() && unsafe { CStr::from_ptr(name) } == c"clIcdGetPlatformIDsKHR";
+    if wanted { platforms as *const () as usize } else { 0 }
+}
+
+extern "C" fn platforms(_room: u32, _platforms: *mut Handle, count: *mut u32) -> i32 {
+    static PATCHED: Once = Once::new();
+    if LAYER.get().is_none() && ledger::get().is_some() {
+        PATCHED.call_once(|| {
+            orders::get().drivers.iter().filter_map(|name| platforms_of(name)).flatten().for_each(patch)
+        });
+    }
+    give(count, 0);
+    NO_PLATFORM
+}
+
+/// As the loader is about to find them.
+fn platforms_of(driver: &[u8]) -> Option<Vec<Handle>> {
+    const NOW: c_int = 2;
+    let name = CString::new(driver).ok()?;
+    // SAFETY: The loader loads this same library, and `cl_khr_icd` gives both functions' signatures.
+    let list = unsafe {
+        let library = dlopen(name.as_ptr(), NOW).as_mut()?;
+        let find: Option<extern "C" fn(*const c_char) -> usize> =
+            std::mem::transmute(dlsym(library, c"clGetExtensionFunctionAddress".as_ptr()));
+        let list: Option<extern "C" fn(u32, *mut Handle, *mut u32) -> i32> =
+            std::mem::transmute(find?(c"clIcdGetPlatformIDsKHR".as_ptr()));
+        list?
+    };
+    let mut count = 0;
+    (list(0, std::ptr::null_mut(), &raw mut count) == SUCCESS).then_some(())?;
+    let mut platforms = vec![0; count as usize];
+    (list(count, platforms.as_mut_ptr(), std::ptr::null_mut()) == SUCCESS).then_some(platforms)
+}
+
+fn patch(platform: Handle) {
+    const READ_AND_WRITE: c_int = 3;
+    const VERSION: u32 = 0x0901;
+    /// In the first slot of a driver whose table the loader keeps. Such a loader has layers.
+    const MANAGED: usize = 0x4F50_454E_434C_3331;
+    let address = table_of(platform);
+    let known = DRIVERS.iter().map_while(OnceLock::get).any(|(other, _)| *other == address);
+    let (&[first, info], false) = (items(address as *const usize, 2), known) else { return };
+    // SAFETY: The second slot is `clGetPlatformInfo`.
+    let info: Option<extern "C" fn(Handle, u32, usize, *mut c_void, *mut usize) -> i32> =
+        unsafe { std::mem::transmute(info) };
+    let (Some(info), true) = (info, first != MANAGED) else { return };
+    // An older driver's table is shorter.
+    let slots =
+        match query::text(|size, value, needed| info(platform, VERSION, size, value, needed)).get(7..10) {
+            Some(b"1.0" | b"1.1") | None => return,
+            Some(b"1.2") => 109,
+            Some(b"2.0") => 137,
+            Some(b"2.1" | b"2.2") => 144,
+            Some(_) => SLOTS,
+        };
+    let before = copy_of(items(address as *const usize, slots));
+    // SAFETY: This only lets the table's own pages be written. They hold data, not code.
+    let is_writable = unsafe {
+        let page = address - address % getpagesize() as usize;
+        mprotect(page, address + slots * size_of::<usize>() - page, READ_AND_WRITE) == 0
+    };
+    if is_writable && DRIVERS.iter().any(|free| free.set((address, before)).is_ok()) {
+        for (slot, hook) in api::hooks().into_iter().filter(|(slot, _)| before[*slot] != 0) {
+            give((address as *mut usize).wrapping_add(slot), hook);
+        }
+        ledger::log(Record::new("hooked").field("driver"));
+    }
+}

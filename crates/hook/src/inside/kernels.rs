@@ -1,0 +1,210 @@
+//! What is known of each kernel: its program, its arguments and its rows.
+
+use std::os::unix::ffi::OsStringExt;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex};
+
+use super::boost::Winner;
+use super::ledger::{self, HEADER, Row};
+use super::{Handle, Map, SUCCESS, api, capture, empty, give, items, lock, orders, query};
+use crate::format::{ROWS, Record, Sizes, header};
+
+/// Rises whenever a handle may have come to mean another memory.
+pub static MEMORY_ERA: AtomicU64 = AtomicU64::new(1);
+
+/// A source as it was built for one device.
+pub struct Program {
+    pub number: u64,
+    pub key: ProgramKey,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct ProgramKey {
+    pub device: String,
+    /// Empty where it was made from a binary, or linked.
+    pub source: Vec<u8>,
+    pub options: Vec<u8>,
+    /// The working directory, where a driver looks for headers.
+    pub folder: Vec<u8>,
+}
+
+#[derive(Clone, PartialEq)]
+pub enum Argument {
+    Unset,
+    Bytes(Vec<u8>),
+    /// Local memory of this size, or a null buffer.
+    Absent(usize),
+}
+
+/// A kernel on one queue, at one shape.
+#[derive(Clone, Copy)]
+pub struct Shape {
+    pub row: Option<Row>,
+    pub winner: Option<&'static Winner>,
+}
+
+#[derive(Default)]
+pub struct Kernel {
+    pub arguments: Vec<Argument>,
+    /// It may reach memory that is not among its arguments.
+    pub shares_memory: bool,
+    last: Option<(Handle, Sizes, Shape)>,
+    /// The era in which these arguments were last tested against the last shape's winner, and the outcome.
+    pub verdict: Option<(u64, bool)>,
+}
+
+pub struct Registry {
+    kernels: Map<Handle, Kernel>,
+    /// By the program and then the device.
+    built: Map<Handle, Vec<(Handle, Arc<Program>)>>,
+    programs: Map<ProgramKey, Arc<Program>>,
+    /// By the program's number and the kernel's name.
+    shapes: Map<(u64, Vec<u8>, Sizes), Shape>,
+}
+
+pub static REGISTRY: Mutex<Registry> =
+    Mutex::new(Registry { kernels: empty(), built: empty(), programs: empty(), shapes: empty() });
+
+pub fn name_of(kernel: Handle) -> Vec<u8> {
+    query::name(api::kernel_info, kernel, 0x1190)
+}
+
+impl Registry {
+    pub fn kernel(&mut self, kernel: Handle) -> &mut Kernel {
+        self.kernels.entry(kernel).or_default()
+    }
+
+    /// `None` where the driver does not know the queue or the kernel.
+    pub fn shape(&mut self, queue: Handle, kernel: Handle, sizes: Sizes) -> Option<Shape> {
+        if let Some((.., shape)) = self.kernel(kernel).last.filter(|last| (last.0, last.1) == (queue, sizes))
+        {
+            return Some(shape);
+        }
+        let (program, name) = (self.program(queue, kernel)?, name_of(kernel));
+        // When rows run short, a kernel's further shapes share one.
+        let key = (program.number, name.clone(), sizes);
+        let is_listed = self.shapes.contains_key(&key) || HEADER.get(header::ROWS) < (ROWS - ROWS / 8) as u64;
+        let listed = if is_listed { sizes } else { Sizes::default() };
+        let shape = *self.shapes.entry((key.0, key.1, listed)).or_insert_with(|| Shape {
+            row: Row::new("kernel", |record| record.field(program.number).bytes(&name).sizes(&listed)),
+            winner: orders::get().winners.iter().find(|winner| winner.is_for(&program.key, &name, &listed)),
+        });
+        let entry = self.kernel(kernel);
+        (entry.last, entry.verdict) = (Some((queue, sizes, shape)), None);
+        Some(shape)
+    }
+
+    fn program(&mut self, queue: Handle, kernel: Handle) -> Option<Arc<Program>> {
+        const DEVICE: u32 = 0x1091;
+        const PROGRAM: u32 = 0x1194;
+        const SOURCE: u32 = 0x1164;
+        const OPTIONS: u32 = 0x1182;
+        let (device, handle) = (
+            query::number(api::queue_info, queue, DEVICE)?,
+            query::number(api::kernel_info, kernel, PROGRAM)?,
+        );
+        let built = self.built.entry(handle).or_default();
+        if let Some((_, program)) = built.iter().find(|(own, _)| *own == device) {
+            return Some(program.clone());
+        }
+        let key = ProgramKey {
+            device: query::identity(device),
+            source: query::name(api::program_info, handle, SOURCE),
+            options: query::text(|size, value, needed| {
+                api::build_info(handle, device, OPTIONS, size, value, needed)
+            }),
+            folder: std::env::current_dir().unwrap_or_default().into_os_string().into_vec(),
+        };
+        let program = self.programs.entry(key.clone()).or_insert_with(|| {
+            let number = ledger::new_number();
+            let source = if orders::get().capture.is_some() { &key.source[..] } else { &[] };
+            ledger::log(
+                Record::new("program")
+                    .field(number)
+                    .bytes(&key.device)
+                    .bytes(source)
+                    .bytes(&key.options)
+                    .bytes(&key.folder),
+            );
+            Arc::new(Program { number, key })
+        });
+        built.push((device, program.clone()));
+        Some(program.clone())
+    }
+}
+
+/// Every program is built or linked before it has kernels, so a handle that comes round again passes here.
+pub fn forget_program(program: Handle) -> Handle {
+    lock(&REGISTRY).built.remove(&program);
+    program
+}
+
+pub fn forget_queues() {
+    lock(&REGISTRY).kernels.values_mut().for_each(|kernel| kernel.last = None);
+}
+
+pub fn new_memory(memory: Handle) -> Handle {
+    MEMORY_ERA.fetch_add(1, Relaxed);
+    capture::new_memory(memory)
+}
+
+/// A clone has its original's arguments.
+pub fn new_kernel(kernel: Handle, original: Handle) -> Handle {
+    let kernels = &mut lock(&REGISTRY).kernels;
+    let clone = |it: &Kernel| Kernel {
+        arguments: it.arguments.clone(),
+        shares_memory: it.shares_memory,
+        ..Kernel::default()
+    };
+    kernels.insert(kernel, kernels.get(&original).map(clone).unwrap_or_default());
+    kernel
+}
+
+pub fn create_all(program: Handle, room: u32, all: *mut Handle, count: *mut u32) -> i32 {
+    let mut made = 0;
+    let status = api::create_kernels(program, room, all, &raw mut made);
+    if status == SUCCESS {
+        items(all, made.min(room) as usize).iter().for_each(|&kernel| _ = new_kernel(kernel, 0));
+        give(count, made);
+    }
+    status
+}
+
+pub fn argument_set(status: i32, kernel: Handle, index: u32, size: usize, value: *const u8) -> i32 {
+    let orders = orders::get();
+    if status != SUCCESS || orders.capture.is_none() && orders.winners.is_empty() {
+        return status;
+    }
+    let (mut registry, index, bytes) = (lock(&REGISTRY), index as usize, items(value, size));
+    let kernel = registry.kernel(kernel);
+    kernel.arguments.resize(kernel.arguments.len().max(index + 1), Argument::Unset);
+    let matters = kernel.last.is_none_or(|(.., shape)| shape.winner.is_some_and(|it| it.depends_on(index)));
+    match &mut kernel.arguments[index] {
+        Argument::Bytes(known) if known == bytes => return status,
+        Argument::Bytes(known) if known.len() == bytes.len() => known.copy_from_slice(bytes),
+        other => {
+            *other = if value.is_null() { Argument::Absent(size) } else { Argument::Bytes(bytes.into()) }
+        }
+    }
+    kernel.verdict.take_if(|_| matters);
+    status
+}
+
+pub fn shares_memory(status: i32, kernel: Handle) -> i32 {
+    let mut registry = lock(&REGISTRY);
+    let kernel = registry.kernel(kernel);
+    (kernel.shares_memory, kernel.verdict) = (true, None);
+    status
+}
+
+impl Argument {
+    /// As a memory or a sampler.
+    pub fn handle(&self) -> Option<Handle> {
+        match self {
+            Self::Bytes(bytes) => bytes[..].try_into().ok().map(Handle::from_ne_bytes),
+            Self::Absent(_) => Some(0),
+            Self::Unset => None,
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! Asking the driver about its objects.
+
+use std::ffi::c_void;
+use std::ptr::null_mut;
+
+use super::{Handle, SUCCESS, api, items};
+
+type Info = fn(Handle, u32, usize, *mut c_void, *mut usize) -> i32;
+
+/// An answer of up to 64 bits.
+pub fn number(info: Info, object: Handle, name: u32) -> Option<usize> {
+    let mut value = 0usize;
+    (info(object, name, size_of::<usize>(), (&raw mut value).cast(), null_mut()) == SUCCESS).then_some(value)
+}
+
+/// Without its closing NUL, and empty where the driver has no answer.
+pub fn text(info: impl Fn(usize, *mut c_void, *mut usize) -> i32) -> Vec<u8> {
+    let mut size = 0;
+    info(0, null_mut(), &raw mut size);
+    let mut bytes = vec![0u8; size];
+    if size > 0 {
+        info(size, bytes.as_mut_ptr().cast(), null_mut());
+    }
+    bytes.truncate(bytes.iter().position(|&byte| byte == 0).unwrap_or(size));
+    bytes
+}
+
+pub fn name(info: Info, object: Handle, name: u32) -> Vec<u8> {
+    text(|size, value, needed| info(object, name, size, value, needed))
+}
+
+/// As `DeviceInfo::identity` gives it.
+pub fn identity(device: Handle) -> String {
+    const PLATFORM: u32 = 0x1031;
+    const PLATFORM_NAME: u32 = 0x0902;
+    const NAME: u32 = 0x102B;
+    const DRIVER: u32 = 0x102D;
+    const UNITS: u32 = 0x1002;
+    let trimmed =
+        |info: Info, object, which| String::from_utf8_lossy(&name(info, object, which)).trim().to_owned();
+    let platform =
+        trimmed(api::platform_info, number(api::device_info, device, PLATFORM).unwrap_or(0), PLATFORM_NAME);
+    let [name, driver] = [NAME, DRIVER].map(|which| trimmed(api::device_info, device, which));
+    format!("{platform} / {name} / {driver} / {} units", number(api::device_info, device, UNITS).unwrap_or(0))
+}
+
+pub fn volume(region: *const usize) -> usize {
+    items(region, 3).iter().fold(1, |all, side| all.saturating_mul(*side))
+}
+
+pub fn pixel_bytes(image: Handle, region: *const usize) -> usize {
+    const ELEMENT_SIZE: u32 = 0x1111;
+    volume(region).saturating_mul(number(api::image_info, image, ELEMENT_SIZE).unwrap_or(0))
+}
+
+pub const MEMORY_SIZE: u32 = 0x1102;
+
+/// Whether any two of these buffers and images may share a byte.
+pub fn overlap(memories: &[Handle]) -> bool {
+    const HOST_POINTER: u32 = 0x1103;
+    const PARENT: u32 = 0x1107;
+    const OFFSET: u32 = 0x1108;
+    let ask = |memory, name| number(api::memory_info, memory, name).unwrap_or(0);
+    // The object that owns the storage, or 0 for the host, and the bytes of it.
+    let extent = |&(mut memory): &Handle| {
+        let (mut start, mut bytes) = (0, ask(memory, MEMORY_SIZE));
+        while let parent @ 1.. = ask(memory, PARENT) {
+            // An image's rows may be further apart than their length, so it counts as all of its buffer.
+            if is_image(memory) {
+                bytes = ask(parent, MEMORY_SIZE);
+            }
+            (start, memory) = (start + ask(memory, OFFSET), parent);
+        }
+        match ask(memory, HOST_POINTER) {
+            0 => (memory, start..start + bytes),
+            host => (0, host + start..host + start + bytes),
+        }
+    };
+    let extents: Vec<_> = memories.iter().filter(|memory| **memory != 0).map(extent).collect();
+    let meets = |nth: usize, (owner, bytes): &(Handle, std::ops::Range<usize>)| {
+        extents[..nth]
+            .iter()
+            .any(|(other, theirs)| owner == other && bytes.start < theirs.end && theirs.start < bytes.end)
+    };
+    extents.iter().enumerate().any(|(nth, extent)| meets(nth, extent))
+}
+
+pub fn memory_type(memory: Handle) -> usize {
+    number(api::memory_info, memory, 0x1100).unwrap_or(0)
+}
+
+pub fn is_image(memory: Handle) -> bool {
+    const BUFFER: usize = 0x10F0;
+    memory_type(memory) != BUFFER
+}

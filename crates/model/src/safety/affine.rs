@@ -1,0 +1,62 @@
+//! Sums of multiples of unknowns. The first three unknowns are the global ids, and the rest count loops.
+
+use std::collections::BTreeMap;
+
+pub const AXES: usize = 3;
+
+/// The least and the greatest value of each unknown.
+pub type Ranges = BTreeMap<usize, (i128, i128)>;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Affine {
+    pub constant: i128,
+    /// No factor is zero.
+    pub terms: BTreeMap<usize, i128>,
+}
+
+impl Affine {
+    pub fn of(constant: i128) -> Self {
+        Self { constant, ..Self::default() }
+    }
+
+    pub fn unknown(which: usize) -> Self {
+        Self { constant: 0, terms: [(which, 1)].into() }
+    }
+
+    pub fn as_constant(&self) -> Option<i128> {
+        self.terms.is_empty().then_some(self.constant)
+    }
+
+    /// Adds `factor` times `other`.
+    pub fn plus(&self, factor: i128, other: &Self) -> Self {
+        let mut terms = self.terms.clone();
+        other.terms.iter().for_each(|(which, own)| *terms.entry(*which).or_default() += factor * own);
+        terms.retain(|_, factor| *factor != 0);
+        Self { constant: self.constant + factor * other.constant, terms }
+    }
+
+    pub fn range(&self, ranges: &Ranges) -> (i128, i128) {
+        self.terms.iter().fold((self.constant, self.constant), |(low, high), (which, factor)| {
+            let (a, b) = ranges
+                .get(which)
+                .map_or((i64::MIN.into(), i64::MAX.into()), |(a, b)| (a * factor, b * factor));
+            (low + a.min(b), high + a.max(b))
+        })
+    }
+
+    /// Narrows `ranges` to where this is at most 0, as far as a box can. False where it never is.
+    pub fn narrow(&self, ranges: &mut Ranges) -> bool {
+        let least = self.range(ranges).0;
+        for (which, &factor) in &self.terms {
+            if let Some((low, high)) = ranges.get_mut(which).filter(|_| least <= 0) {
+                let slack = -least / factor.abs();
+                (*low, *high) = if factor > 0 {
+                    (*low, (*high).min(*low + slack))
+                } else {
+                    ((*low).max(*high - slack), *high)
+                };
+            }
+        }
+        least <= 0
+    }
+}

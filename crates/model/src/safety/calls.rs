@@ -1,0 +1,116 @@
+//! Calls: the source's own functions are run, and built-ins are known by name.
+
+use lang_c::ast::{BinaryOperator, CallExpression, Expression};
+
+use super::Proof;
+use super::affine::{AXES, Affine};
+use super::walk::{Pointer, Value, Walk};
+
+/// Their results depend on their arguments alone, and they take no pointer.
+const PURE: &str = "abs abs_diff acos acosh acospi add_sat all any asin asinh asinpi atan atan2 atan2pi atanh atanpi \
+    bitselect cbrt ceil clamp clz copysign cos cosh cospi cross ctz degrees distance divide dot erf erfc exp exp10 exp2 \
+    expm1 fabs fdim floor fma fmax fmin fmod get_global_linear_id get_work_dim hadd hypot ilogb isequal isfinite isgreater \
+    isgreaterequal isinf isless islessequal islessgreater isnan isnormal isnotequal isordered isunordered ldexp length \
+    lgamma log log10 log1p log2 logb mad mad_hi mad_sat max maxmag min minmag mix mul_hi nan nextafter normalize popcount \
+    pow pown powr radians recip remainder rhadd rint rootn rotate round rsqrt select shuffle shuffle2 sign signbit sin sinh \
+    sinpi smoothstep sqrt step sub_sat tan tanh tanpi tgamma trunc upsample mul24 mad24 \
+    __builtin_astype __builtin_inff __builtin_huge_valf __builtin_huge_val __builtin_nanf";
+const PURE_STARTS: [&str; 3] = ["convert_", "as_", "get_image_"];
+const FAST_FORMS: [&str; 3] = ["native_", "half_", "fast_"];
+/// They also store through their last argument.
+const STORING: &str = "fract frexp lgamma_r modf remquo sincos";
+
+impl<'a> Walk<'a> {
+    pub fn call(&mut self, call: &'a CallExpression) -> Proof<Value> {
+        let Expression::Identifier(name) = &call.callee.node else {
+            return Err("calls through a pointer".into());
+        };
+        let (name, arguments) = (
+            name.node.name.as_str(),
+            call.arguments.iter().map(|it| self.value(&it.node)).collect::<Proof<Vec<_>>>()?,
+        );
+        if let Some(function) = self.functions.get(name) {
+            return self.run(function, arguments);
+        }
+        let axis = arguments
+            .first()
+            .and_then(Value::number)
+            .and_then(Affine::as_constant)
+            .and_then(|it| usize::try_from(it).ok());
+        let ids = axis.map(|axis| self.ids.get(axis).cloned().unwrap_or(0..=0));
+        let constant =
+            |number: Option<u64>| number.map_or(Value::Unknown, |it| self.number(Affine::of(it.into())));
+        // These two are exact only for 24 bits.
+        let is_short = |value: &Value| {
+            value
+                .number()
+                .map(|it| it.range(&self.state.ranges))
+                .is_some_and(|(low, high)| low >= 0 && high < 1 << 23)
+        };
+        let stem = FAST_FORMS.iter().find_map(|form| name.strip_prefix(form)).unwrap_or(name);
+        Ok(match (name, &arguments[..]) {
+            ("get_global_id", _) => axis
+                .filter(|axis| *axis < AXES)
+                .map_or(Value::Unknown, |axis| self.number(Affine::unknown(axis))),
+            ("get_global_size", _) => constant(ids.map(|it| it.end() - it.start() + 1)),
+            ("get_global_offset", _) => constant(ids.map(|it| *it.start())),
+            ("mul24" | "mad24", [a, b, addend @ ..]) if is_short(a) && is_short(b) => {
+                let product = self.combine(&BinaryOperator::Multiply, a.clone(), b.clone());
+                addend
+                    .iter()
+                    .fold(product, |sum, addend| self.combine(&BinaryOperator::Plus, sum, addend.clone()))
+            }
+            (_, [.., index, pointer]) if name.starts_with("vload") || name.starts_with("vstore") => {
+                let digits: String = name.chars().filter(char::is_ascii_digit).collect();
+                let width = digits.parse().unwrap_or(1);
+                // The aligned forms of three numbers step by four.
+                let stride = if width == 3 && name.contains("a_half") { 4 } else { width };
+                let start =
+                    self.combine(&BinaryOperator::Multiply, index.clone(), Value::Number(Affine::of(stride)));
+                for nth in 0..width {
+                    let offset =
+                        self.combine(&BinaryOperator::Plus, start.clone(), Value::Number(Affine::of(nth)));
+                    self.touch(pointer, offset.number(), name.starts_with("vstore"))?;
+                }
+                Value::Unknown
+            }
+            (_, [image, ..]) if name.starts_with("read_image") => {
+                self.touch(image, None, false).map(|()| Value::Unknown)?
+            }
+            (_, [image, at, _]) if name.starts_with("write_image") => {
+                let parts = if let Value::Vector(parts) = at {
+                    &parts[..parts.len().min(AXES)]
+                } else {
+                    std::slice::from_ref(at)
+                };
+                let pixel = parts
+                    .iter()
+                    .rev()
+                    .try_fold(Affine::of(0), |rest, part| Some(part.number()?.plus(1 << 33, &rest)));
+                self.touch(image, pixel.as_ref(), true).map(|()| Value::Unknown)?
+            }
+            (_, [.., pointer]) if STORING.split(' ').any(|it| it == name) => {
+                self.touch(pointer, Some(&Affine::of(0)), true).map(|()| Value::Unknown)?
+            }
+            _ if PURE.split_whitespace().any(|it| it == stem)
+                || PURE_STARTS.iter().any(|it| name.starts_with(it)) =>
+            {
+                Value::Unknown
+            }
+            _ => return Err(format!("calls `{name}`, which clpace does not know")),
+        })
+    }
+
+    fn touch(&mut self, pointer: &Value, ahead: Option<&Affine>, stores: bool) -> Proof<()> {
+        match pointer {
+            Value::Pointer(pointer) => {
+                let offset = pointer.offset.as_ref().zip(ahead).map(|(offset, ahead)| offset.plus(1, ahead));
+                self.access(Pointer { offset, ..pointer.clone() }, stores);
+            }
+            Value::Within(pointer) => self.access(pointer.clone(), stores),
+            Value::Private => {}
+            _ => return Err(super::expressions::LOST.into()),
+        }
+        Ok(())
+    }
+}

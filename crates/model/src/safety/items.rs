@@ -1,0 +1,135 @@
+//! The declarations that a kernel reaches: checked for words that show a work-group, and parsed as C.
+
+use std::collections::HashSet;
+
+use lang_c::ast::TranslationUnit;
+use lang_c::driver::{Config, Flavor, parse_preprocessed};
+use regex_lite::Regex;
+
+use super::Proof;
+use super::types::{builtin_names, is_builtin};
+
+/// Each with the starts of the words that show it.
+const SIGNS: [(&str, &[&str]); 7] = [
+    ("uses local memory", &["__local ", "local ", "async_work_group", "address_space "]),
+    ("has a barrier or a fence", &["barrier ", "mem_fence ", "read_mem_fence ", "write_mem_fence "]),
+    (
+        "asks about its work-group",
+        &[
+            "get_local_",
+            "get_group_id ",
+            "get_num_groups ",
+            "get_enqueued_",
+            "work_group_",
+            "sub_group_",
+            "get_sub_group_",
+            "get_num_sub_groups ",
+        ],
+    ),
+    ("uses atomics", &["atomic_", "atom_", "_Atomic "]),
+    ("uses `volatile`", &["volatile ", "__volatile"]),
+    ("prints", &["printf "]),
+    ("has inline assembly", &["asm ", "__asm"]),
+];
+const WHOLE_LAUNCH: [&str; 3] = ["get_global_size", "get_global_offset", "get_global_linear_id"];
+const DROPPED: &str = "kernel __kernel private __private generic __generic read_only __read_only \
+    write_only __write_only read_write __read_write restrict __restrict __restrict__ inline __inline __inline__";
+const KEYWORDS: &str =
+    "typedef struct union enum const static extern unsigned signed void global __global constant __constant";
+const MOST_TOKENS: usize = 200_000;
+
+pub struct Reached {
+    pub unit: TranslationUnit,
+    pub sees_whole_launch: bool,
+}
+
+/// A function or another declaration at the top level.
+#[derive(Default)]
+struct Item<'a> {
+    /// Without attributes.
+    tokens: Vec<&'a str>,
+    attributes: Vec<&'a str>,
+    /// At least all that it declares.
+    names: Vec<&'a str>,
+}
+
+pub fn reached(text: &str, kernel: &str) -> Proof<Reached> {
+    let token = r#""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])+'|\.?\d(?:[eEpP][-+]|[\w.])*|\w+|<<=|>>=|->|\+\+|--|<<|>>|&&|\|\||[-+*/%&|^<>=!]=|\S"#;
+    let token = Regex::new(token).map_err(|cause| cause.to_string())?;
+    // PoCL renames the built-ins.
+    let items =
+        divide(token.find_iter(text).map(|it| it.as_str()).map(|it| it.strip_prefix("_cl_").unwrap_or(it)));
+    let (mut words, mut taken) = (HashSet::from([kernel]), vec![false; items.len()]);
+    while let Some(nth) =
+        (0..items.len()).find(|&nth| !taken[nth] && items[nth].names.iter().any(|it| words.contains(it)))
+    {
+        taken[nth] = true;
+        words.extend(items[nth].tokens.iter().chain(&items[nth].attributes));
+    }
+    for (sign, starts) in SIGNS {
+        let shows = |word: &&&str| starts.iter().any(|start| format!("{word} ").starts_with(start));
+        if let Some(word) = words.iter().filter(shows).filter(|word| **word != "work_group_size_hint").min() {
+            return Err(format!("{sign} (`{word}`)"));
+        }
+    }
+    let kept = items.iter().zip(taken).filter(|it| it.1).flat_map(|(item, _)| &item.tokens);
+    let kept: Vec<&str> =
+        kept.copied().filter(|word| !DROPPED.split_whitespace().any(|it| it == *word)).collect();
+    if kept.len() > MOST_TOKENS {
+        return Err("is too long to examine".into());
+    }
+    // `volatile` cannot occur by now, so it stands for `global`, which C lacks.
+    let as_c = kept.into_iter().map(|word| match word {
+        "global" | "__global" => "volatile",
+        "constant" | "__constant" => "const",
+        same => same,
+    });
+    let source =
+        format!("typedef int {};\n{}", builtin_names().join(", "), as_c.collect::<Vec<_>>().join(" "));
+    let unit = parse_preprocessed(&Config { flavor: Flavor::StdC11, ..Config::with_gcc() }, source).map_err(
+        |error| {
+            let near =
+                error.source.get(error.offset..).unwrap_or_default().chars().take(30).collect::<String>();
+            format!("has syntax that clpace does not follow, at `{near}`")
+        },
+    )?;
+    Ok(Reached { unit: unit.unit, sees_whole_launch: WHOLE_LAUNCH.iter().any(|it| words.contains(it)) })
+}
+
+fn divide<'a>(mut tokens: impl Iterator<Item = &'a str>) -> Vec<Item<'a>> {
+    let step = |token: &str| {
+        i32::from(["(", "{", "["].contains(&token)) - i32::from([")", "}", "]"].contains(&token))
+    };
+    let (mut items, mut item, mut depth, mut is_body) = (Vec::new(), Item::default(), 0, false);
+    while let Some(token) = tokens.next() {
+        if token.starts_with("__attribute") {
+            let mut within = 0;
+            item.attributes.extend(tokens.by_ref().take_while(|token| {
+                within += step(token);
+                within > 0
+            }));
+            continue;
+        }
+        let is_word = token.starts_with(|c: char| c.is_alphabetic() || c == '_');
+        let is_own = !is_builtin(token)
+            && !KEYWORDS.split(' ').chain(DROPPED.split_whitespace()).any(|it| it == token);
+        if is_word
+            && is_own
+            && (depth == 0 || item.tokens.first_chunk().is_some_and(|it: &[&str; 2]| it.contains(&"enum")))
+        {
+            item.names.push(token);
+        }
+        if (token, depth) == ("{", 0) && item.tokens.last() == Some(&")") && !item.tokens.contains(&"=") {
+            // A function does not declare its result's type.
+            item.names.drain(..item.names.len().saturating_sub(1));
+            is_body = true;
+        }
+        item.tokens.push(token);
+        depth += step(token);
+        if depth == 0 && (token == ";" || is_body) {
+            items.push(std::mem::take(&mut item));
+            is_body = false;
+        }
+    }
+    items
+}

@@ -1,0 +1,62 @@
+//! Whether a launch gives the same result with any local size.
+//!
+//! It does if the kernel cannot observe its work-group, and no work-item touches what another stores. The
+//! answer is a proof or a doubt: whatever is not understood here leaves the launch alone.
+
+mod affine;
+mod calls;
+mod expansion;
+mod expressions;
+mod items;
+mod races;
+mod statements;
+#[cfg(test)]
+mod tests;
+mod types;
+mod walk;
+
+use std::ops::RangeInclusive;
+
+pub use expansion::{KERNEL as EXPANSION_KERNEL, expanded, expansion_program};
+
+/// Why a launch is left alone, to follow "it".
+pub type Doubt = String;
+type Proof<T> = Result<T, Doubt>;
+
+/// The parser and the walk recurse as deep as the source nests.
+const STACK_BYTES: usize = 256 << 20;
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Safe {
+    /// The scalar arguments on whose values the proof rests.
+    pub pinned: Vec<usize>,
+    /// It cannot tell a part of the launch from the whole.
+    pub may_split: bool,
+}
+
+/// `text` is preprocessed. `ids` has each axis's global ids, and `integers` each argument's value, where it
+/// is an integer.
+pub fn examine(
+    text: &str,
+    kernel: &str,
+    ids: &[RangeInclusive<u64>],
+    integers: &[Option<i128>],
+) -> Proof<Safe> {
+    let examine = || {
+        let reached = items::reached(text, kernel)?;
+        let prove =
+            |integers: &[Option<i128>]| races::check(&walk::accesses(&reached.unit, kernel, ids, integers)?);
+        prove(integers)?;
+        let mut needed = integers.to_vec();
+        for index in 0..needed.len() {
+            let value = needed[index].take();
+            needed[index] = value.filter(|_| prove(&needed).is_err());
+        }
+        let pinned = (0..needed.len()).filter(|&index| needed[index].is_some()).collect();
+        Ok(Safe { pinned, may_split: !reached.sees_whole_launch })
+    };
+    std::thread::scope(|scope| {
+        std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, examine).ok()?.join().ok()
+    })
+    .unwrap_or(Err("could not be examined".into()))
+}

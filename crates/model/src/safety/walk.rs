@@ -1,0 +1,314 @@
+//! Running a kernel once for all of its work-items, with sums of ids in place of numbers.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::ops::RangeInclusive;
+
+use lang_c::ast::*;
+use lang_c::span::Span;
+use lang_c::visit::{self, Visit};
+
+use super::Proof;
+use super::affine::{AXES, Affine, Ranges};
+use super::races::Access;
+use super::types::{Type, Typedefs, name_of};
+
+/// Within this, no integer type of 32 bits or more wraps round.
+pub const LARGEST: i128 = i32::MAX as i128;
+const MOST_CALLS: usize = 20_000;
+const DEEPEST_CALL: usize = 32;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Value {
+    /// If it is a pointer, it may point anywhere.
+    Unknown,
+    Number(Affine),
+    Vector(Vec<Value>),
+    Pointer(Pointer),
+    /// Something from the work-item's own memory or from constants, or a pointer into those.
+    Private,
+    /// What was loaded from an element. If it is an array, it lies within that element.
+    Within(Pointer),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Pointer {
+    pub memory: String,
+    pub view: String,
+    pub offset: Option<Affine>,
+}
+
+#[derive(Clone)]
+pub struct Variable<'a> {
+    pub name: &'a str,
+    pub own: Type,
+    pub value: Value,
+}
+
+/// What holds at one place in the code.
+#[derive(Clone)]
+pub struct State<'a> {
+    /// The innermost last.
+    pub variables: Vec<Variable<'a>>,
+    pub ranges: Ranges,
+    pub is_reached: bool,
+}
+
+impl State<'_> {
+    pub fn merge(&mut self, other: Self) {
+        if !self.is_reached {
+            *self = other;
+        } else if other.is_reached {
+            for (own, theirs) in self.variables.iter_mut().zip(other.variables) {
+                own.value = own.value.merged(&theirs.value);
+            }
+            for (which, (low, high)) in other.ranges {
+                let own = self.ranges.entry(which).or_insert((low, high));
+                *own = (own.0.min(low), own.1.max(high));
+            }
+        }
+    }
+}
+
+impl Value {
+    pub fn merged(&self, other: &Self) -> Self {
+        match (self, other) {
+            _ if self == other => self.clone(),
+            (Self::Pointer(a), Self::Pointer(b)) if a.memory == b.memory => {
+                Self::Pointer(Pointer { offset: None, ..a.clone() })
+            }
+            _ => Self::Unknown,
+        }
+    }
+
+    pub fn number(&self) -> Option<&Affine> {
+        if let Self::Number(number) = self { Some(number) } else { None }
+    }
+}
+
+/// A function that is being run.
+#[derive(Default)]
+pub struct Frame<'a> {
+    /// Its first variable.
+    pub base: usize,
+    /// Those whose address it takes anywhere, and which can therefore change unseen.
+    pub exposed: HashSet<&'a str>,
+    pub result: Option<Value>,
+}
+
+pub struct Walk<'a> {
+    pub typedefs: Typedefs,
+    pub functions: HashMap<&'a str, &'a FunctionDefinition>,
+    pub state: State<'a>,
+    pub frames: Vec<Frame<'a>>,
+    /// The variables outside any function.
+    pub outer: usize,
+    pub ids: &'a [RangeInclusive<u64>],
+    pub unknowns: usize,
+    calls: usize,
+    pub accesses: BTreeSet<Access>,
+}
+
+pub fn accesses(
+    unit: &TranslationUnit,
+    kernel: &str,
+    ids: &[RangeInclusive<u64>],
+    integers: &[Option<i128>],
+) -> Proof<BTreeSet<Access>> {
+    let range = |axis| {
+        ids.get(axis).map_or((0, 0), |it: &RangeInclusive<u64>| ((*it.start()).into(), (*it.end()).into()))
+    };
+    let state = State {
+        variables: Vec::new(),
+        ranges: (0..AXES).map(|axis| (axis, range(axis))).collect(),
+        is_reached: true,
+    };
+    let (typedefs, functions, frames, accesses) = Default::default();
+    let mut walk =
+        Walk { typedefs, functions, state, frames, outer: 0, ids, unknowns: AXES, calls: 0, accesses };
+    // The first declaration only tells the parser of OpenCL's types.
+    for item in unit.0.iter().skip(1) {
+        match &item.node {
+            ExternalDeclaration::Declaration(declaration) => walk.declare(&declaration.node)?,
+            ExternalDeclaration::FunctionDefinition(function) => {
+                let name = name_of(&function.node.declarator.node).unwrap_or_default();
+                walk.functions
+                    .insert(name, &function.node)
+                    .map_or(Ok(()), |_| Err(format!("overloads `{name}`")))?;
+            }
+            ExternalDeclaration::StaticAssert(_) => {}
+        }
+    }
+    walk.outer = walk.state.variables.len();
+    let function = *walk.functions.get(kernel).ok_or("was not found in the source")?;
+    let argument = |(index, (name, own)): (usize, (&str, Type))| match own {
+        Type::Pointer(view, _) => {
+            let offset = (view != "an array").then(Affine::default);
+            Value::Pointer(Pointer { memory: name.into(), view, offset })
+        }
+        _ => integers.get(index).copied().flatten().map_or(Value::Unknown, |it| walk.number(Affine::of(it))),
+    };
+    let arguments = walk.parameters(function)?.into_iter().enumerate().map(argument).collect();
+    walk.run(function, arguments)?;
+    Ok(walk.accesses)
+}
+
+impl<'a> Walk<'a> {
+    fn parameters(&self, function: &'a FunctionDefinition) -> Proof<Vec<(&'a str, Type)>> {
+        let lists = function.declarator.node.derived.iter().filter_map(|it| {
+            if let DerivedDeclarator::Function(list) = &it.node { Some(list) } else { None }
+        });
+        let describe = |ParameterDeclaration { specifiers, declarator, .. }: &'a ParameterDeclaration| {
+            let declarator = declarator.as_ref().map(|it| &it.node);
+            Ok((
+                declarator.and_then(name_of).unwrap_or_default(),
+                self.typedefs.of_declaration(specifiers)?.as_parameter(declarator)?,
+            ))
+        };
+        lists.flat_map(|list| &list.node.parameters).map(|it| describe(&it.node)).collect()
+    }
+
+    pub fn run(&mut self, function: &'a FunctionDefinition, arguments: Vec<Value>) -> Proof<Value> {
+        self.calls += 1;
+        if self.calls > MOST_CALLS || self.frames.len() > DEEPEST_CALL {
+            return Err("makes too many calls to follow".into());
+        }
+        let (caller, exposed) = (self.state.clone(), Changes::within(&function.statement.node).exposed);
+        self.frames.push(Frame { base: caller.variables.len(), exposed, result: None });
+        for ((name, own), value) in self.parameters(function)?.into_iter().zip(arguments) {
+            self.add_variable(name, own, value)?;
+        }
+        self.statement(&function.statement.node)?;
+        let result = self.frames.pop().and_then(|frame| frame.result).unwrap_or(Value::Unknown);
+        self.state = caller;
+        let own =
+            self.typedefs.of_declaration(&function.specifiers)?.with(Some(&function.declarator.node))?;
+        Ok(self.convert(result, &own))
+    }
+
+    pub fn add_variable(&mut self, name: &'a str, own: Type, value: Value) -> Proof<()> {
+        if matches!(own, Type::Pointer(..)) && self.is_exposed(name) {
+            return Err(format!("takes the address of the pointer `{name}`"));
+        }
+        self.state.variables.push(Variable { name, own, value: Value::Unknown });
+        self.assign(self.state.variables.len() - 1, value);
+        Ok(())
+    }
+
+    fn is_exposed(&self, name: &str) -> bool {
+        self.frames.last().is_some_and(|frame| frame.exposed.contains(name))
+    }
+
+    pub fn assign(&mut self, index: usize, value: Value) {
+        let Variable { name, own, .. } = &self.state.variables[index];
+        let value = if self.is_exposed(name) && *own != Type::Array {
+            Value::Unknown
+        } else {
+            self.convert(value, own)
+        };
+        self.state.variables[index].value = value;
+    }
+
+    pub fn find(&self, name: &str) -> Option<usize> {
+        let (base, count) = (self.frames.last().map_or(0, |frame| frame.base), self.state.variables.len());
+        (0..self.outer).chain(base..count).rev().find(|&index| self.state.variables[index].name == name)
+    }
+
+    /// Unknown where it could wrap round.
+    pub fn number(&self, number: Affine) -> Value {
+        let (low, high) = number.range(&self.state.ranges);
+        let is_small =
+            -LARGEST <= low && high <= LARGEST && number.terms.values().all(|it| it.abs() <= LARGEST);
+        if is_small { Value::Number(number) } else { Value::Unknown }
+    }
+
+    pub fn convert(&self, value: Value, to: &Type) -> Value {
+        match (value, to) {
+            (_, Type::Array) | (Value::Private, Type::Pointer(_, false)) => Value::Private,
+            (Value::Number(number), &Type::Integers(least, most, 1)) => {
+                let (low, high) = number.range(&self.state.ranges);
+                if least <= low && high <= most { Value::Number(number) } else { Value::Unknown }
+            }
+            (Value::Vector(parts), &Type::Integers(least, most, count)) if parts.len() == count => {
+                Value::Vector(
+                    parts.into_iter().map(|it| self.convert(it, &Type::Integers(least, most, 1))).collect(),
+                )
+            }
+            (Value::Pointer(pointer), Type::Pointer(view, _)) => {
+                let offset = pointer
+                    .offset
+                    .filter(|it| (*view == pointer.view || *it == Affine::of(0)) && view != "an array");
+                Value::Pointer(Pointer { view: view.clone(), offset, memory: pointer.memory })
+            }
+            _ => Value::Unknown,
+        }
+    }
+
+    pub fn access(&mut self, Pointer { memory, view, offset }: Pointer, stores: bool) {
+        let is_used =
+            |which: &usize| *which < AXES || offset.as_ref().is_some_and(|it| it.terms.contains_key(which));
+        let ranges: Ranges = self
+            .state
+            .ranges
+            .iter()
+            .filter(|it| is_used(it.0))
+            .map(|(which, range)| (*which, *range))
+            .collect();
+        let offset = offset.filter(|it| it.terms.keys().all(|which| ranges.contains_key(which)));
+        self.accesses.extend(self.state.is_reached.then_some(Access {
+            memory,
+            stores,
+            view,
+            offset,
+            ranges,
+        }));
+    }
+}
+
+/// The variables that some code may change.
+#[derive(Default)]
+pub struct Changes<'a> {
+    /// By `=`, which can make a pointer point to another memory.
+    pub replaced: HashSet<&'a str>,
+    pub moved: HashSet<&'a str>,
+    pub exposed: HashSet<&'a str>,
+}
+
+impl<'a> Changes<'a> {
+    pub fn within(statement: &'a Statement) -> Self {
+        const NOWHERE: Span = Span { start: 0, end: 0 };
+        let mut changes = Self::default();
+        changes.visit_statement(statement, &NOWHERE);
+        changes
+    }
+}
+
+/// The variable that an expression is, or is a member of.
+fn root(expression: &Expression) -> Option<&str> {
+    match expression {
+        Expression::Identifier(name) => Some(&name.node.name),
+        Expression::Member(member) if member.node.operator.node == MemberOperator::Direct => {
+            root(&member.node.expression.node)
+        }
+        _ => None,
+    }
+}
+
+impl<'a> Visit<'a> for Changes<'a> {
+    fn visit_binary_operator_expression(&mut self, binary: &'a BinaryOperatorExpression, span: &'a Span) {
+        match (&binary.operator.node, super::expressions::compound(&binary.operator.node)) {
+            (BinaryOperator::Assign, _) => self.replaced.extend(root(&binary.lhs.node)),
+            (_, Some(_)) => self.moved.extend(root(&binary.lhs.node)),
+            _ => {}
+        }
+        visit::visit_binary_operator_expression(self, binary, span);
+    }
+
+    fn visit_unary_operator_expression(&mut self, unary: &'a UnaryOperatorExpression, span: &'a Span) {
+        match (&unary.operator.node, super::expressions::increment(&unary.operator.node)) {
+            (UnaryOperator::Address, _) => self.exposed.extend(root(&unary.operand.node)),
+            (_, Some(_)) => self.moved.extend(root(&unary.operand.node)),
+            _ => {}
+        }
+        visit::visit_unary_operator_expression(self, unary, span);
+    }
+}
