@@ -24,6 +24,7 @@ static DRIVERS: [OnceLock<(usize, Table)>; 32] = [const { OnceLock::new() }; 32]
 unsafe extern "C" {
     fn dlopen(name: *const c_char, flags: c_int) -> *mut c_void;
     fn dlsym(library: *mut c_void, name: *const c_char) -> usize;
+    fn dladdr(address: usize, found: *mut [*const c_char; 4]) -> c_int;
     fn mprotect(page: usize, bytes: usize, access: c_int) -> c_int;
     fn getpagesize() -> c_int;
 }
@@ -74,11 +75,41 @@ extern "C" fn start_layer(
             .into_iter()
             .filter(|(slot, _)| below[*slot] != 0)
             .for_each(|(slot, hook)| table[slot] = hook);
+        keep_loaded(below[1]);
         ledger::log(Record::new("hooked").field("layer"));
     }
     give(own_count, count);
     give(own, table.leak().as_ptr());
     SUCCESS
+}
+
+/// From 2.3.5 on, ocl-icd takes only layers that have this form.
+#[cfg_attr(injected, unsafe(export_name = "clInitLayerWithProperties"))]
+extern "C" fn start_layer_with(
+    count: u32,
+    below: *const usize,
+    own_count: *mut u32,
+    own: *mut *const usize,
+    _properties: *const u64,
+) -> i32 {
+    start_layer(count, below, own_count, own)
+}
+
+#[cfg_attr(injected, unsafe(export_name = "clDeinitLayer"))]
+extern "C" fn end_layer() -> i32 {
+    SUCCESS
+}
+
+/// The hook calls the loader at exit, so a program's `dlclose` must not take that away.
+fn keep_loaded(function: usize) {
+    const LAZY_IF_LOADED_FOR_GOOD: c_int = 0x1 | 0x4 | 0x1000;
+    let mut found = [std::ptr::null(); 4];
+    // SAFETY: `Dl_info` is four pointers, of which the first is the library's path.
+    unsafe {
+        if dladdr(function, &raw mut found) != 0 {
+            dlopen(found[0], LAZY_IF_LOADED_FOR_GOOD);
+        }
+    }
 }
 
 #[cfg_attr(injected, unsafe(export_name = "clGetExtensionFunctionAddress"))]
