@@ -15,4 +15,11 @@ install_pocl() {
     install_packages "$1" ocl-icd-libopencl1 pocl-opencl-icd
 }
 
+# python_environment FOLDER PACKAGE...
+python_environment() {
+    python3 -c 'import ensurepip' 2>/dev/null || install_packages "The tests and linters need Python" python3-venv
+    python3 -m venv "$1"
+    "$1/bin/pip" install --quiet --disable-pip-version-check "${@:2}"
+}
+
 command -v cc >/dev/null || install_packages "Rust needs a C compiler and linker" build-essential

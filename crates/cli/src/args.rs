@@ -65,6 +65,11 @@ pub enum Command {
     Tsp(Tsp),
     /// Write a job's stored winners as a C header, JSON or build options
     Export(Export),
+    /// Print shell completions, the man page, or a schema for job files
+    Generate {
+        #[command(subcommand)]
+        what: crate::generate::Generated,
+    },
     /// List or clear the stored tunings
     Store {
         #[command(subcommand)]

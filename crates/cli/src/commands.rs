@@ -69,6 +69,9 @@ pub fn run(cli: &Cli, options: &Options) -> Result<Outcome> {
         Command::Trace(args) => args.run(options),
         Command::Boost(args) => args.run(options),
         Command::Run(program) => Ok(Outcome::Run(clpace::run(&program.wrapped()?, options)?.into())),
+        Command::Generate { what } => {
+            Ok(Outcome::Generated { text: String::from_utf8_lossy(&what.bytes()).into_owned() })
+        }
         Command::Probe => clpace::probe(options).map(Outcome::Probe),
         Command::Pick(args) => pick(args, options).map(Outcome::Pick),
         Command::Split(args) => {

@@ -14,18 +14,16 @@ pub fn warn(label: &str, message: &str) {
 }
 
 /// Gives the exit code. `warned` has the notes that were printed already.
-pub fn emit(outcome: Outcome, cli: &Cli, warned: &[Note]) -> clpace::Result<u8> {
+pub fn emit(document: Document, cli: &Cli, warned: &[Note]) -> clpace::Result<u8> {
     let mut said: Vec<&Note> = warned.iter().collect();
-    for note in clpace_report::notes(&outcome) {
+    for note in clpace_report::notes(&document.outcome) {
         if !said.contains(&note) {
             warn("note", &note.message);
             said.push(note);
         }
     }
-    let failure = outcome.failure();
+    let failure = document.outcome.failure();
     failure.iter().for_each(|failure| warn("error", failure));
-    let command_line = std::env::args_os().skip(1).map(|arg| arg.to_string_lossy().into_owned());
-    let document = Document::new(outcome, ["clpace".into()].into_iter().chain(command_line).collect());
 
     let exported = export_format(cli).map(|format| formatted(&document, format));
     let json = || formatted(&document, Format::Json);
@@ -60,6 +58,15 @@ pub fn emit(outcome: Outcome, cli: &Cli, warned: &[Note]) -> clpace::Result<u8> 
     )?;
     saved?;
     Ok(wrapped.map(|it| it.exit_code as u8).filter(|code| *code != 0).unwrap_or(failure.is_some().into()))
+}
+
+/// The file itself, wherever it goes.
+pub fn generated(text: &str, cli: &Cli) -> clpace::Result<u8> {
+    match &cli.common.out {
+        Some(path) => files::write_atomically(path, text.as_bytes())?,
+        None => print(&mut std::io::stdout(), text)?,
+    }
+    Ok(0)
 }
 
 fn picked(cli: &Cli, outcome: &Outcome) -> Option<String> {

@@ -25,6 +25,17 @@ pub fn catalog(job: &Job, options: &Options) -> Result<Catalog> {
 
 /// The stored winner for this device and the job's sizes, else the nearest size's, else the default.
 ///
+/// ```
+/// let source = "kernel void one(global float *y) { y[get_global_id(0)] = 1; }";
+/// let (job, options) = (clpace::JobDraft::from_source(source).global("512").validate()?, Default::default());
+/// // Only the first start tunes.
+/// if clpace::best(&job, &options)?.origin != clpace::Origin::Tuned {
+///     clpace::tune(&job, &options, &clpace::TuneOptions { budget: Some(2), ..Default::default() })?;
+/// }
+/// assert_eq!(clpace::best(&job, &options)?.origin, clpace::Origin::Tuned);
+/// # Ok::<(), clpace::Error>(())
+/// ```
+///
 /// A program that knows its device's name can skip the drivers' start with [`Catalog::choose`].
 pub fn best(job: &Job, options: &Options) -> Result<Choice> {
     Ok(export(job, options)?.best)

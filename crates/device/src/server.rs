@@ -18,6 +18,7 @@ use crate::session::Session;
 /// An open device, whatever its back end.
 type Answerer = Box<dyn FnMut(Request) -> Result<Json>>;
 
+/// Makes this process a worker.
 pub fn serve() -> ! {
     os::die_with_parent();
     let (forward, requests) = mpsc::channel();

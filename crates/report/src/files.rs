@@ -76,3 +76,8 @@ pub fn write_chart(outcome: &Outcome, path: &Path) -> Result<()> {
         &if is_png(path)? { chart.png().map_err(|cause| place.error(cause))? } else { chart.svg().into() },
     )
 }
+
+/// The page that a report of this one result would be.
+pub fn page_of(document: &Document) -> std::result::Result<String, String> {
+    crate::page::html(&sections::of(document))
+}

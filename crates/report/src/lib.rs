@@ -22,7 +22,7 @@ mod tune;
 
 use clpace_model::result::{Note, Outcome};
 
-pub use files::{check_chart_path, write_chart, write_report};
+pub use files::{check_chart_path, page_of, write_chart, write_report};
 pub use header::render as c_header;
 pub use text::plain;
 pub use trace::chrome as chrome_trace;
@@ -54,6 +54,7 @@ pub fn render(outcome: &Outcome) -> String {
         Outcome::Trace(result) => trace::render(result),
         Outcome::Boost(result) => trace::render_boost(result),
         Outcome::Run(result) => trace::run_finding(result) + "\n",
+        Outcome::Generated { text } => text.clone(),
         Outcome::Copied { files } => format!("Wrote {}.\n", files.join(", ")),
         Outcome::Store(listing) => store::render(listing),
         Outcome::Count(count) => tune::render_count(count),

@@ -9,7 +9,7 @@ use include_dir::{Dir, include_dir};
 use indexmap::IndexMap;
 use serde::Deserialize;
 
-static GALLERY: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../gallery");
+static GALLERY: Dir = include_dir!("$CARGO_MANIFEST_DIR/gallery");
 const MANIFEST: &str = "workload.toml";
 
 pub type Sizes = IndexMap<String, u64>;

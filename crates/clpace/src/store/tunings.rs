@@ -14,6 +14,7 @@ const LENT: usize = 3;
 #[derive(Clone, Copy)]
 pub struct TuningId(i64);
 
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub struct TuningKey {
     pub key: String,
     pub program: String,

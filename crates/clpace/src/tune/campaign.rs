@@ -16,12 +16,13 @@ use super::finals::MOST_FINALISTS;
 use super::gate::Gate;
 use super::journal::Journal;
 use super::schedule::Schedule;
-use crate::rig::Rig;
-use crate::station::ProgramKey;
+use crate::station::{Program, ProgramKey};
 use crate::{Event, Options, Result};
+use clpace_model::problem::Problem;
+use serde::{Deserialize, Serialize};
 
 /// A configuration that a lane is to try.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Ticket {
     pub number: usize,
     pub point: Point,
@@ -40,6 +41,8 @@ pub struct Ledger {
     pub notes: Vec<Note>,
     /// The search had more to give when the time ran out.
     pub out_of_time: bool,
+    /// False on a cluster's node, which is sent its tickets.
+    pub asks: bool,
     /// The fastest so far, with their programs; the best first.
     leaders: Vec<(f64, ProgramKey)>,
     issued: usize,
@@ -48,7 +51,7 @@ pub struct Ledger {
 }
 
 pub struct Campaign<'a> {
-    pub rig: &'a Rig,
+    pub problem: &'a Problem,
     pub options: &'a Options,
     pub schedule: Schedule,
     pub gate: Gate,
@@ -56,12 +59,12 @@ pub struct Campaign<'a> {
     pub opening: AtomicUsize,
     pub ledger: Mutex<Ledger>,
     pub journal: Mutex<Journal<'a>>,
-    domain: Arc<Domain>,
+    pub domain: Arc<Domain>,
 }
 
 impl<'a> Campaign<'a> {
     pub fn new(
-        rig: &'a Rig,
+        problem: &'a Problem,
         options: &'a Options,
         schedule: Schedule,
         domain: Arc<Domain>,
@@ -74,12 +77,13 @@ impl<'a> Campaign<'a> {
             clock: None,
             notes: Vec::new(),
             out_of_time: false,
+            asks: true,
             leaders: Vec::new(),
             issued: 0,
             returned: Vec::new(),
         };
         Self {
-            rig,
+            problem,
             options,
             schedule,
             gate: Gate::default(),
@@ -94,7 +98,7 @@ impl<'a> Campaign<'a> {
     pub fn resume(&self) -> Result<()> {
         let mut earlier: Vec<_> =
             self.journal.lock().earlier_trials(&self.domain).into_iter().enumerate().collect();
-        let default = self.domain.locate(&self.rig.default);
+        let default = self.domain.locate(&self.problem.default_values()?);
         let merit = |(point, trial): &(Point, Trial)| {
             if Some(point) == default.as_ref() { 0.0 } else { trial.time_ns().unwrap_or(f64::INFINITY) }
         };
@@ -115,7 +119,7 @@ impl<'a> Campaign<'a> {
         if let Some(ticket) = ledger.returned.pop() {
             return vec![ticket];
         }
-        let Some(first) = ledger.search.ask() else { return Vec::new() };
+        let Some(first) = ledger.asks.then(|| ledger.search.ask()).flatten() else { return Vec::new() };
         let siblings = std::iter::from_fn(|| ledger.search.ask_sibling(&first)).take(self.schedule.batch - 1);
         let points: Vec<Point> = [first.clone()].into_iter().chain(siblings).collect();
         let numbers = ledger.issued..;
@@ -161,7 +165,7 @@ impl<'a> Campaign<'a> {
     }
 
     pub fn record(&self, ticket: Ticket, trial: Trial) -> Result<()> {
-        self.rig.problem.job.source.check_headers_unchanged()?;
+        self.problem.job.source.check_headers_unchanged()?;
         self.journal.lock().save(ticket.number, &ticket.values, &trial);
         self.enter(ticket, trial)
     }
@@ -172,7 +176,10 @@ impl<'a> Campaign<'a> {
         ledger.search.tell(&ticket.point, trial.time_ns());
         if let Some(ns) = trial.time_ns().filter(|_| trial.status == Status::Ok) {
             let rank = ledger.leaders.partition_point(|(faster, _)| *faster <= ns);
-            ledger.leaders.insert(rank, (ns, self.rig.program(&ticket.values)?.key()));
+            ledger.leaders.insert(
+                rank,
+                (ns, Program::new(&self.problem.job.source, self.problem.job.macros(&ticket.values)?).key()),
+            );
             ledger.leaders.truncate(MOST_FINALISTS);
         }
         ledger.entries.insert(ticket.number, Entry { ticket, trial });

@@ -12,6 +12,7 @@ use clpace_model::timer::race::{self, Record};
 use super::campaign::{Campaign, Entry};
 use super::lane::status_of;
 use crate::Result;
+use crate::rig::Rig;
 use crate::station::{Candidate, Station};
 
 pub const MOST_FINALISTS: usize = 8;
@@ -56,12 +57,12 @@ impl Contestant {
     }
 }
 
-pub fn hold(campaign: &Campaign, stations: &mut [Station]) -> Result<Standings> {
-    let (rig, schedule) = (campaign.rig, &campaign.schedule);
+pub fn hold(campaign: &Campaign, rig: &Rig, stations: &mut [Station]) -> Result<Standings> {
+    let schedule = &campaign.schedule;
     stations.iter_mut().for_each(|station| station.set_limits(schedule.limits.clone()));
     let (field, entrants) = loop {
-        let field = select(campaign);
-        if let Some(entrants) = admit(campaign, &field, stations)? {
+        let field = select(campaign, rig);
+        if let Some(entrants) = admit(campaign, rig, &field, stations)? {
             break (field, entrants);
         }
     };
@@ -80,12 +81,12 @@ pub fn hold(campaign: &Campaign, stations: &mut [Station]) -> Result<Standings> 
     );
     let samples = records.iter().map(|record| &record.samples).max_by_key(|samples| samples.len());
     let clock = campaign.clock_for(samples.map_or(&[], |samples| samples));
-    standings(campaign, &field, &records, clock)
+    standings(rig, &field, &records, clock)
 }
 
 /// The finalists, fastest first, then the baselines that are not among them.
-fn select(campaign: &Campaign) -> Vec<Contestant> {
-    let (ledger, rig) = (campaign.ledger.lock(), campaign.rig);
+fn select(campaign: &Campaign, rig: &Rig) -> Vec<Contestant> {
+    let ledger = campaign.ledger.lock();
     let mut timed: Vec<(f64, &Entry)> =
         ledger.entries.values().filter_map(|it| Some((it.trial.time_ns()?, it))).collect();
     timed.sort_by(|a, b| a.0.total_cmp(&b.0));
@@ -120,11 +121,11 @@ type Entrant<'a> = Option<(usize, Candidate<'a>)>;
 /// Checks each contestant once more, where its program is still loaded if possible. Gives `None` after
 /// disqualifying one, since the field then changes.
 fn admit<'a>(
-    campaign: &Campaign<'a>,
+    campaign: &Campaign,
+    rig: &'a Rig,
     field: &[Contestant],
     stations: &mut [Station],
 ) -> Result<Option<Vec<Entrant<'a>>>> {
-    let rig = campaign.rig;
     let mut entrants = Vec::new();
     for contestant in field {
         let program = rig.program(&contestant.values)?;
@@ -162,13 +163,7 @@ fn admit<'a>(
     Ok(Some(entrants))
 }
 
-fn standings(
-    campaign: &Campaign,
-    field: &[Contestant],
-    records: &[Record],
-    clock: Clock,
-) -> Result<Standings> {
-    let rig = campaign.rig;
+fn standings(rig: &Rig, field: &[Contestant], records: &[Record], clock: Clock) -> Result<Standings> {
     let eligible = || (0..field.len()).filter(|&index| field[index].number.is_some());
     let leader = race::leader(records, eligible());
     let Some(best) = leader.or(eligible().next()) else { return Ok(Standings::default()) };

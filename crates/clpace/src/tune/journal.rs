@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use clpace_model::catalog::{self, Tuned};
 use clpace_model::expr::Value;
+use clpace_model::problem::Problem;
 use clpace_model::result::{Finalist, Note, NoteKind, Status, Trial};
 use clpace_model::space::{Domain, Point};
 use xxhash_rust::xxh3::xxh3_128;
@@ -13,7 +14,7 @@ use crate::store::{self, Store, StoredTrial, TuningId, TuningKey};
 use crate::{Event, Options, Result};
 
 pub struct Journal<'a> {
-    rig: &'a Rig,
+    problem: &'a Problem,
     options: &'a Options,
     key: TuningKey,
     store: Option<(Store, TuningId)>,
@@ -21,25 +22,15 @@ pub struct Journal<'a> {
 }
 
 impl<'a> Journal<'a> {
-    pub fn open(rig: &'a Rig, options: &'a Options) -> Result<Self> {
-        let (job, device) = (&rig.problem.job, &rig.problem.device);
-        let kernels: Vec<&str> = rig.problem.steps.iter().map(|step| step.kernel.name.as_str()).collect();
-        let (program, sizes) = (job.program_id(), job.size_vector()?);
-        let inputs = digest(&rig.describe_inputs());
-        let key =
-            digest(&format!("{program} {inputs} {} {sizes:?} {}", device.identity(), rig.answer_launch));
-        let key = TuningKey {
-            key,
-            program,
-            inputs,
-            kernels: kernels.join(","),
-            device: device.name.clone(),
-            sizes,
-        };
+    pub fn unstored(problem: &'a Problem, key: TuningKey, options: &'a Options) -> Self {
+        Self { problem, options, key, store: None, notes: Vec::new() }
+    }
+
+    pub fn open(problem: &'a Problem, key: TuningKey, options: &'a Options) -> Self {
         let opened = Store::open(options).and_then(|store| store.tuning(&key).map(|tuning| (store, tuning)));
-        let mut journal = Self { rig, options, key, store: None, notes: Vec::new() };
+        let mut journal = Self::unstored(problem, key, options);
         journal.store = opened.map_err(|error| journal.give_up(&error)).ok();
-        Ok(journal)
+        journal
     }
 
     fn give_up(&mut self, error: &dyn std::fmt::Display) {
@@ -63,17 +54,17 @@ impl<'a> Journal<'a> {
 
     /// The stored trials that the job would launch in just the same way today.
     pub fn earlier_trials(&mut self, domain: &Domain) -> Vec<(Point, Trial)> {
-        let (rig, limits) = (self.rig, self.limits());
+        let (problem, limits) = (self.problem, self.limits());
         if self.options.fresh {
             return Vec::new();
         }
-        if rig.problem.job.source.has_unknown_headers || rig.problem.reference_source().has_unknown_headers {
+        if problem.job.source.has_unknown_headers || problem.reference_source().has_unknown_headers {
             self.notes.push(NoteKind::Store.says("a macro or an option names a header, whose edits clpace cannot see, so no stored trial is reused"));
             return Vec::new();
         }
         let current = |stored: StoredTrial| {
-            let point = locate(rig, domain, &stored.trial)?;
-            let same = stored.launch == digest(&rig.describe_launch(&domain.values(&point)));
+            let point = locate(problem, domain, &stored.trial)?;
+            let same = stored.launch == digest(&describe_launch(problem, &domain.values(&point)));
             (same && (stored.trial.status != Status::Timeout || stored.limits == limits))
                 .then_some((point, Trial { reused: true, ..stored.trial }))
         };
@@ -87,12 +78,12 @@ impl<'a> Journal<'a> {
         } else {
             self.with(|store, _, key| store.best_elsewhere(key))
         };
-        trials.iter().filter_map(|trial| locate(self.rig, domain, trial)).collect()
+        trials.iter().filter_map(|trial| locate(self.problem, domain, trial)).collect()
     }
 
     pub fn save(&mut self, number: usize, values: &[Value], trial: &Trial) {
         let stored = StoredTrial {
-            launch: digest(&self.rig.describe_launch(values)),
+            launch: digest(&describe_launch(self.problem, values)),
             number,
             limits: self.limits(),
             trial: trial.clone(),
@@ -106,7 +97,7 @@ impl<'a> Journal<'a> {
         best: Option<(&Vec<Value>, &Finalist)>,
         trials: &[Trial],
     ) -> Result<Option<Tuned>> {
-        let (job, device) = (&self.rig.problem.job, &self.rig.problem.device);
+        let (job, device) = (&self.problem.job, &self.problem.device);
         let tuned = |(values, best): (&Vec<Value>, &Finalist)| -> Result<Tuned> {
             Ok(Tuned {
                 program: job.program_id(),
@@ -140,17 +131,27 @@ fn digest(text: &str) -> String {
     format!("{:032x}", xxh3_128(text.as_bytes()))
 }
 
-fn locate(rig: &Rig, domain: &Domain, trial: &Trial) -> Option<Point> {
-    let mut values = catalog::values_of(&rig.problem.job, &trial.configuration)?;
+fn locate(problem: &Problem, domain: &Domain, trial: &Trial) -> Option<Point> {
+    let mut values = catalog::values_of(&problem.job, &trial.configuration)?;
     domain.locate(&values).or_else(|| {
         // A kernel's required size is launched, but the space leaves it open.
-        let required = rig.problem.steps.iter().filter(|step| step.kernel.required_local.is_some());
+        let required = problem.steps.iter().filter(|step| step.kernel.required_local.is_some());
         required.flat_map(|step| step.step.local_slots()).for_each(|slot| values[slot] = Value::Int(0));
         domain.locate(&values)
     })
 }
 
 impl Rig {
+    pub(super) fn tuning_key(&self) -> Result<TuningKey> {
+        let (job, device) = (&self.problem.job, &self.problem.device);
+        let kernels: Vec<&str> = self.problem.steps.iter().map(|step| step.kernel.name.as_str()).collect();
+        let (program, sizes, inputs) =
+            (job.program_id(), job.size_vector()?, digest(&self.describe_inputs()));
+        let key =
+            digest(&format!("{program} {inputs} {} {sizes:?} {}", device.identity(), self.answer_launch));
+        Ok(TuningKey { key, program, inputs, kernels: kernels.join(","), device: device.name.clone(), sizes })
+    }
+
     /// The data, the right answer and the rules of the check. Stored keys depend on this text.
     fn describe_inputs(&self) -> String {
         let mut text = format!(
@@ -174,16 +175,12 @@ impl Rig {
         }
         text
     }
+}
 
-    /// All that one configuration hands to the driver.
-    fn describe_launch(&self, values: &[Value]) -> String {
-        let kernels: Vec<_> = self.problem.steps.iter().map(|step| step.kernel.clone()).collect();
-        let macros = self.problem.job.macros(values).map(|macros| macros.values).ok();
-        serde_json::json!([
-            self.problem.configuration(values, None),
-            macros,
-            self.problem.launches(values, &kernels).ok()
-        ])
+/// All that one configuration hands to the driver.
+fn describe_launch(problem: &Problem, values: &[Value]) -> String {
+    let kernels: Vec<_> = problem.steps.iter().map(|step| step.kernel.clone()).collect();
+    let macros = problem.job.macros(values).map(|macros| macros.values).ok();
+    serde_json::json!([problem.configuration(values, None), macros, problem.launches(values, &kernels).ok()])
         .to_string()
-    }
 }

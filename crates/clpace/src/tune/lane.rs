@@ -11,7 +11,7 @@ use clpace_model::stats::Timing;
 use clpace_model::timer::{self, Clock};
 
 use super::campaign::{Campaign, Ticket};
-use crate::rig::inspect;
+use crate::rig::{Rig, inspect};
 use crate::station::{Candidate, Station};
 use crate::{Error, Result};
 
@@ -29,6 +29,7 @@ struct Checked<'a> {
 
 pub struct Lane<'l, 'a> {
     campaign: &'l Campaign<'a>,
+    rig: &'a Rig,
     station: &'l mut Station,
     waiting: Vec<Checked<'a>>,
     last_round: Instant,
@@ -36,8 +37,8 @@ pub struct Lane<'l, 'a> {
 
 impl<'l, 'a> Lane<'l, 'a> {
     /// A lane that cannot get a worker leaves its tickets to the others, and says why.
-    pub fn run(campaign: &'l Campaign<'a>, station: &'l mut Station) -> Result<Option<Error>> {
-        let mut lane = Self { campaign, station, waiting: Vec::new(), last_round: Instant::now() };
+    pub fn run(campaign: &'l Campaign<'a>, rig: &'a Rig, station: &'l mut Station) -> Result<Option<Error>> {
+        let mut lane = Self { campaign, rig, station, waiting: Vec::new(), last_round: Instant::now() };
         match lane.work() {
             Err(Error::Interrupted) => {
                 campaign.ledger.lock().out_of_time |= !campaign.options.cancel.is_requested();
@@ -79,7 +80,7 @@ impl<'l, 'a> Lane<'l, 'a> {
     }
 
     fn is_cpu(&self) -> bool {
-        self.campaign.rig.problem.device.is_cpu()
+        self.rig.problem.device.is_cpu()
     }
 
     fn round_is_due(&self) -> bool {
@@ -93,7 +94,7 @@ impl<'l, 'a> Lane<'l, 'a> {
     }
 
     fn open(&mut self) -> Result<()> {
-        let (campaign, setups) = (self.campaign, self.campaign.rig.setups());
+        let (campaign, setups) = (self.campaign, self.rig.setups());
         if self.station.is_ready(setups) {
             return Ok(());
         }
@@ -112,7 +113,7 @@ impl<'l, 'a> Lane<'l, 'a> {
 
     /// Records a trial that fails, and leaves one that is right waiting for its timing.
     fn check(&mut self, ticket: Ticket) -> Result<()> {
-        let (campaign, rig) = (self.campaign, self.campaign.rig);
+        let (campaign, rig) = (self.campaign, self.rig);
         let mut trial = Trial::new(rig.problem.configuration(&ticket.values, None), Status::Ok);
         let program = match rig
             .problem
@@ -167,7 +168,7 @@ impl<'l, 'a> Lane<'l, 'a> {
         self.last_round = Instant::now();
         if self.station.programs_held() > MOST_PROGRAMS {
             let mut keep = campaign.leading_programs();
-            keep.insert(campaign.rig.program(&campaign.rig.default)?.key());
+            keep.insert(self.rig.program(&self.rig.default)?.key());
             // A worker that dies here is replaced at its next use.
             let _ = self.station.release_all_but(&keep);
         }
@@ -177,7 +178,7 @@ impl<'l, 'a> Lane<'l, 'a> {
     fn time(&mut self, Checked { ticket, candidate, mut trial }: Checked) -> Result<()> {
         let campaign = self.campaign;
         let clock = campaign.ledger.lock().clock.unwrap_or(Clock::Events);
-        let launch = |count| self.station.time(&candidate, campaign.rig.setups(), count, TimeMode::Warm);
+        let launch = |count| self.station.time(&candidate, self.rig.setups(), count, TimeMode::Warm);
         match timer::screen(launch, clock, campaign.best_ns()) {
             Ok(screening) => {
                 trial.samples_ns = campaign.clock_for(&screening.samples).times(&screening.samples);

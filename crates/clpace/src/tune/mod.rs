@@ -2,11 +2,13 @@
 
 mod advice;
 mod campaign;
+mod cluster;
 mod crew;
 mod finals;
 mod gate;
 mod journal;
 mod lane;
+mod node;
 mod schedule;
 
 use std::sync::Arc;
@@ -28,9 +30,12 @@ use crate::rig::Rig;
 use crate::station::Station;
 use crate::{Error, Event, Options, Result, devices};
 use campaign::Campaign;
+use clpace_model::problem::Problem;
+pub use cluster::{Courier, like_devices, tune_on_cluster};
 pub(crate) use crew::Crew;
 use journal::Journal;
 use lane::Lane;
+pub use node::Node;
 use schedule::Schedule;
 
 #[derive(Clone, Debug, Default)]
@@ -120,26 +125,55 @@ pub(crate) fn search(
     if let Some(doubt) = &rig.reference.doubt {
         return Err(Error::Check(doubt.clone()));
     }
-    let (job, stations) = (&rig.problem.job, &mut crew.stations[..]);
-    let tune = &TuneOptions { budget: tune.budget.or(job.budget), ..tune.clone() };
-    let domain = Arc::new(Domain::new(rig.problem.space()?, Effort::Quick)?);
-    let mut null = rig.default.clone();
+    let (problem, stations) = (&rig.problem, &mut crew.stations[..]);
+    let journal = Journal::open(problem, rig.tuning_key()?, options);
+    let campaign =
+        campaign_for(problem, rig.reference.launch_ns, journal, options, tune, started, stations.len())?;
+    campaign.resume()?;
+    if let Err(error) = run_lanes(&campaign, rig, stations) {
+        stations.iter_mut().for_each(|station| station.set_limits(options.limits()));
+        return Err(error);
+    }
+    conclude(campaign, rig, tune, stations)
+}
+
+/// `launch_ns` is the reference's.
+fn campaign_for<'a>(
+    problem: &'a Problem,
+    launch_ns: f64,
+    mut journal: Journal<'a>,
+    options: &'a Options,
+    tune: &TuneOptions,
+    started: Instant,
+    lanes: usize,
+) -> Result<Campaign<'a>> {
+    let (job, default) = (&problem.job, problem.default_values()?);
+    let domain = Arc::new(Domain::new(problem.space()?, Effort::Quick)?);
+    let mut null = default.clone();
     null[job.params.len()..].fill(Value::Int(0));
-    let mut journal = Journal::open(rig, options)?;
     let settings = search::Settings {
-        first: [&rig.default, &null].into_iter().filter_map(|values| domain.locate(values)).collect(),
+        first: [&default, &null].into_iter().filter_map(|values| domain.locate(values)).collect(),
         hints: journal.hints(&domain),
         build_slots: job.build_slots(),
+        budget: tune.budget.or(job.budget),
         ..tune.settings(options)
     };
     let search = Search::new(domain.clone(), settings);
-    let schedule = Schedule::new(rig, options, started, stations.len(), search.strategy());
-    let campaign = Campaign::new(rig, options, schedule, domain.clone(), search, journal);
-    campaign.resume()?;
-    let standings = run_lanes(&campaign, stations).and_then(|()| {
-        options.report(Event::Stage("timing the finalists"));
-        finals::hold(&campaign, stations)
-    });
+    let schedule = Schedule::new(problem, launch_ns, options, started, lanes, search.strategy());
+    Ok(Campaign::new(problem, options, schedule, domain, search, journal))
+}
+
+/// Holds the finals. Also gives the winner's values.
+fn conclude(
+    campaign: Campaign,
+    rig: &Rig,
+    tune: &TuneOptions,
+    stations: &mut [Station],
+) -> Result<(TuneResult, Option<Vec<Value>>)> {
+    let (job, options, domain, started) =
+        (&rig.problem.job, campaign.options, campaign.domain.clone(), campaign.schedule.started);
+    options.report(Event::Stage("timing the finalists"));
+    let standings = finals::hold(&campaign, rig, stations);
     // The search's deadline must not end what the stations do next.
     stations.iter_mut().for_each(|station| station.set_limits(options.limits()));
     let standings = standings?;
@@ -172,7 +206,7 @@ pub(crate) fn search(
         }
         _ => {}
     }
-    notes.extend(tune.default_budget_note(stop, trials.len()));
+    notes.extend(tune.default_budget_note(stop, trials.len()).filter(|_| job.budget.is_none()));
     let result = TuneResult {
         device: rig.problem.device.clone(),
         job: rig.summary(),
@@ -199,10 +233,10 @@ pub(crate) fn search(
     Ok((result, standings.best_values))
 }
 
-fn run_lanes(campaign: &Campaign, stations: &mut [Station]) -> Result<()> {
+fn run_lanes<'a>(campaign: &Campaign<'a>, rig: &'a Rig, stations: &mut [Station]) -> Result<()> {
     let outcomes: Vec<_> = thread::scope(|scope| {
         let lanes: Vec<_> =
-            stations.iter_mut().map(|station| scope.spawn(|| Lane::run(campaign, station))).collect();
+            stations.iter_mut().map(|station| scope.spawn(|| Lane::run(campaign, rig, station))).collect();
         lanes
             .into_iter()
             .map(|lane| lane.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
@@ -211,7 +245,7 @@ fn run_lanes(campaign: &Campaign, stations: &mut [Station]) -> Result<()> {
     let lost = outcomes.into_iter().collect::<Result<Vec<_>>>()?;
     // A lane may have given its tickets back after the others had ended.
     match (lost.iter().position(Option::is_none), lost.into_iter().flatten().next()) {
-        (Some(survivor), Some(_)) => Lane::run(campaign, &mut stations[survivor])?.map_or(Ok(()), Err),
+        (Some(survivor), Some(_)) => Lane::run(campaign, rig, &mut stations[survivor])?.map_or(Ok(()), Err),
         (None, Some(error)) => Err(error),
         (_, None) => Ok(()),
     }

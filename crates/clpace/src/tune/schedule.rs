@@ -9,7 +9,7 @@ use clpace_model::search::{DEFAULT_BUDGET, Strategy};
 
 use super::TuneOptions;
 use crate::Options;
-use crate::rig::Rig;
+use clpace_model::problem::Problem;
 
 /// Beyond this, contexts take longer to create than their builds save.
 const MOST_LANES: usize = 32;
@@ -69,8 +69,15 @@ pub struct Schedule {
 }
 
 impl Schedule {
-    pub fn new(rig: &Rig, options: &Options, started: Instant, lanes: usize, strategy: Strategy) -> Self {
-        let usual = Duration::from_secs_f64(rig.reference.launch_ns / 1e9);
+    pub fn new(
+        problem: &Problem,
+        launch_ns: f64,
+        options: &Options,
+        started: Instant,
+        lanes: usize,
+        strategy: Strategy,
+    ) -> Self {
+        let usual = Duration::from_secs_f64(launch_ns / 1e9);
         let derived = || {
             if usual.is_zero() {
                 options.limits().launch
@@ -81,7 +88,7 @@ impl Schedule {
         let launch = options.timeout.unwrap_or_else(derived);
         let deadline = options.time.and_then(|time| started.checked_add(time));
         let closing = options.time.unwrap_or_default().mul_f64(CLOSING_SHARE).min(LONGEST_CLOSING);
-        let whole_builds = !rig.problem.device.is_cpu() || builds(&rig.problem.job) >= 2 * lanes;
+        let whole_builds = !problem.device.is_cpu() || builds(&problem.job) >= 2 * lanes;
         Self {
             started,
             last_start: deadline.map(|deadline| deadline - closing),

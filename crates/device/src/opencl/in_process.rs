@@ -4,8 +4,11 @@ use std::ffi::c_void;
 
 use clpace_model::device::DeviceInfo;
 
-use super::queue::Queue;
+use super::handle::DriverResult;
+use super::queue::{Event, Queue};
 use crate::protocol::Result;
+use clpace_model::timer::Sample;
+use std::time::Instant;
 
 /// A context and an in-order profiling queue, which any OpenCL binding can take as raw handles. They are
 /// released when this is dropped, so retain them to keep them longer.
@@ -35,5 +38,25 @@ impl ReadyDevice {
     /// The `cl_command_queue`.
     pub fn queue(&self) -> *mut c_void {
         self.0.raw()
+    }
+}
+
+/// The event of a launch that the caller made.
+pub struct OwnEvent(Result<Event>, *mut c_void);
+
+impl OwnEvent {
+    /// # Safety
+    /// `event` is a live `cl_event`, and the caller hands over one reference to it.
+    pub unsafe fn from_raw(event: *mut c_void) -> Self {
+        // SAFETY: As the caller promised.
+        Self(unsafe { Event::of(Ok(event), "launch the kernel") }, event)
+    }
+
+    /// Waits for it. The launch began at `started`.
+    pub fn sample(self, started: Instant) -> Result<Sample> {
+        let event = self.0?;
+        cl3::event::wait_for_events(&[self.1]).or_faulted()?;
+        let wall_ns = started.elapsed().as_nanos() as u64;
+        Ok(Sample { events: vec![event.stamps()], wall_ns, cost_ns: wall_ns })
     }
 }

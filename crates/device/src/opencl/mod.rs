@@ -11,5 +11,5 @@ mod transfers;
 mod views;
 
 pub use backend::OpenCl;
-pub use in_process::ReadyDevice;
+pub use in_process::{OwnEvent, ReadyDevice};
 pub use info::list;

@@ -86,6 +86,12 @@ impl JobDraft {
         Self { inline_source: Some(SourceFile { path: "<source>".into(), text: text.into() }), ..self }
     }
 
+    /// Whether the arguments go by their order, not by their names.
+    #[must_use]
+    pub fn positional(self, positional: bool) -> Self {
+        Self { positional, ..self }
+    }
+
     #[must_use]
     pub fn kernel(mut self, name: &str) -> Self {
         self.root.put(&["kernel"], Node::scalar(name, &Place::new("--kernel")));

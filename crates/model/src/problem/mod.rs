@@ -22,7 +22,7 @@ pub use local_sizes::{is_awkward, round_sizes};
 pub use memory::Memory;
 
 /// The kernels of the default configuration: one for each step, and the reference's.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Kernels {
     pub steps: Vec<KernelInfo>,
     pub reference: Option<KernelInfo>,
@@ -51,7 +51,7 @@ pub struct Problem {
     pub memories: Vec<Memory>,
     pub steps: Vec<BoundStep>,
     pub reference: Option<BoundStep>,
-    layouts: BTreeMap<String, Layout>,
+    pub layouts: BTreeMap<String, Layout>,
 }
 
 impl Problem {

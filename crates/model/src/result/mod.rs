@@ -103,6 +103,7 @@ pub enum Outcome {
     Trace(Box<TraceResult>),
     Boost(Box<TraceResult>),
     Run(Box<TraceResult>),
+    Generated { text: String },
     Copied { files: Vec<String> },
     Compare(Box<CompareResult>),
     Report { findings: Vec<String>, files: Vec<String> },

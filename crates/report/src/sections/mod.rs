@@ -94,6 +94,7 @@ pub fn of(document: &Document) -> Vec<Section> {
         Outcome::Trace(result) => vec![trace::trace(result)],
         Outcome::Boost(result) => vec![trace::boost(result)],
         Outcome::Run(result) => vec![trace::run(result)],
+        Outcome::Generated { .. } => vec![said("A generated file")],
         Outcome::Copied { .. } => vec![said("A copied workload")],
         Outcome::Count(_) => vec![said("The size of a space")],
         Outcome::Store(_) => vec![said("The store")],

@@ -1,0 +1,54 @@
+"""A tuning on two Ray nodes whose devices are simulated: each trial sleeps. Needs the wheel and Ray."""
+
+import json
+import os
+import tempfile
+import time
+from typing import Any
+
+import clpace
+from clpace import _cluster, _native
+from clpace._calls import encoded
+from clpace._job import Files
+from local_cluster import local_cluster
+
+TRIALS, SLEEP = 160, 0.25
+SOURCE = "kernel void k(global float *y) { y[get_global_id(0)] = 1; }"
+JOB = clpace.Job(SOURCE, 64, local_size=8, params={"V": list(range(TRIALS))})
+REQUEST = {"command": "tune", "settings": {"fresh": True}}
+
+
+class Sleeper:
+    """Describes a real device, and holds the finals on it. Its trials are a real one's, after a sleep."""
+
+    def __init__(self, description: str, trial: dict[str, Any]) -> None:
+        self.description, self.trial = description, trial
+
+    def answer(self, request: str) -> str | None:
+        match json.loads(request):
+            case "Describe":
+                return self.description
+            case {"Try": tickets}:
+                time.sleep(SLEEP * len(tickets))
+                return json.dumps({"Ok": [[it, self.trial | {"params": {"V": it["values"][0]}}] for it in tickets]})
+        return node().answer(request)
+
+
+def node() -> _native.Node:
+    return _native.Node(encoded(Files("").spec(JOB)), "{}")
+
+
+with tempfile.TemporaryDirectory() as home:
+    os.environ["CLPACE_HOME"] = home
+    description, trial = node().answer('"Describe"'), json.loads(json.dumps(clpace.tune(JOB, budget=1).trials[0]))
+    with local_cluster(2):
+        import ray
+
+        machines, times = [it["NodeID"] for it in ray.nodes()], {}
+        for count in (1, 2, 16):
+            actors = [_cluster._on(machines[nth % 2], Sleeper).remote(description, trial) for nth in range(count)]
+            result = _cluster.drive(actors, JOB, REQUEST)
+            times[count] = result.search.seconds
+            print(
+                f"{count} actors: {len(result.trials)} trials in {times[count]:.1f} s, {times[1] / times[count]:.2f}x"
+            )

@@ -1,0 +1,53 @@
+//! The `clpace` command: parse, call, print.
+
+mod args;
+mod commands;
+mod device_args;
+mod generate;
+mod output;
+mod progress;
+mod solve;
+mod study_args;
+mod wrap;
+
+use std::ffi::OsString;
+
+use clap::Parser;
+use clpace::Error;
+use clpace::model::result::{Document, Outcome};
+
+/// Takes the whole command line, and gives the exit code.
+pub fn main(arguments: Vec<OsString>) -> u8 {
+    let cli = args::Cli::parse_from(&arguments);
+    let words = arguments.iter().skip(1).map(|word| word.to_string_lossy().into_owned());
+    run(&cli, ["clpace".into()].into_iter().chain(words).collect()).unwrap_or_else(|error| {
+        output::warn("error", &error.to_string());
+        match error {
+            Error::Check(_) => 1,
+            Error::Input(_) => 2,
+            Error::NoDevice(_) => 3,
+            Error::Interrupted => 130,
+        }
+    })
+}
+
+fn run(cli: &args::Cli, command_line: Vec<String>) -> clpace::Result<u8> {
+    cli.common.out.as_deref().map(clpace::model::files::check_writable).transpose()?;
+    let progress = progress::Progress::new(cli.common.time);
+    let mut options = cli.common.options();
+    options.observer = Some(progress.observer());
+    let cancel = options.cancel.clone();
+    // The first signal asks for the best so far, and a second one does not wait for it. Where another
+    // program runs, that decides what a signal means, and its captures have to be removed afterwards.
+    let waits =
+        matches!(cli.command, args::Command::Trace(_) | args::Command::Boost(_) | args::Command::Run(_));
+    let _ = ctrlc::set_handler(move || {
+        if cancel.is_requested() && !waits { std::process::exit(130) } else { cancel.request() }
+    });
+    let outcome = commands::run(cli, &options);
+    let warned = progress.finish();
+    match outcome? {
+        Outcome::Generated { text } => output::generated(&text, cli),
+        outcome => output::emit(Document::new(outcome, command_line), cli, &warned),
+    }
+}

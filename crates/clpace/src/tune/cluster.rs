@@ -1,0 +1,140 @@
+//! One tuning over devices on other machines. The caller carries the messages, and the search and the
+//! store stay here.
+
+use std::thread;
+use std::time::Instant;
+
+use clpace_model::device::DeviceInfo;
+use clpace_model::job::Job;
+use clpace_model::problem::Problem;
+use clpace_model::result::{NoteKind, TuneResult};
+use serde::de::DeserializeOwned;
+
+use super::campaign::Campaign;
+use super::journal::Journal;
+use super::node::{Description, Entries, Request};
+use super::{TuneOptions, campaign_for};
+use crate::{Error, Options, Result, devices};
+
+/// Takes a request to the [`Node`](super::Node) of this number, and gives its reply, or `None` if it is lost.
+pub type Courier<'a> = &'a (dyn Fn(usize, String) -> Option<String> + Sync);
+
+/// Of each machine's devices, the machines and indices of all that are like the strongest that `wanted` names.
+pub fn like_devices(machines: &[Vec<DeviceInfo>], wanted: Option<&str>) -> Result<Vec<(usize, usize)>> {
+    let all =
+        || (0..).zip(machines).flat_map(|(machine, devices)| devices.iter().map(move |it| (machine, it)));
+    let named: Vec<DeviceInfo> = all()
+        .map(|it| it.1.clone())
+        .filter(|it| wanted.is_none_or(|wanted| it.is_named_by(wanted)))
+        .collect();
+    let best = crate::estimate(&named, &Default::default())?.ranking.swap_remove(0).device.identity();
+    Ok(all().filter(|it| it.1.identity() == best).map(|(machine, device)| (machine, device.index)).collect())
+}
+
+fn ask<T: DeserializeOwned>(courier: Courier, node: usize, request: &Request) -> Result<T> {
+    let reply = serde_json::to_string(request).ok().and_then(|request| courier(node, request));
+    let reply =
+        reply.and_then(|reply| serde_json::from_str::<std::result::Result<T, (bool, String)>>(&reply).ok());
+    reply.ok_or_else(|| Error::NoDevice(format!("node {node} was lost")))?.map_err(|(is_input, message)| {
+        match is_input {
+            true => clpace_model::error::Place::default().error(message).into(),
+            false => Error::Check(format!("on node {node}, {message}")),
+        }
+    })
+}
+
+fn on_each<T: Send>(nodes: &[usize], work: impl Fn(usize) -> Result<T> + Sync) -> Vec<(usize, Result<T>)> {
+    thread::scope(|scope| {
+        let work = &work;
+        let threads: Vec<_> = nodes.iter().map(|&node| (node, scope.spawn(move || work(node)))).collect();
+        threads
+            .into_iter()
+            .map(|(node, it)| (node, it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))))
+            .collect()
+    })
+}
+
+/// A node that is lost costs the trials that it had in hand, which the others then run.
+pub fn tune_on_cluster(
+    job: &Job,
+    options: &Options,
+    tune: &TuneOptions,
+    nodes: usize,
+    courier: Courier,
+) -> Result<TuneResult> {
+    job.check_runnable()?;
+    let described =
+        on_each(&Vec::from_iter(0..nodes), |node| ask::<Description>(courier, node, &Request::Describe));
+    let lead = described.iter().map(|it| &it.1).min_by_key(|it| it.is_err()).cloned();
+    let lead = lead.unwrap_or_else(|| Err(devices::no_match("", &[])))?;
+    let is_like = |it: &Result<Description>| it.as_ref().is_ok_and(|it| it.key.key == lead.key.key);
+    let mut live: Vec<usize> = described.iter().filter(|it| is_like(&it.1)).map(|it| it.0).collect();
+
+    let (started, workers) = (Instant::now(), live.len());
+    let problem = Problem::bind(job.clone(), lead.kernels, lead.layouts, lead.device)?;
+    let journal = Journal::open(&problem, lead.key, options);
+    let campaign = campaign_for(&problem, lead.launch_ns, journal, options, tune, started, workers)?;
+    campaign.resume()?;
+    let mut result = loop {
+        let before = live.len();
+        for (node, outcome) in on_each(&live, |node| work(&campaign, courier, node)) {
+            match outcome {
+                Err(Error::NoDevice(_)) if live.len() > 1 => live.retain(|it| *it != node),
+                outcome => outcome?,
+            }
+        }
+        if live.len() == before {
+            match finals(&campaign, courier, live[0]) {
+                Err(Error::NoDevice(_)) if live.len() > 1 => live.remove(0),
+                outcome => break outcome?,
+            };
+        }
+    };
+    result.search.stop =
+        super::stop(&campaign.domain, result.trials.len(), campaign.ledger.lock().out_of_time, options);
+    (result.search.workers, result.search.seconds) = (workers, started.elapsed().as_secs_f64());
+    result.search.strategy = campaign.ledger.lock().search.strategy();
+    result.notes.retain(|note| note.kind != NoteKind::StoppedEarly);
+    result.notes.extend(tune.default_budget_note(result.search.stop, result.trials.len()));
+    result.notes.append(&mut campaign.journal.lock().notes);
+    let unused = [
+        (nodes - workers, "could not start, or had another device or other data"),
+        (workers - live.len(), "were lost"),
+    ];
+    let unused = unused.into_iter().filter(|it| it.0 > 0);
+    result
+        .notes
+        .extend(unused.map(|(count, why)| NoteKind::Unlike.says(format!("{count} of {nodes} nodes {why}"))));
+    Ok(result)
+}
+
+fn work(campaign: &Campaign, courier: Courier, node: usize) -> Result<()> {
+    loop {
+        let tickets = campaign.next_tickets();
+        if tickets.first().is_none_or(|ticket| campaign.is_over(ticket)) {
+            return Ok(());
+        }
+        match ask::<Entries>(courier, node, &Request::Try(tickets.clone())) {
+            Ok(entries) => {
+                entries.into_iter().try_for_each(|(ticket, trial)| campaign.record(ticket, trial))?
+            }
+            Err(error) => {
+                campaign.give_back(tickets);
+                return Err(error);
+            }
+        }
+    }
+}
+
+fn finals(campaign: &Campaign, courier: Courier, node: usize) -> Result<TuneResult> {
+    let entries: Entries =
+        campaign.ledger.lock().entries.values().map(|it| (it.ticket.clone(), it.trial.clone())).collect();
+    let (result, best): (TuneResult, Option<Vec<_>>) = ask(courier, node, &Request::Finals(entries.clone()))?;
+    for ((ticket, _), trial) in
+        entries.into_iter().zip(&result.trials).filter(|((_, before), now)| before.status != now.status)
+    {
+        campaign.record(ticket, trial.clone())?;
+    }
+    campaign.journal.lock().save_winner(best.as_ref().zip(result.best.as_ref()), &result.trials)?;
+    Ok(result)
+}

@@ -1,0 +1,136 @@
+//! `clpace._native`. Requests and results cross as JSON, and the Python package gives them their shape.
+
+mod request;
+
+use std::ffi::OsString;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+
+use clpace::model::result::Document;
+use clpace::{Cancel, Courier, Error};
+use pyo3::prelude::*;
+use request::{JobSpec, Request, Settings};
+use serde::de::DeserializeOwned;
+
+pyo3::import_exception!(clpace._errors, InputError);
+pyo3::import_exception!(clpace._errors, CheckError);
+pyo3::import_exception!(clpace._errors, NoDeviceError);
+
+/// How soon Ctrl-C is noticed.
+const POLL: Duration = Duration::from_millis(50);
+
+fn raised(error: Error) -> PyErr {
+    match error {
+        Error::Input(_) => InputError::new_err(error.to_string()),
+        Error::Check(message) => CheckError::new_err(message),
+        Error::NoDevice(message) => NoDeviceError::new_err(message),
+        Error::Interrupted => pyo3::exceptions::PyKeyboardInterrupt::new_err(()),
+    }
+}
+
+fn parsed<T: DeserializeOwned>(json: &str) -> PyResult<T> {
+    serde_json::from_str(json).map_err(|cause| InputError::new_err(cause.to_string()))
+}
+
+/// Gives the document, and the check that failed if one did.
+#[pyfunction]
+#[pyo3(signature = (request, nodes = 0, courier = None))]
+fn call(
+    py: Python<'_>,
+    request: &str,
+    nodes: usize,
+    courier: Option<Py<PyAny>>,
+) -> PyResult<(String, Option<String>)> {
+    let (request, cancel): (Request, _) = (parsed(request)?, Cancel::default());
+    let options = request.settings.options(cancel.clone()).map_err(raised)?;
+    let (report, mut outcomes) = mpsc::channel();
+    // Python runs signal handlers only in its main thread, so that one only waits.
+    std::thread::spawn(move || {
+        let carry = |node, message| {
+            Python::attach(|py| courier.as_ref()?.call1(py, (node, message)).ok()?.extract(py).ok())
+        };
+        let _ = report.send(request.run(&options, courier.is_some().then_some((nodes, &carry as Courier))));
+    });
+    let mut signal = None;
+    let outcome = loop {
+        let waiting = &mut outcomes;
+        match py.detach(move || waiting.recv_timeout(POLL)) {
+            Ok(outcome) => break outcome,
+            Err(RecvTimeoutError::Disconnected) => {
+                break Err(Error::Check("clpace failed; see stderr".into()));
+            }
+            // The workers are stopped first, unless a second signal comes.
+            Err(RecvTimeoutError::Timeout) => match (py.check_signals(), &signal) {
+                (Err(second), Some(_)) => return Err(second),
+                (Err(first), None) => {
+                    cancel.request();
+                    signal = Some(first);
+                }
+                (Ok(()), _) => {}
+            },
+        }
+    };
+    let outcome = signal.map_or_else(|| outcome.map_err(raised), Err)?;
+    let failure = outcome.failure();
+    let document = serde_json::to_string(&Document::new(outcome, Vec::new()));
+    Ok((document.map_err(|cause| CheckError::new_err(cause.to_string()))?, failure))
+}
+
+#[pyfunction]
+fn text(document: &str) -> PyResult<String> {
+    Ok(clpace_report::render(&parsed::<Document>(document)?.outcome))
+}
+
+#[pyfunction]
+fn page(document: &str) -> PyResult<String> {
+    clpace_report::page_of(&parsed(document)?).map_err(CheckError::new_err)
+}
+
+#[pyfunction]
+fn save(document: &str, path: std::path::PathBuf) -> PyResult<()> {
+    clpace::model::files::write_atomically(&path, document.as_bytes()).map_err(|error| raised(error.into()))
+}
+
+#[pyfunction]
+fn like_devices(machines: &str, settings: &str) -> PyResult<Vec<(usize, usize)>> {
+    let wanted = parsed::<Settings>(settings)?.options(Cancel::default()).map_err(raised)?.device;
+    clpace::like_devices(&parsed::<Vec<_>>(machines)?, wanted.as_deref()).map_err(raised)
+}
+
+#[pyclass]
+struct Node(clpace::Node);
+
+#[pymethods]
+impl Node {
+    #[new]
+    fn new(job: &str, settings: &str) -> PyResult<Self> {
+        let (job, settings): (JobSpec, Settings) = (parsed(job)?, parsed(settings)?);
+        let open = || Ok(clpace::Node::new(job.draft()?.validate()?, settings.options(Cancel::default())?));
+        open().map(Self).map_err(raised)
+    }
+
+    fn answer(&self, py: Python<'_>, request: &str) -> Option<String> {
+        py.detach(|| self.0.answer(request))
+    }
+}
+
+#[pyfunction]
+fn command(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
+    py.detach(|| clpace_cli::main(arguments))
+}
+
+#[pyfunction]
+fn start_workers_with(command: Vec<OsString>) {
+    clpace::start_workers_with(command);
+}
+
+#[pyfunction]
+fn serve_worker() {
+    clpace::serve_worker()
+}
+
+#[pymodule]
+mod _native {
+    #[pymodule_export]
+    use super::{Node, call, command, like_devices, page, save, serve_worker, start_workers_with, text};
+}

@@ -1,0 +1,184 @@
+//! What Python asks for, as JSON, and the library calls that answer it.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clpace::model::error::Place;
+use clpace::model::minimize::{Data, spread_bounds};
+use clpace::model::result::Outcome;
+use clpace::{
+    Cancel, Courier, JobDraft, Method, Objective, Options, Over, Problem, Result, Strategy, TuneOptions,
+};
+use serde::Deserialize;
+
+#[derive(Deserialize)]
+pub struct Request {
+    pub settings: Settings,
+    #[serde(flatten)]
+    command: Command,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    device: Option<serde_json::Value>,
+    seed: Option<u64>,
+    time: Option<f64>,
+    timeout: Option<f64>,
+    fresh: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "command", rename_all = "lowercase")]
+enum Command {
+    Devices,
+    Bench {
+        job: JobSpec,
+        cold: bool,
+    },
+    Tune {
+        job: JobSpec,
+        budget: Option<NonZeroUsize>,
+        strategy: Option<Strategy>,
+        workers: Option<NonZeroUsize>,
+    },
+    Pick {
+        job: Option<JobSpec>,
+    },
+    Scale {
+        job: JobSpec,
+        over: Vec<String>,
+        baseline_device: Option<String>,
+        tune: bool,
+    },
+    Minimize(Minimize),
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+pub enum JobSpec {
+    File(PathBuf),
+    Inline { source: String, table: toml::Table, positional: bool },
+}
+
+#[derive(Deserialize)]
+struct Minimize {
+    source: String,
+    bounds: Vec<(f64, f64)>,
+    dim: Option<usize>,
+    constraints: Vec<String>,
+    data: Vec<(String, PathBuf)>,
+    start: Option<Vec<f64>>,
+    fp64: bool,
+    method: Method,
+    population: Option<u64>,
+    polish: bool,
+    evaluations: Option<u64>,
+    target: Option<f64>,
+}
+
+impl JobSpec {
+    pub fn draft(&self) -> Result<JobDraft> {
+        Ok(match self {
+            Self::File(path) => JobDraft::open(path)?,
+            Self::Inline { source, table, positional } => {
+                // Inline tables keep their keys' order.
+                let text: String = table.iter().map(|(key, value)| format!("{key:?} = {value}\n")).collect();
+                JobDraft::from_toml(&text)?.with_source(source).positional(*positional)
+            }
+        })
+    }
+}
+
+impl Settings {
+    pub fn options(&self, cancel: Cancel) -> Result<Options> {
+        let duration = |seconds: Option<f64>| {
+            let positive = |it: f64| Duration::try_from_secs_f64(it).ok().filter(|it| !it.is_zero());
+            seconds
+                .map(|it| {
+                    positive(it).ok_or_else(|| {
+                        Place::default().error(format!("{it} is no number of seconds above 0"))
+                    })
+                })
+                .transpose()
+        };
+        let (usual, device) = (Options::default(), self.device.as_ref().filter(|it| !it.is_null()));
+        Ok(Options {
+            device: device
+                .map(|it| it.as_str().map_or(it.to_string(), Into::into))
+                .or(std::env::var("CLPACE_DEVICE").ok()),
+            seed: self.seed.unwrap_or(usual.seed),
+            time: duration(self.time)?,
+            timeout: duration(self.timeout)?,
+            fresh: self.fresh,
+            cancel,
+            ..usual
+        })
+    }
+}
+
+impl Request {
+    /// `cluster` has the number of nodes and the way to them.
+    pub fn run(self, options: &Options, cluster: Option<(usize, Courier)>) -> Result<Outcome> {
+        Ok(match self.command {
+            Command::Devices => Outcome::Devices(clpace::devices(options)?),
+            Command::Bench { job, cold } => Outcome::Bench(
+                clpace::bench(
+                    &job.draft()?.validate()?,
+                    options,
+                    &clpace::BenchOptions { cold_cache: cold },
+                )?
+                .into(),
+            ),
+            Command::Tune { job, budget, strategy, workers } => {
+                let (job, tune) = (
+                    job.draft()?.validate()?,
+                    TuneOptions {
+                        strategy,
+                        budget: budget.map(Into::into),
+                        workers: workers.map(Into::into),
+                    },
+                );
+                Outcome::Tune(Box::new(match cluster {
+                    Some((nodes, courier)) => clpace::tune_on_cluster(&job, options, &tune, nodes, courier)?,
+                    None => clpace::tune(&job, options, &tune)?,
+                }))
+            }
+            Command::Pick { job: None } => Outcome::Pick(clpace::pick(options, &Default::default())?),
+            Command::Pick { job: Some(job) } => {
+                Outcome::Pick(clpace::pick_for(&[job.draft()?.validate()?], options, &Default::default())?)
+            }
+            Command::Scale { job, over, baseline_device, tune } => {
+                let over = over.iter().map(|text| Ok(Over::parse(text)?)).collect::<Result<_>>()?;
+                let settings = clpace::ScaleOptions {
+                    over,
+                    baseline_device,
+                    tune: tune.then(Default::default),
+                    ..Default::default()
+                };
+                Outcome::Scale(clpace::scale(&job.draft()?, options, &settings)?.into())
+            }
+            Command::Minimize(it) => {
+                let objective = if it.source.contains('(') {
+                    Objective::from_source(&it.source)
+                } else {
+                    Objective::open(&it.source)?
+                };
+                let data = it.data.into_iter().map(|(name, path)| Data::File(name, path)).collect();
+                let problem = Problem::new(objective, spread_bounds(&it.bounds, it.dim)?);
+                let problem =
+                    Problem { constraints: it.constraints, data, start: it.start, fp64: it.fp64, ..problem };
+                let solve =
+                    clpace::SolveOptions { work: it.evaluations, target: it.target, ..Default::default() };
+                let settings = clpace::MinimizeOptions {
+                    method: it.method,
+                    population: it.population,
+                    skip_polish: !it.polish,
+                    solve,
+                };
+                Outcome::Minimize(clpace::minimize(&problem, options, &settings)?.into())
+            }
+        })
+    }
+}

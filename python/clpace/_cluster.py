@@ -1,0 +1,77 @@
+"""Carrying a tuning's messages to Ray actors, one for each device."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from typing import Any
+
+import ray
+from ray.exceptions import RayError
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+from . import _native
+from ._calls import call, devices, encoded
+from ._errors import NoDeviceError
+from ._job import JobLike, files
+from ._result import Result
+
+# Ray would hide every GPU from a task that reserves none.
+VISIBLE = {
+    f"RAY_EXPERIMENTAL_NOSET_{name}": "1"
+    for name in ("CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "ONEAPI_DEVICE_SELECTOR")
+}
+
+
+class Device:
+    """The actor, with its own copy of the job's arrays."""
+
+    def __init__(self, job: JobLike, settings: dict[str, Any]) -> None:
+        self.stack = ExitStack()
+        self.node = _native.Node(encoded(self.stack.enter_context(files()).spec(job)), encoded(settings))
+
+    def answer(self, request: str) -> str | None:
+        return self.node.answer(request)
+
+    def close(self) -> None:
+        self.stack.close()
+
+
+def _listed() -> list[Any]:
+    try:
+        return list(devices()["devices"])
+    except NoDeviceError:
+        return []
+
+
+def _on(machine: str, work: Any) -> Any:
+    place = NodeAffinitySchedulingStrategy(machine, soft=False)
+    return ray.remote(work).options(num_cpus=0, scheduling_strategy=place, runtime_env={"env_vars": VISIBLE})
+
+
+def _got(reference: Any, instead: Any = None) -> Any:
+    try:
+        return ray.get(reference)
+    except RayError:
+        return instead
+
+
+def drive(actors: Sequence[Any], job: JobLike, request: dict[str, Any]) -> Result:
+    """Tunes on actors that have `Device`'s `answer`."""
+    with files() as data:
+        spec = data.spec(job)
+        return call(request | {"job": spec}, len(actors), lambda nth, text: _got(actors[nth].answer.remote(text)))
+
+
+def tune(job: JobLike, request: dict[str, Any]) -> Result:
+    if not ray.is_initialized():
+        raise NoDeviceError("Ray is not connected\n  fix: call `ray.init()` first")
+    machines = [node["NodeID"] for node in ray.nodes() if node["Alive"]]
+    lists = [_got(it, []) for it in [_on(machine, _listed).remote() for machine in machines]]
+    shared, settings = ray.put(job), request["settings"]
+    chosen = _native.like_devices(encoded(lists), encoded(settings))
+    actors = [_on(machines[nth], Device).remote(shared, settings | {"device": index}) for nth, index in chosen]
+    try:
+        return drive(actors, job, request)
+    finally:
+        ray.wait([actor.close.remote() for actor in actors], num_returns=len(actors), timeout=5)
+        for actor in actors:
+            ray.kill(actor)

@@ -1,0 +1,20 @@
+"""What can go wrong, by what the caller can do about it."""
+
+
+class Error(Exception):
+    """The base of clpace's exceptions."""
+
+
+class InputError(Error, ValueError):
+    """The job or an argument is at fault. A kernel that does not build counts too."""
+
+
+class CheckError(Error):
+    """The kernel ran, but its output cannot be trusted."""
+
+    result: object = None
+    """The whole `Result`, where there is one."""
+
+
+class NoDeviceError(Error):
+    """No usable device was found."""

@@ -1,0 +1,68 @@
+import os
+import signal
+import threading
+
+import clpace
+import numpy as np
+import pytest
+
+TWICE = """kernel void twice(global const float *x, global float *y, float gain) {
+    if (V == 1) *(volatile global int *)8 = 0;
+    while (V == 9 && ((volatile global const float *)x)[0] >= 0) {}
+    y[get_global_id(0)] = (V == 2 ? 3 : gain) * x[get_global_id(0)];
+}"""
+X = np.arange(512, dtype=np.float32)[::2]
+
+
+def job(x=X, values=(0,)):
+    args = {"x": x, "gain": np.float32(2)}
+    return clpace.Job(TWICE, 256, args, expect={"y": 2.0 * X}, local_size=16, params={"V": values})
+
+
+def test_tuning_survives_a_crash_and_gives_a_table_and_a_page():
+    result = clpace.tune(job(values=range(3)))
+    assert result.best.params == {"V": 0}
+    assert dict(result.to_dataframe()[["params.V", "status"]].values) == {0: "ok", 1: "crashed", 2: "wrong"}
+    assert "twice" in repr(result) and "&lt;svg" in result._repr_html_()
+
+
+def test_arguments_may_come_in_order_and_a_wrong_output_raises():
+    def ordered(gain):
+        return clpace.Job(TWICE, 256, [X, np.zeros_like(X), gain], [None, 2 * X, None], params={"V": [0]})
+
+    assert clpace.bench(ordered(2), time=0.1).kernel.median_ns > 0
+    with pytest.raises(clpace.CheckError, match="wrong") as caught:
+        clpace.bench(ordered(5), time=0.1)
+    assert caught.value.result.wrong
+
+
+def test_faults_have_types_and_name_their_cause():
+    with pytest.raises(clpace.InputError, match="x: the array holds float64, but the kernel takes `float`"):
+        clpace.bench(job(X.astype(float)))
+    with pytest.raises(clpace.NoDeviceError):
+        clpace.bench(job(), device="no such thing")
+    with pytest.raises(clpace.InputError, match="unknown field `tiem`"):
+        clpace.bench(job(), tiem=1)
+
+
+def test_ctrl_c_from_another_thread_stops_an_endless_kernel():
+    threading.Timer(2, os.kill, (os.getpid(), signal.SIGINT)).start()
+    with pytest.raises(KeyboardInterrupt):
+        clpace.bench(job(values=[9]), timeout=600)
+
+
+def test_pick_and_scale():
+    source = "kernel void one(global float *y) { y[get_global_id(0)] = 1; }"
+    sized = clpace.Job(source, "n", {"y": {"len": "n"}}, sizes={"n": 64})
+    assert len(clpace.scale(sized, {"n": [64, 128]}, time=0.5).to_dataframe()) == 2
+    assert clpace.pick(sized, time=1).ranking[0].name in {it.name for it in clpace.devices().devices}
+
+
+def test_minimize_reads_an_array_by_its_rows():
+    source = """float objective(const float *x, global const float *p) {
+        float sum = 0;
+        for (int i = 0; i < p_rows; i++) sum += pow(x[0] * p[2 * i] + x[1] - p[2 * i + 1], 2.0f);
+        return sum; }"""
+    points = np.array([np.arange(9), 3 * np.arange(9) - 2]).T
+    result = clpace.minimize(source, [(-5, 5)], dim=2, data={"p": points}, evaluations=2e4)
+    assert result.best_point == pytest.approx([3, -2], abs=1e-3)
