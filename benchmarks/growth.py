@@ -45,7 +45,7 @@ CASES: list[tuple[str, str, Callable[[int], str]]] = [
     ("report", "that trace", lambda n: f"report trace{n}.json"),
     ("boost", "2²⁰ floats", lambda n: f"boost --fresh {launch(n)}"),
     ("run", "2²⁰ floats", lambda n: f"run {launch(n)}"),
-    *((name, "no size", lambda _, name=name: name) for name in ("devices", "probe", "store", "--help")),  # type: ignore[misc]
+    *((name, "no size", lambda _, name=name: name) for name in ("devices", "probe", "store", "--help")),
 ]
 
 
