@@ -37,7 +37,7 @@ CASES: list[tuple[str, str, Callable[[int], str]]] = [
     ("scale", "1024² floats", lambda n: f"scale {job(n)} --over width=512,1024"),
     ("pick", "1024² floats", lambda n: f"pick {job(n)} --fresh"),
     ("portability", "1024² floats", lambda n: f"portability {job(n)} --fresh --budget 8"),
-    ("split", "2²⁰ floats", lambda n: f"split add/vector-add.toml --set n={2**20 * n} --partition 1,1"),
+    ("split", "2²⁰ floats", lambda n: f"split add/vector-add.toml --set n={2**20 * n} --device cpu --partition 1,1"),
     ("gallery", "reduction of 2²² floats", lambda n: f"gallery reduction --set n={2**22 * n} --fresh"),
     ("minimize", "10 dimensions", lambda n: f"minimize ackley --dim {10 * n} --evaluations 1e6 --population 128"),
     ("tsp", "1,000 cities, 160 tours", cities),
@@ -45,7 +45,7 @@ CASES: list[tuple[str, str, Callable[[int], str]]] = [
     ("report", "that trace", lambda n: f"report trace{n}.json"),
     ("boost", "2²⁰ floats", lambda n: f"boost --fresh {launch(n)}"),
     ("run", "2²⁰ floats", lambda n: f"run {launch(n)}"),
-    *((name, "no size", lambda _, name=name: name) for name in ("devices", "probe", "store", "--help")),
+    *((name, "no size", lambda _, name=name: name) for name in ("devices", "probe --fresh", "store", "--help")),
 ]
 
 

@@ -35,7 +35,8 @@ def call(request: dict[str, Any], nodes: int = 0, courier: Callable[[int, str], 
     document, failure = _native.call(encoded(request), nodes, courier)
     result = Result(json.loads(document, object_hook=Record))
     if failure is not None:
-        error = CheckError(failure)
+        first = next((it.message for it in result.get("trials", []) if "message" in it), None)
+        error = CheckError(failure if first is None else f"{failure}; in the first, {first}")
         error.result = result
         raise error
     return result

@@ -55,15 +55,23 @@ class Files:
             raise InputError(f"`{name}` is no array of numbers: {cause}") from None
         return path
 
+    def setting(self, name: str, value: Any) -> Any:
+        """An array becomes a buffer's `file`, where it may also stand among other keys."""
+        if isinstance(value, Mapping):
+            return {
+                key: self.save(name, it) if key == "file" and hasattr(it, "ndim") else it for key, it in value.items()
+            }
+        return {"file": self.save(name, value)} if getattr(value, "ndim", 0) else value
+
     def spec(self, job: JobLike) -> Any:
         """What the extension takes for a job."""
         if not isinstance(job, Job):
             return os.path.abspath(job)
-        args = {
-            name: {"file": self.save(name, value)} if getattr(value, "ndim", 0) else value
-            for name, value in _by_name(job.args).items()
-        }
-        for name, answer in _by_name(job.expect).items():
+        args = {name: self.setting(name, value) for name, value in _by_name(job.args).items()}
+        expected = job.expect.items() if isinstance(job.expect, Mapping) else zip(list(args), job.expect, strict=False)
+        if not isinstance(job.expect, Mapping) and len(job.expect) > len(args):
+            raise InputError(f"`expect` has {len(job.expect)} items for {len(args)} arguments")
+        for name, answer in expected:
             if answer is not None:
                 if not isinstance(args.setdefault(name, {}), Mapping):
                     raise InputError(f"`{name}` is no buffer, so it has no result to expect")

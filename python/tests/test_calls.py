@@ -28,7 +28,9 @@ def test_tuning_survives_a_crash_and_gives_a_table_and_a_page():
 
 def test_arguments_may_come_in_order_and_a_wrong_output_raises():
     def ordered(gain):
-        return clpace.Job(TWICE, 256, [X, np.zeros_like(X), gain], [None, 2 * X, None], params={"V": [0]})
+        return clpace.Job(
+            TWICE, 256, [X, {"file": np.zeros_like(X), "atol": 1e-3}, gain], [None, 2 * X, None], params={"V": [0]}
+        )
 
     assert clpace.bench(ordered(2), time=0.1).kernel.median_ns > 0
     with pytest.raises(clpace.CheckError, match="wrong") as caught:

@@ -13,7 +13,7 @@ use clpace_model::check::Pattern;
 use clpace_model::job::JobDraft;
 use clpace_model::kernel::{Argument as Bound, Launch};
 use clpace_model::problem::is_awkward;
-use clpace_model::result::{Boost, Role, TraceResult};
+use clpace_model::result::{Boost, Role, Stop, TraceResult};
 use clpace_model::safety::{self, Safe};
 use clpace_model::stats::{Interval, median};
 use clpace_model::timer::{Clock, race};
@@ -123,11 +123,16 @@ impl Booster<'_> {
         let safe = prove(&subject, capture, &mut crew.stations[0])?;
         let folder = scratch::folder()?;
         subject.write_job(recording, capture, &mut crew.stations[0], folder.path())?;
-        let (rig, found) = search(launched, &safe, folder.path(), crew, options)?;
+        let (rig, found, stop) = search(launched, &safe, folder.path(), crew, options)?;
         let is_faster =
             found.map(|local| confirm(&rig, launched, local, &mut crew.stations[0], said)).transpose()?;
         let Some(new_local) = found.filter(|_| is_faster == Some(true)) else {
-            winner::keep(launched, None, options);
+            match stop {
+                Stop::Interrupted => return Err(Error::Interrupted),
+                // Too little was tried to overrule an earlier winner.
+                Stop::Time => return cannot("showed no gain before its time was up; allow more `--time`"),
+                Stop::Complete | Stop::Budget => winner::keep(launched, None, options),
+            }
             return cannot(match is_awkward(&launched.global()) && !safe.may_split {
                 true => "reads its global size or offset, so it cannot be launched in parts",
                 false => "is no faster with another local size, beyond the noise",
@@ -230,7 +235,8 @@ fn preprocessed(subject: &Subject, station: &mut Station) -> Result<String> {
     safety::expanded(&text).map_or_else(|| cannot("is too long to examine"), Ok)
 }
 
-/// Gives the best explicit local size, if it is not the program's own. A launch that has to go in parts is
+/// Gives the best explicit local size, if it is not the program's own, and why the search ended.
+/// A launch that has to go in parts is
 /// tuned on a body that many sizes divide.
 fn search(
     launched: &Launched,
@@ -238,7 +244,7 @@ fn search(
     folder: &Path,
     crew: &mut Crew,
     options: &Options,
-) -> Result<(Rig, Option<[usize; 3]>)> {
+) -> Result<(Rig, Option<[usize; 3]>, Stop)> {
     let (mut draft, global) = (JobDraft::open(folder.join(capture::JOB))?, launched.global());
     if safe.may_split && is_awkward(&global) {
         let round = |(size, most): (&u64, u64)| size - size % (1 << (size / 4).max(1).ilog2()).min(most);
@@ -248,6 +254,11 @@ fn search(
     }
     options.report(Event::Stage(&format!("tuning {}", launched.name)));
     let (rig, started) = crew.make_ready(&draft.validate()?, options)?;
+    if rig.reference.doubt.is_some() {
+        return cannot(
+            "gave nothing to compare in the captured launch: no new values, only NaN, or values that vary",
+        );
+    }
     let (tuning, _) = tune::search(
         &rig,
         options,
@@ -263,7 +274,7 @@ fn search(
     let best = ranked
         .find_map(|it| it.launch.local.as_ref())
         .map(|local| [0, 1, 2].map(|axis| local.get(axis).map_or(1, |&it| it as usize)));
-    Ok((rig, best.filter(|best| *best != launched.sizes.local)))
+    Ok((rig, best.filter(|best| *best != launched.sizes.local), tuning.search.stop))
 }
 
 /// Runs the program's own launch against the one that the hook would make. Gives whether that is faster.

@@ -1,4 +1,4 @@
-//! Sums of multiples of unknowns. The first three unknowns are the global ids, and the rest count loops.
+//! Sums of multiples of unknowns. The first three unknowns are the global ids, and the rest are loops' counters and quotients.
 
 use std::collections::BTreeMap;
 

@@ -60,6 +60,11 @@ impl<'a> Walk<'a> {
                     .iter()
                     .fold(product, |sum, addend| self.combine(&BinaryOperator::Plus, sum, addend.clone()))
             }
+            ("min", [Value::Number(a), Value::Number(b)])
+                if a.range(&self.state.ranges).0 >= 0 && a.plus(-1, b).range(&self.state.ranges).1 <= 0 =>
+            {
+                Value::Number(a.clone())
+            }
             (_, [.., index, pointer]) if name.starts_with("vload") || name.starts_with("vstore") => {
                 let digits: String = name.chars().filter(char::is_ascii_digit).collect();
                 let width = digits.parse().unwrap_or(1);

@@ -4,7 +4,7 @@ use lang_c::ast::BinaryOperator::*;
 use lang_c::ast::*;
 
 use super::Proof;
-use super::affine::Affine;
+use super::affine::{AXES, Affine};
 use super::types::Type;
 use super::walk::{Pointer, State, Value, Walk};
 
@@ -150,9 +150,22 @@ impl<'a> Walk<'a> {
             }
             (operator, _) => {
                 let (left, right) = (self.value(&lhs.node)?, self.value(&rhs.node)?);
-                self.combine(operator, left, right)
+                self.divide(operator, &left, &right).unwrap_or_else(|| self.combine(operator, left, right))
             }
         })
+    }
+
+    /// A quotient of ids is an unknown of its own, so that `id / n * n + id % n` is the id again.
+    fn divide(&mut self, operator: &BinaryOperator, left: &Value, right: &Value) -> Option<Value> {
+        let (dividend, divisor) = (left.number()?, right.number()?.as_constant().filter(|it| *it > 0)?);
+        let is_of_ids = dividend.terms.keys().max().is_some_and(|last| *last < AXES);
+        let (low, high) = dividend.range(&self.state.ranges);
+        (matches!(operator, Divide | Modulo) && is_of_ids && low >= 0).then_some(())?;
+        let which = *self.quotients.entry((dividend.clone(), divisor)).or_insert(self.unknowns);
+        self.unknowns += 1;
+        self.state.ranges.insert(which, (low / divisor, high / divisor));
+        let quotient = Affine::unknown(which);
+        Some(self.number(if *operator == Divide { quotient } else { dividend.plus(-divisor, &quotient) }))
     }
 
     pub fn combine(&self, operator: &BinaryOperator, left: Value, right: Value) -> Value {

@@ -26,7 +26,7 @@ pub fn check(accesses: &BTreeSet<Access>) -> Proof<()> {
     });
     if let Some(Access { memory, .. }) = accesses.iter().find(|it| it.stores && it.offset.is_none()) {
         return Err(format!(
-            "stores to `{memory}` at an index that may be another work-item's too, as a scatter does"
+            "stores to `{memory}` at an index that clpace cannot show to be each work-item's own, as in a scatter"
         ));
     }
     for (nth, (store, other)) in pairs.enumerate() {

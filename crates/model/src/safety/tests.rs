@@ -26,6 +26,8 @@ fn work_items_with_elements_of_their_own_are_safe() {
         ("((__global float4 *)out)[i].x = 1; if (i == 0) ((global float4 *)out)[64] = 0;", vec![]),
         ("float t[4][4]; for (int a = 0; a < 4; a++) t[a][map[a]] = f; out[63 - i] = t[1][2];", vec![]),
         ("switch (map[i]) { case 0: case 1: out[i] = 1; break; default: out[i + 64] = 2; }", vec![]),
+        ("int row = i / n, column = i % n; out[row * n + column] = in[column];", vec![3]),
+        ("out[min(i, 63)] = 1;", vec![]),
         ("int2 at = (int2)(i, y); out[at.x * 8 + at.y] = 0;", vec![]),
     ] {
         assert_eq!(verdict("", body), Ok(Safe { pinned, may_split: true }), "{body}");
@@ -52,7 +54,10 @@ fn anything_that_another_local_size_could_change_is_doubted() {
         ("int at = i; bump(&at); out[at] = 1;", "scatter"),
         ("int at = i; for (int j = 0; j < 2; j++) { out[at] = 1; at = 0; }", "scatter"),
         ("small at = i * 8; out[at] = 1;", "scatter"),
-        ("out[i / 2] = 1;", "scatter"),
+        ("out[i / 2] = 1;", "store to one element"),
+        ("out[i % 8] = 1;", "store to one element"),
+        ("if (i < 8) f = i / 8; out[i % 8] = 1;", "store to one element"),
+        ("out[min(i, n)] = 1;", "scatter"),
         ("out[(int)(i * f)] = 1;", "scatter"),
         ("sincos(f, out + map[i]);", "scatter"),
         ("out[0] += in[i];", "one element"),

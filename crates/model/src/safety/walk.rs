@@ -1,6 +1,6 @@
 //! Running a kernel once for all of its work-items, with sums of ids in place of numbers.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ops::RangeInclusive;
 
 use lang_c::ast::*;
@@ -61,10 +61,10 @@ impl State<'_> {
             for (own, theirs) in self.variables.iter_mut().zip(other.variables) {
                 own.value = own.value.merged(&theirs.value);
             }
-            for (which, (low, high)) in other.ranges {
-                let own = self.ranges.entry(which).or_insert((low, high));
-                *own = (own.0.min(low), own.1.max(high));
-            }
+            // An unknown that only one path has is gone, with every value that used it.
+            self.ranges.retain(|which, own| {
+                other.ranges.get(which).map(|&(low, high)| *own = (own.0.min(low), own.1.max(high))).is_some()
+            });
         }
     }
 }
@@ -104,6 +104,8 @@ pub struct Walk<'a> {
     pub outer: usize,
     pub ids: &'a [RangeInclusive<u64>],
     pub unknowns: usize,
+    /// The unknown for each dividend and divisor.
+    pub quotients: BTreeMap<(Affine, i128), usize>,
     calls: usize,
     pub accesses: BTreeSet<Access>,
 }
@@ -122,9 +124,19 @@ pub fn accesses(
         ranges: (0..AXES).map(|axis| (axis, range(axis))).collect(),
         is_reached: true,
     };
-    let (typedefs, functions, frames, accesses) = Default::default();
-    let mut walk =
-        Walk { typedefs, functions, state, frames, outer: 0, ids, unknowns: AXES, calls: 0, accesses };
+    let (typedefs, functions, frames, quotients, accesses) = Default::default();
+    let mut walk = Walk {
+        typedefs,
+        functions,
+        state,
+        frames,
+        outer: 0,
+        ids,
+        unknowns: AXES,
+        quotients,
+        calls: 0,
+        accesses,
+    };
     // The first declaration only tells the parser of OpenCL's types.
     for item in unit.0.iter().skip(1) {
         match &item.node {
