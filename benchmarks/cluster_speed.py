@@ -7,7 +7,7 @@ import time
 from typing import Any
 
 import clpace
-from clpace import _cluster, _native
+from clpace import _native
 from clpace._calls import encoded
 from clpace._job import Files
 from local_cluster import local_cluster
@@ -43,6 +43,7 @@ with tempfile.TemporaryDirectory() as home:
     description, trial = node().answer('"Describe"'), json.loads(json.dumps(clpace.tune(JOB, budget=1).trials[0]))
     with local_cluster(2):
         import ray
+        from clpace import _cluster
 
         machines, times = [it["NodeID"] for it in ray.nodes()], {}
         for count in (1, 2, 16):

@@ -97,7 +97,7 @@ fn like_devices(machines: &str, settings: &str) -> PyResult<Vec<(usize, usize)>>
     clpace::like_devices(&parsed::<Vec<_>>(machines)?, wanted.as_deref()).map_err(raised)
 }
 
-#[pyclass]
+#[pyclass(module = "clpace._native")]
 struct Node(clpace::Node);
 
 #[pymethods]

@@ -1,0 +1,23 @@
+"""The package's public names."""
+
+from ._calls import Settings, bench, devices, minimize, pick, scale, tune
+from ._errors import CheckError, Error, InputError, NoDeviceError
+from ._job import Job
+from ._result import Record, Result
+
+__all__ = [
+    "CheckError",
+    "Error",
+    "InputError",
+    "Job",
+    "NoDeviceError",
+    "Record",
+    "Result",
+    "Settings",
+    "bench",
+    "devices",
+    "minimize",
+    "pick",
+    "scale",
+    "tune",
+]
