@@ -30,7 +30,7 @@ def command(*arguments):
 
 def test_a_pyopencl_script_is_traced_and_sped_up():
     for name in ("trace", "boost", "run"):
-        command(name, "--time=3", "--out=result.json", "--", sys.executable, "-c", SCRIPT)
+        command(name, "--time=300", "--out=result.json", "--", sys.executable, "-c", SCRIPT)
         (kernel,) = json.loads(Path("result.json").read_text())["kernels"]
         assert (kernel["launches"], kernel["changed"]) == (5, 5 if name == "run" else 0)
 

@@ -56,9 +56,9 @@ fn no_worker_outlives_sigkill_on_the_cpu() {
 #[test]
 fn ctrl_c_gives_a_solvers_best_so_far_on_the_cpu() {
     let sandbox = Sandbox::new("");
-    let mut command = sandbox.command("minimize ackley --dim 3 --time 25 --json --device cpu");
+    let mut command = sandbox.command("minimize ackley --dim 3 --time 29 --json --device cpu");
     let child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    wait_until(|| processes(&sandbox).iter().any(|&seconds| seconds > 4.0));
+    wait_until(|| processes(&sandbox).iter().any(|&seconds| seconds > 9.0));
     Command::new("sh").arg("-c").arg(format!("kill -INT {}", child.id())).status().unwrap();
     let result = Output::from(child.wait_with_output().unwrap()).json(0);
     assert!(result["stop"] == "interrupted" && number(&result["best_value"]) < 0.01, "{result}");

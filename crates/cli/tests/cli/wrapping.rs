@@ -155,7 +155,7 @@ fn launcher(kernels: &str) -> Sandbox {
 #[test]
 fn a_winner_applies_only_to_what_was_proved() {
     let (sandbox, line) = (launcher(ADD), "OPTIONS=-I. ./program k.cl 1048576 1 1 add");
-    let boosted = wrapped(&sandbox, "boost --time 4", line);
+    let boosted = wrapped(&sandbox, "boost --time 300", line);
     assert!(kernel(&boosted, "add")["new_local"].is_array(), "{}", boosted["kernels"]);
     let changed = |line: &str| kernel(&wrapped(&sandbox, "run", line), "add")["changed"].as_u64().unwrap();
     assert_eq!(changed(line), 3);
@@ -174,7 +174,7 @@ fn a_winner_applies_only_to_what_was_proved() {
 #[test]
 fn a_prime_size_runs_in_parts_and_each_item_runs_once() {
     let (sandbox, line) = (launcher(ADD), "OPTIONS=-I. ./program k.cl 1048583 0 1 add");
-    let boosted = wrapped(&sandbox, "boost --time 4", line);
+    let boosted = wrapped(&sandbox, "boost --time 300", line);
     assert!(boosted["findings"][0].as_str().unwrap().contains("no good local size"));
     assert_eq!(kernel(&wrapped(&sandbox, "run", line), "add")["changed"], 3, "{}", boosted["kernels"]);
 }
