@@ -28,7 +28,7 @@ with tempfile.TemporaryDirectory() as folder:
     ways = {"alone": [], "trace": [CLPACE, "trace", "--"], "run": [CLPACE, "run", "--"]}
     cases = [(name, [*way, "./tiny", SOURCE, "100000", "256"]) for name, way in ways.items()]
     cases.append(("run, changed", [*ways["run"], "./tiny", SOURCE, "100000", "1"]))
-    rounds = [[run(command, cold=False)[1]["ns"] for _, command in cases] for _ in range(7)]
+    rounds = [[run(command, cold=False)[1]["ns"] for _, command in cases] for _ in range(21)]
     for (name, _), times in zip(cases, zip(*rounds, strict=True), strict=True):
         print(f"{name}: {median(times):.0f} ns a launch, from {min(times):.0f} to {max(times):.0f}")
     for launches in (10**6, 10**7):
