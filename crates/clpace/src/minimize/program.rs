@@ -49,7 +49,7 @@ pub fn plan(problem: &Checked, method: Method, islands: u64, device: &DeviceInfo
             Memory::zeros("probes", probes * dim, real.size)?,
             Memory::zeros("probe_scores", probes, 2 * real.size)?,
             Memory::of("start", &start)?,
-            Memory::of("data", &glue(problem).0)?,
+            Memory::of("data", &packed(problem))?,
         ],
     })
 }
@@ -99,7 +99,7 @@ pub fn text(
         method_parts(method, dim).0,
         include_str!("kernels/evolve.cl"),
     ]);
-    let (_, before, after) = glue(problem);
+    let (before, after) = glue(problem);
     let fp64 = if real.size == 8 { "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n" } else { "" };
     let shared = macros(&[("DIM", &dim), ("REAL", &real.name())]);
     // A pointer to scalars must not pass for one to vectors.
@@ -110,14 +110,24 @@ pub fn text(
     source.between(&format!("{ours}{widened}{before}"), &after)
 }
 
-/// All the arrays in one buffer, the text that goes before the user's source, and the text after it.
-fn glue(problem: &Checked) -> (Vec<u8>, String, String) {
-    let (mut data, mut sizes, mut pointers) = (Vec::new(), String::new(), String::new());
+/// All the arrays in one buffer.
+fn packed(problem: &Checked) -> Vec<u8> {
+    let mut data = Vec::new();
+    for array in &problem.arrays {
+        data.extend(&array.bytes);
+        data.resize(data.len().next_multiple_of(ALIGNMENT), 0);
+    }
+    data
+}
+
+/// The text that goes before the user's source, and the text after it, which finds the arrays in `packed`.
+fn glue(problem: &Checked) -> (String, String) {
+    let (mut offset, mut sizes, mut pointers) = (0, String::new(), String::new());
     let (mut types, mut arguments) = (String::from("const REAL *"), String::from("x"));
     for array in &problem.arrays {
         let scalar = if array.scalar == problem.real { "clpace_scalar" } else { array.scalar.name() };
         let (name, pointer) = (&array.name, format!("__global const {scalar} *"));
-        pointers += &format!("{pointer}{name} = ({pointer})(clpace_data + {});", data.len());
+        pointers += &format!("{pointer}{name} = ({pointer})(clpace_data + {offset});");
         types += &format!(", {pointer}");
         arguments += &format!(", {name}");
         for (suffix, size) in
@@ -125,8 +135,7 @@ fn glue(problem: &Checked) -> (Vec<u8>, String, String) {
         {
             sizes += &format!("#define {name}_{suffix} {size}\n");
         }
-        data.extend(&array.bytes);
-        data.resize(data.len().next_multiple_of(ALIGNMENT), 0);
+        offset += array.bytes.len().next_multiple_of(ALIGNMENT);
     }
     let excesses =
         problem.constraints.iter().map(|(small, large)| format!(" + clpace_excess({small}, {large})\n"));
@@ -134,9 +143,5 @@ fn glue(problem: &Checked) -> (Vec<u8>, String, String) {
     let after = macros(&[("CLPACE_ARRAYS", &pointers), ("CLPACE_CALL", &format!("objective({arguments})"))]);
     // A call with the wrong pointers would only be warned of. A declaration that conflicts is an error.
     let declaration = format!("REAL objective({types});\n");
-    (
-        data,
-        sizes,
-        declaration + &after + &include_str!("kernels/score.cl").replace("CLPACE_VIOLATION", &violation),
-    )
+    (sizes, declaration + &after + &include_str!("kernels/score.cl").replace("CLPACE_VIOLATION", &violation))
 }

@@ -133,29 +133,35 @@ pub fn layouts(
                 failure => Error::from(failure),
             }
         })?;
-    let (bytes, zero) = (probe.output_bytes(), Pattern(0));
-    let start = Start::Pattern(zero);
+    let args = [(type_probe::OUTPUT.into(), Argument::Memory(0))].into();
+    let output = read_out(station, &built, type_probe::KERNEL, args, probe.output_bytes())?;
+    let too_large =
+        |name| job.error(format!("`{name}` has no numbers, or more than the limit of {STRUCT_FIELDS}"));
+    Ok(probe.read(&output).map_err(too_large)?)
+}
+
+/// Runs one work-item of a kernel of ours, and gives what it wrote to memory 0, which starts as zeros.
+pub fn read_out(
+    station: &mut Station,
+    built: &Built,
+    kernel: &str,
+    args: BTreeMap<String, Argument>,
+    bytes: usize,
+) -> Result<Blob> {
+    let (guard, start) = (Pattern(0), Start::Pattern(Pattern(0)));
     station.prepare(&[MemorySetup {
         bytes,
         image: None,
         guard_bytes: 4096,
-        guard: zero,
+        guard,
         start,
         role: Role::Output,
     }])?;
-    let args = [(type_probe::OUTPUT.into(), Argument::Memory(0))].into();
-    let launch = Launch {
-        kernel: type_probe::KERNEL.into(),
-        global: vec![1],
-        local: Some(vec![1]),
-        offset: Vec::new(),
-        args,
-    };
+    let launch =
+        Launch { kernel: kernel.into(), global: vec![1], local: Some(vec![1]), offset: Vec::new(), args };
     let mut output = Blob::new(bytes).map_err(out_of_memory)?;
     let worker = station.worker()?;
     worker.run(built.program, &[launch])?;
     worker.download(0, &mut output)?;
-    let too_large =
-        |name| job.error(format!("`{name}` has no numbers, or more than the limit of {STRUCT_FIELDS}"));
-    Ok(probe.read(&output).map_err(too_large)?)
+    Ok(output)
 }

@@ -5,15 +5,15 @@ use std::collections::hash_map::Entry;
 use std::path::Path;
 use std::time::Duration;
 
-use clpace_device::protocol::{MemorySetup, Start, TimeMode};
-use clpace_device::{Blob, Device};
+use clpace_device::Device;
+use clpace_device::protocol::TimeMode;
 use clpace_hook::format::Record;
 use clpace_hook::split;
-use clpace_model::check::Pattern;
+
 use clpace_model::job::JobDraft;
 use clpace_model::kernel::{Argument as Bound, Launch};
 use clpace_model::problem::is_awkward;
-use clpace_model::result::{Boost, Role, Stop, TraceResult};
+use clpace_model::result::{Boost, Stop, TraceResult};
 use clpace_model::safety::{self, Safe};
 use clpace_model::stats::{Interval, median};
 use clpace_model::timer::{Clock, race};
@@ -27,8 +27,8 @@ use super::recording::{Argument, Capture, Launched, Recording};
 use super::session::Session;
 use super::winner::{self, Winner};
 use super::{CAPTURE_LIMIT, Wrapped, summary};
-use crate::error::out_of_memory;
-use crate::rig::Rig;
+
+use crate::rig::{Rig, inspect};
 use crate::station::{Candidate, Station};
 use crate::tune::{self, Crew};
 use crate::{Error, Event, Options, Result, TuneOptions, devices, scratch};
@@ -206,38 +206,18 @@ fn preprocessed(subject: &Subject, station: &mut Station) -> Result<String> {
         }
         built => built?,
     };
-    let (zero, mut text) = (Pattern(0), Blob::new(TEXT_BYTES).map_err(out_of_memory)?);
-    station.prepare(&[MemorySetup {
-        bytes: TEXT_BYTES,
-        image: None,
-        guard_bytes: 4096,
-        guard: zero,
-        start: Start::Pattern(zero),
-        role: Role::Output,
-    }])?;
     let args = [
         ("text".into(), Bound::Memory(0)),
         ("room".into(), Bound::Bytes((TEXT_BYTES as u32).to_le_bytes().into())),
     ]
     .into();
-    let launch = Launch {
-        kernel: safety::EXPANSION_KERNEL.into(),
-        global: vec![1],
-        local: Some(vec![1]),
-        offset: Vec::new(),
-        args,
-    };
-    let worker = station.worker()?;
-    worker
-        .run(built.program, &[launch])
-        .and_then(|_| worker.download(0, &mut text))
-        .and_then(|()| worker.release(built.program))?;
+    let text = inspect::read_out(station, &built, safety::EXPANSION_KERNEL, args, TEXT_BYTES)?;
+    station.worker()?.release(built.program)?;
     safety::expanded(&text).map_or_else(|| cannot("is too long to examine"), Ok)
 }
 
 /// Gives the best explicit local size, if it is not the program's own, and why the search ended.
-/// A launch that has to go in parts is
-/// tuned on a body that many sizes divide.
+/// A launch that has to go in parts is tuned on a body that many sizes divide.
 fn search(
     launched: &Launched,
     safe: &Safe,
