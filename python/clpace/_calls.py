@@ -6,8 +6,10 @@ from typing import Any, Literal, TypedDict, Unpack
 
 from . import _native
 from ._errors import CheckError, InputError
-from ._job import JobLike, files
+from ._job import Arrays, JobLike, lent, spec
 from ._result import Record, Result
+
+Courier = Callable[[int, str], str | None]
 
 
 class Settings(TypedDict, total=False):
@@ -31,8 +33,8 @@ def encoded(value: Any) -> str:
     return json.dumps(value, default=plain)
 
 
-def call(request: dict[str, Any], nodes: int = 0, courier: Callable[[int, str], str | None] | None = None) -> Result:
-    document, failure = _native.call(encoded(request), nodes, courier)
+def call(request: dict[str, Any], arrays: Arrays, nodes: int = 0, courier: Courier | None = None) -> Result:
+    document, failure = _native.call(encoded(request), arrays, nodes, courier)
     result = Result(json.loads(document, object_hook=Record))
     if failure is not None:
         first = next((it.message for it in result.get("trials", []) if "message" in it), None)
@@ -42,15 +44,19 @@ def call(request: dict[str, Any], nodes: int = 0, courier: Callable[[int, str], 
     return result
 
 
+def call_on(job: JobLike | None, request: dict[str, Any], nodes: int = 0, courier: Courier | None = None) -> Result:
+    inline, arrays = (None, []) if job is None else spec(job)
+    return call(request | {"job": inline}, arrays, nodes, courier)
+
+
 def devices() -> Result:
     """Lists every platform's devices."""
-    return call({"command": "devices", "settings": {}})
+    return call({"command": "devices", "settings": {}}, [])
 
 
 def bench(job: JobLike, *, cold: bool = False, **settings: Unpack[Settings]) -> Result:
     """Times a job's default configuration. A job is a `Job`, or the path of a job file."""
-    with files() as data:
-        return call({"command": "bench", "settings": settings, "job": data.spec(job), "cold": cold})
+    return call_on(job, {"command": "bench", "settings": settings, "cold": cold})
 
 
 def tune(
@@ -68,14 +74,12 @@ def tune(
         from . import _cluster
 
         return _cluster.tune(job, request)
-    with files() as data:
-        return call(request | {"job": data.spec(job)})
+    return call_on(job, request)
 
 
 def pick(job: JobLike | None = None, **settings: Unpack[Settings]) -> Result:
     """Ranks the devices: by running a job on each, or else by what is known of them."""
-    with files() as data:
-        return call({"command": "pick", "settings": settings, "job": None if job is None else data.spec(job)})
+    return call_on(job, {"command": "pick", "settings": settings})
 
 
 def scale(
@@ -89,8 +93,7 @@ def scale(
     """Sweeps a job over the values of one or two sizes or parameters."""
     sweeps = [f"{name}={','.join(map(str, values))}" for name, values in over.items()]
     request = {"command": "scale", "settings": settings, "baseline_device": baseline_device, "tune": tune}
-    with files() as data:
-        return call(request | {"job": data.spec(job), "over": sweeps})
+    return call_on(job, request | {"over": sweeps})
 
 
 def minimize(
@@ -110,22 +113,21 @@ def minimize(
     **settings: Unpack[Settings],
 ) -> Result:
     """Minimises OpenCL C, a file or a built-in. `bounds` has a pair for each dimension, or one for all `dim`."""
-    with files() as folder:
-        return call(
-            {
-                "command": "minimize",
-                "settings": settings,
-                "source": objective,
-                "bounds": bounds,
-                "dim": dim,
-                "data": [(name, folder.save(name, array)) for name, array in (data or {}).items()],
-                "constraints": constraints,
-                "start": start,
-                "method": method,
-                "evaluations": None if evaluations is None else int(evaluations),
-                "target": target,
-                "population": population,
-                "polish": polish,
-                "fp64": fp64,
-            }
-        )
+    arrays = {name: lent(name, array) for name, array in (data or {}).items()}
+    request = {
+        "command": "minimize",
+        "settings": settings,
+        "source": objective,
+        "bounds": bounds,
+        "dim": dim,
+        "data": list(arrays),
+        "constraints": constraints,
+        "start": start,
+        "method": method,
+        "evaluations": None if evaluations is None else int(evaluations),
+        "target": target,
+        "population": population,
+        "polish": polish,
+        "fp64": fp64,
+    }
+    return call(request, list(arrays.values()))

@@ -1,7 +1,6 @@
 """Carrying a tuning's messages to Ray actors, one for each device."""
 
 from collections.abc import Sequence
-from contextlib import ExitStack
 from typing import Any
 
 import ray
@@ -9,9 +8,9 @@ from ray.exceptions import RayError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from . import _native
-from ._calls import call, devices, encoded
+from ._calls import call_on, devices, encoded
 from ._errors import NoDeviceError
-from ._job import JobLike, files
+from ._job import JobLike, spec
 from ._result import Result
 
 # Ray would hide every GPU from a task that reserves none.
@@ -22,17 +21,14 @@ VISIBLE = {
 
 
 class Device:
-    """The actor, with its own copy of the job's arrays."""
+    """The actor. It reads the job's arrays from Ray's object store."""
 
     def __init__(self, job: JobLike, settings: dict[str, Any]) -> None:
-        self.stack = ExitStack()
-        self.node = _native.Node(encoded(self.stack.enter_context(files()).spec(job)), encoded(settings))
+        inline, arrays = spec(job)
+        self.node = _native.Node(encoded(inline), arrays, encoded(settings))
 
     def answer(self, request: str) -> str | None:
         return self.node.answer(request)
-
-    def close(self) -> None:
-        self.stack.close()
 
 
 def _listed() -> list[Any]:
@@ -56,9 +52,7 @@ def _got(reference: Any, instead: Any = None) -> Any:
 
 def drive(actors: Sequence[Any], job: JobLike, request: dict[str, Any]) -> Result:
     """Tunes on actors that have `Device`'s `answer`."""
-    with files() as data:
-        spec = data.spec(job)
-        return call(request | {"job": spec}, len(actors), lambda nth, text: _got(actors[nth].answer.remote(text)))
+    return call_on(job, request, len(actors), lambda nth, text: _got(actors[nth].answer.remote(text)))
 
 
 def tune(job: JobLike, request: dict[str, Any]) -> Result:
@@ -72,6 +66,5 @@ def tune(job: JobLike, request: dict[str, Any]) -> Result:
     try:
         return drive(actors, job, request)
     finally:
-        ray.wait([actor.close.remote() for actor in actors], num_returns=len(actors), timeout=5)
         for actor in actors:
             ray.kill(actor)

@@ -1,13 +1,12 @@
 """Jobs whose data are NumPy arrays."""
 
+import io
 import os
-import tempfile
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ._errors import Error, InputError
+from ._errors import InputError
 
 Extent = int | str | Sequence[int | str]
 
@@ -35,73 +34,61 @@ class Job:
 
 
 JobLike = Job | str | os.PathLike[str]
+Arrays = list[tuple[bytes, Any]]
+"""Each array's `.npy` header, and a view of its bytes."""
 
 
-class Files:
-    """A private folder through which arrays reach the library."""
+def lent(name: str, value: Any) -> tuple[bytes, Any]:
+    """The library reads an array where it lies. Only one that is not contiguous is copied."""
+    import numpy as np
 
-    def __init__(self, folder: str) -> None:
-        self.folder = folder
-
-    def save(self, name: str, array: Any) -> str:
-        import numpy as np
-
-        path = os.path.join(self.folder, "".join(c if c.isalnum() else "_" for c in name) + ".npy")
-        while os.path.exists(path):
-            path = path.removesuffix(".npy") + "_.npy"
-        try:
-            np.save(path, np.ascontiguousarray(array), allow_pickle=False)
-        except ValueError as cause:
-            raise InputError(f"`{name}` is no array of numbers: {cause}") from None
-        return path
-
-    def setting(self, name: str, value: Any) -> Any:
-        """An array becomes a buffer's `file`, where it may also stand among other keys."""
-        if isinstance(value, Mapping):
-            return {
-                key: self.save(name, it) if key == "file" and hasattr(it, "ndim") else it for key, it in value.items()
-            }
-        return {"file": self.save(name, value)} if getattr(value, "ndim", 0) else value
-
-    def spec(self, job: JobLike) -> Any:
-        """What the extension takes for a job."""
-        if not isinstance(job, Job):
-            return os.path.abspath(job)
-        args = {name: self.setting(name, value) for name, value in _by_name(job.args).items()}
-        expected = job.expect.items() if isinstance(job.expect, Mapping) else zip(list(args), job.expect, strict=False)
-        if not isinstance(job.expect, Mapping) and len(job.expect) > len(args):
-            raise InputError(f"`expect` has {len(job.expect)} items for {len(args)} arguments")
-        for name, answer in expected:
-            if answer is not None:
-                if not isinstance(args.setdefault(name, {}), Mapping):
-                    raise InputError(f"`{name}` is no buffer, so it has no result to expect")
-                args[name] = {**args[name], "expect": self.save(f"expected {name}", answer)}
-        table = {
-            "global": job.global_size,
-            "local": job.local_size,
-            "kernel": job.kernel,
-            "options": job.options,
-            "pad": job.pad,
-            "constraints": job.constraints,
-            "sizes": job.sizes,
-            "params": job.params,
-            "args": args,
-            **job.more,
-        }
-        table = {key: value for key, value in table.items() if value is not None}
-        return {"source": job.source, "table": table, "positional": not isinstance(job.args, Mapping)}
+    header = io.BytesIO()
+    try:
+        array = np.ascontiguousarray(value)
+        np.lib.format.write_array_header_2_0(header, np.lib.format.header_data_from_array_1_0(array))
+        return header.getvalue(), array.reshape(-1).view(np.uint8)
+    except (TypeError, ValueError) as cause:
+        raise InputError(f"`{name}` is no array of numbers: {cause}") from None
 
 
-def _by_name(values: Mapping[str, Any] | Sequence[Any]) -> Mapping[str, Any]:
-    return values if isinstance(values, Mapping) else {f"argument_{nth}": it for nth, it in enumerate(values)}
+def spec(job: JobLike) -> tuple[Any, Arrays]:
+    """What the extension takes for a job."""
+    if not isinstance(job, Job):
+        return os.path.abspath(job), []
+    given = job.args if isinstance(job.args, Mapping) else {f"argument_{nth}": it for nth, it in enumerate(job.args)}
+    if not isinstance(job.expect, Mapping) and len(job.expect) > len(given):
+        raise InputError(f"`expect` has {len(job.expect)} items for {len(given)} arguments")
+    answers = job.expect if isinstance(job.expect, Mapping) else dict(zip(given, job.expect, strict=False))
+    args = {name: {"file": it} if _is_array(it) else it for name, it in given.items()}
+    inputs, expected = {}, {name: it for name, it in answers.items() if it is not None}
+    for name, keys in args.items():
+        if isinstance(keys, Mapping):
+            inputs |= {name: keys["file"]} if _is_array(keys.get("file")) else {}
+            expected |= {name: keys["expect"]} if _is_array(keys.get("expect")) else {}
+            args[name] = {key: it for key, it in keys.items() if key not in ("file", "expect") or not _is_array(it)}
+        elif name in expected:
+            raise InputError(f"`{name}` is no buffer, so it has no result to expect")
+    table = {
+        "global": job.global_size,
+        "local": job.local_size,
+        "kernel": job.kernel,
+        "options": job.options,
+        "pad": job.pad,
+        "constraints": job.constraints,
+        "sizes": job.sizes,
+        "params": job.params,
+        "args": args,
+        **job.more,
+    }
+    inline = {
+        "source": job.source,
+        "table": {key: value for key, value in table.items() if value is not None},
+        "positional": not isinstance(job.args, Mapping),
+        "inputs": list(inputs),
+        "expected": list(expected),
+    }
+    return inline, [lent(*it) for it in (*inputs.items(), *expected.items())]
 
 
-@contextmanager
-def files() -> Iterator[Files]:
-    with tempfile.TemporaryDirectory(prefix="clpace") as folder:
-        try:
-            yield Files(folder)
-        except Error as error:
-            # An array's file has its name.
-            error.args = (str(error).replace(folder + os.sep, "").replace(".npy: the file", ": the array"),)
-            raise
+def _is_array(value: Any) -> bool:
+    return bool(getattr(value, "ndim", 0))

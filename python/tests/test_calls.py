@@ -39,7 +39,7 @@ def test_arguments_may_come_in_order_and_a_wrong_output_raises():
 
 
 def test_faults_have_types_and_name_their_cause():
-    with pytest.raises(clpace.InputError, match="x: the array holds float64, but the kernel takes `float`"):
+    with pytest.raises(clpace.InputError, match="`x`: the array holds float64, but the kernel takes `float`"):
         clpace.bench(job(X.astype(float)))
     with pytest.raises(clpace.NoDeviceError):
         clpace.bench(job(), device="no such thing")
@@ -68,3 +68,22 @@ def test_minimize_reads_an_array_by_its_rows():
     points = np.array([np.arange(9), 3 * np.arange(9) - 2]).T
     result = clpace.minimize(source, [(-5, 5)], dim=2, data={"p": points}, evaluations=2e4)
     assert result.best_point == pytest.approx([3, -2], abs=1e-3)
+
+
+def test_a_pick_is_remembered_by_its_arrays_contents():
+    source = "kernel void add(global float *y) { y[get_global_id(0)] += 1; }"
+
+    def is_reused(array):
+        return clpace.pick(clpace.Job(source, 256, [array], local_size=16), time=1).reused
+
+    assert [is_reused(it) for it in (X, X.copy(), X + 1)] == [False, True, False]
+
+
+def test_records_and_read_only_arrays_are_taken_and_objects_are_named():
+    source = """typedef struct { char tag; float value; } Item;
+    kernel void get(global const Item *items, global float *y) { y[get_global_id(0)] = items[get_global_id(0)].value; }"""
+    items = np.zeros(256, np.dtype([("tag", "i1"), ("value", "f4")], align=True))
+    items["value"], items.flags.writeable = X, False
+    assert not clpace.bench(clpace.Job(source, 256, {"items": items}, {"y": X}), time=0.1).wrong
+    with pytest.raises(clpace.InputError, match="`items` is no array of numbers"):
+        clpace.bench(clpace.Job(source, 256, {"items": X.astype(object)}))

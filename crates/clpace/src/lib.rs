@@ -7,7 +7,9 @@
 //! let source = "kernel void twice(global const float *x, global float *y) {
 //!     y[get_global_id(0)] = 2 * x[get_global_id(0)];
 //! }";
-//! let job = clpace::JobDraft::from_source(source).global("4096").validate()?;
+//! let x: Vec<f32> = (0..4096).map(|it| it as f32).collect();
+//! let y: Vec<f32> = x.iter().map(|it| 2.0 * it).collect();
+//! let job = clpace::JobDraft::from_source(source).global("4096").input("x", x).expect("y", y).validate()?;
 //! let search = clpace::TuneOptions { budget: Some(3), ..Default::default() };
 //! let result = clpace::tune(&job, &clpace::Options::default(), &search)?;
 //! assert_eq!(result.trials.len(), 3);
@@ -45,6 +47,7 @@ pub use bench::{BenchOptions, bench};
 pub use clpace_device::{Cancel, OwnEvent, ReadyDevice, serve_worker, start_workers_with};
 pub use clpace_model as model;
 pub use clpace_model::catalog::{Catalog, Choice, Origin};
+pub use clpace_model::data::HeldArray;
 pub use clpace_model::job::{Job, JobDraft, Over};
 pub use clpace_model::minimize::{Array, Method, Objective, Problem};
 pub use clpace_model::search::Strategy;

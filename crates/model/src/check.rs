@@ -99,14 +99,16 @@ impl Contents<'_> {
 /// Where `expected` is zero and `output` was left alone, makes `expected` ask for just that: a file made
 /// with `np.zeros` has zeros in the border that a stencil skips.
 pub fn accept_untouched_zeros(layout: &Layout, expected: &mut [u8], output: Contents) {
-    for element in (0..expected.len()).step_by(layout.size) {
-        for field in layout.fields.iter().filter(|field| output.written(element, field).is_none()) {
-            let place = element + field.offset..element + field.offset + field.scalar.size;
-            if field.scalar.read_bits(&expected[place.clone()]) == 0 {
-                expected[place.clone()].copy_from_slice(&output.bytes[place]);
+    let elements = expected.par_chunks_exact_mut(layout.size).with_min_len(BLOCK).enumerate();
+    elements.for_each(|(index, element)| {
+        let start = index * layout.size;
+        for field in layout.fields.iter().filter(|field| output.written(start, field).is_none()) {
+            if field.scalar.read_bits(&element[field.offset..]) == 0 {
+                let left = field.scalar.read_bits(&output.bytes[start + field.offset..]);
+                field.scalar.write_bits(left, &mut element[field.offset..]);
             }
         }
-    }
+    });
 }
 
 #[derive(Clone, Copy, Debug)]

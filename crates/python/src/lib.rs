@@ -7,7 +7,8 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use clpace::model::result::Document;
-use clpace::{Cancel, Courier, Error};
+use clpace::{Cancel, Courier, Error, HeldArray};
+use numpy::{PyArray1, PyArrayMethods};
 use pyo3::prelude::*;
 use request::{JobSpec, Request, Settings};
 use serde::de::DeserializeOwned;
@@ -32,12 +33,31 @@ fn parsed<T: DeserializeOwned>(json: &str) -> PyResult<T> {
     serde_json::from_str(json).map_err(|cause| InputError::new_err(cause.to_string()))
 }
 
+/// Each array's `.npy` header and bytes.
+type Arrays = Vec<(Vec<u8>, Py<PyArray1<u8>>)>;
+
+fn held(arrays: Arrays) -> Vec<HeldArray> {
+    let hold = |(header, array): (Vec<u8>, Py<PyArray1<u8>>)| {
+        HeldArray::new(&header, move |borrower| {
+            Python::attach(|py| {
+                if let Ok(view) = array.bind(py).try_readonly()
+                    && let Ok(bytes) = view.as_slice()
+                {
+                    py.detach(|| borrower(bytes));
+                }
+            });
+        })
+    };
+    arrays.into_iter().map(hold).collect()
+}
+
 /// Gives the document, and the check that failed if one did.
 #[pyfunction]
-#[pyo3(signature = (request, nodes = 0, courier = None))]
+#[pyo3(signature = (request, arrays, nodes = 0, courier = None))]
 fn call(
     py: Python<'_>,
     request: &str,
+    arrays: Arrays,
     nodes: usize,
     courier: Option<Py<PyAny>>,
 ) -> PyResult<(String, Option<String>)> {
@@ -49,7 +69,11 @@ fn call(
         let carry = |node, message| {
             Python::attach(|py| courier.as_ref()?.call1(py, (node, message)).ok()?.extract(py).ok())
         };
-        let _ = report.send(request.run(&options, courier.is_some().then_some((nodes, &carry as Courier))));
+        let _ = report.send(request.run(
+            held(arrays),
+            &options,
+            courier.is_some().then_some((nodes, &carry as Courier)),
+        ));
     });
     let mut signal = None;
     let outcome = loop {
@@ -103,9 +127,11 @@ struct Node(clpace::Node);
 #[pymethods]
 impl Node {
     #[new]
-    fn new(job: &str, settings: &str) -> PyResult<Self> {
+    fn new(job: &str, arrays: Arrays, settings: &str) -> PyResult<Self> {
         let (job, settings): (JobSpec, Settings) = (parsed(job)?, parsed(settings)?);
-        let open = || Ok(clpace::Node::new(job.draft()?.validate()?, settings.options(Cancel::default())?));
+        let open = || {
+            Ok(clpace::Node::new(job.draft(held(arrays))?.validate()?, settings.options(Cancel::default())?))
+        };
         open().map(Self).map_err(raised)
     }
 

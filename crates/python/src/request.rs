@@ -8,7 +8,8 @@ use clpace::model::error::Place;
 use clpace::model::minimize::{Data, spread_bounds};
 use clpace::model::result::Outcome;
 use clpace::{
-    Cancel, Courier, JobDraft, Method, Objective, Options, Over, Problem, Result, Strategy, TuneOptions,
+    Cancel, Courier, HeldArray, JobDraft, Method, Objective, Options, Over, Problem, Result, Strategy,
+    TuneOptions,
 };
 use serde::Deserialize;
 
@@ -59,7 +60,14 @@ enum Command {
 #[serde(untagged)]
 pub enum JobSpec {
     File(PathBuf),
-    Inline { source: String, table: toml::Table, positional: bool },
+    /// `inputs` and `expected` name the buffers that have arrays, which come in that order.
+    Inline {
+        source: String,
+        table: toml::Table,
+        positional: bool,
+        inputs: Vec<String>,
+        expected: Vec<String>,
+    },
 }
 
 #[derive(Deserialize)]
@@ -68,7 +76,7 @@ struct Minimize {
     bounds: Vec<(f64, f64)>,
     dim: Option<usize>,
     constraints: Vec<String>,
-    data: Vec<(String, PathBuf)>,
+    data: Vec<String>,
     start: Option<Vec<f64>>,
     fp64: bool,
     method: Method,
@@ -79,13 +87,17 @@ struct Minimize {
 }
 
 impl JobSpec {
-    pub fn draft(&self) -> Result<JobDraft> {
+    pub fn draft(&self, arrays: Vec<HeldArray>) -> Result<JobDraft> {
         Ok(match self {
             Self::File(path) => JobDraft::open(path)?,
-            Self::Inline { source, table, positional } => {
+            Self::Inline { source, table, positional, inputs, expected } => {
                 // Inline tables keep their keys' order.
                 let text: String = table.iter().map(|(key, value)| format!("{key:?} = {value}\n")).collect();
-                JobDraft::from_toml(&text)?.with_source(source).positional(*positional)
+                let draft = JobDraft::from_toml(&text)?.with_source(source).positional(*positional);
+                let mut arrays = arrays.into_iter();
+                let draft =
+                    inputs.iter().zip(&mut arrays).fold(draft, |it, (name, array)| it.input(name, array));
+                expected.iter().zip(arrays).fold(draft, |it, (name, array)| it.expect(name, array))
             }
         })
     }
@@ -120,12 +132,17 @@ impl Settings {
 
 impl Request {
     /// `cluster` has the number of nodes and the way to them.
-    pub fn run(self, options: &Options, cluster: Option<(usize, Courier)>) -> Result<Outcome> {
+    pub fn run(
+        self,
+        arrays: Vec<HeldArray>,
+        options: &Options,
+        cluster: Option<(usize, Courier)>,
+    ) -> Result<Outcome> {
         Ok(match self.command {
             Command::Devices => Outcome::Devices(clpace::devices(options)?),
             Command::Bench { job, cold } => Outcome::Bench(
                 clpace::bench(
-                    &job.draft()?.validate()?,
+                    &job.draft(arrays)?.validate()?,
                     options,
                     &clpace::BenchOptions { cold_cache: cold },
                 )?
@@ -133,7 +150,7 @@ impl Request {
             ),
             Command::Tune { job, budget, strategy, workers } => {
                 let (job, tune) = (
-                    job.draft()?.validate()?,
+                    job.draft(arrays)?.validate()?,
                     TuneOptions {
                         strategy,
                         budget: budget.map(Into::into),
@@ -146,9 +163,11 @@ impl Request {
                 }))
             }
             Command::Pick { job: None } => Outcome::Pick(clpace::pick(options, &Default::default())?),
-            Command::Pick { job: Some(job) } => {
-                Outcome::Pick(clpace::pick_for(&[job.draft()?.validate()?], options, &Default::default())?)
-            }
+            Command::Pick { job: Some(job) } => Outcome::Pick(clpace::pick_for(
+                &[job.draft(arrays)?.validate()?],
+                options,
+                &Default::default(),
+            )?),
             Command::Scale { job, over, baseline_device, tune } => {
                 let over = over.iter().map(|text| Ok(Over::parse(text)?)).collect::<Result<_>>()?;
                 let settings = clpace::ScaleOptions {
@@ -157,7 +176,7 @@ impl Request {
                     tune: tune.then(Default::default),
                     ..Default::default()
                 };
-                Outcome::Scale(clpace::scale(&job.draft()?, options, &settings)?.into())
+                Outcome::Scale(clpace::scale(&job.draft(arrays)?, options, &settings)?.into())
             }
             Command::Minimize(it) => {
                 let objective = if it.source.contains('(') {
@@ -165,7 +184,8 @@ impl Request {
                 } else {
                     Objective::open(&it.source)?
                 };
-                let data = it.data.into_iter().map(|(name, path)| Data::File(name, path)).collect();
+                let data =
+                    it.data.into_iter().zip(arrays).map(|(name, array)| Data::Held(name, array)).collect();
                 let problem = Problem::new(objective, spread_bounds(&it.bounds, it.dim)?);
                 let problem =
                     Problem { constraints: it.constraints, data, start: it.start, fp64: it.fp64, ..problem };

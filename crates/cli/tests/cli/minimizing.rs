@@ -161,3 +161,17 @@ fn an_objective_that_reads_past_its_point_is_refused() {
     let sandbox = Sandbox::new("float objective(const float *p) { return p[0] + p[2]; }");
     sandbox.run("minimize k.cl --bounds=0:1,0:1").fails(2, &["reads p[2]"]);
 }
+
+#[test]
+fn data_may_be_called_x_and_constraints_use_the_points_own_name() {
+    let sandbox = Sandbox::new(
+        "float objective(const float *p, global const float *x, global const float *y) {
+            float sum = 0;
+            for (int i = 0; i < x_len; i++) sum += fabs(p[0] * x[i] - y[i]);
+            return sum; }",
+    );
+    sandbox.write("d.csv", "x,y\n1,3\n2,6\n");
+    let line = "minimize k.cl --dim 1 --bounds=0:5 --data d.csv --evaluations 2e4";
+    assert_near(&sandbox.json(line), &[3.0], 1e-4);
+    assert_near(&sandbox.json(&format!("{line} --constraint p[0]<=x[1]")), &[2.0], 1e-4);
+}

@@ -105,8 +105,7 @@ pub fn gallery(options: &Options, gallery: &GalleryOptions) -> Result<GalleryRes
 fn changed(draft: JobDraft, gallery: &GalleryOptions) -> Result<JobDraft> {
     let mut draft = gallery.sets.iter().try_fold(draft, |draft, set| draft.set(set))?;
     if let Some(path) = &gallery.picture {
-        let file =
-            DataFile { path: path.clone(), place: Place::new("--picture"), channels: None, any_float: false };
+        let file = DataFile::new(path, Place::new("--picture"));
         let shape = file.extent(&Layout::vector(Scalar::new(Class::Float, 4), 1))?.shape.unwrap_or_default();
         let [width, height] = shape[..] else {
             return Err(file.place.error("the file is no picture").into());

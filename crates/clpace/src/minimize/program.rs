@@ -122,8 +122,10 @@ fn packed(problem: &Checked) -> Vec<u8> {
 
 /// The text that goes before the user's source, and the text after it, which finds the arrays in `packed`.
 fn glue(problem: &Checked) -> (String, String) {
-    let (mut offset, mut sizes, mut pointers) = (0, String::new(), String::new());
-    let (mut types, mut arguments) = (String::from("const REAL *"), String::from("x"));
+    let (mut offset, mut sizes) = (0, String::new());
+    let mut pointers: String =
+        problem.point_names.iter().map(|name| format!("const REAL *{name} = clpace_point;")).collect();
+    let (mut types, mut arguments) = (String::from("const REAL *"), String::from("clpace_point"));
     for array in &problem.arrays {
         let scalar = if array.scalar == problem.real { "clpace_scalar" } else { array.scalar.name() };
         let (name, pointer) = (&array.name, format!("__global const {scalar} *"));

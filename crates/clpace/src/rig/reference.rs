@@ -166,24 +166,20 @@ fn with_expected_files(problem: &Problem, buffers: &Buffers, oracle: Oracle) -> 
         let Some(file) = memory.expect.as_ref().filter(|_| memory.rule.method != Some(Method::Skip)) else {
             continue;
         };
-        let mut bytes = Blob::new(setup.bytes).map_err(out_of_memory)?;
-        file.generate(&memory.layout, 0, &mut bytes)?;
-        if let Expectation::Contents(output) = expectation {
-            let output = Contents { bytes: &output.bytes, blank: blank(setup) };
-            let (plain, mut bordered) = (
-                Expected::new(bytes, None, Answer::ExpectFile, memory, setup),
-                Blob::new(setup.bytes).map_err(out_of_memory)?,
-            );
-            bordered.copy_from_slice(&plain.bytes);
-            check::accept_untouched_zeros(&memory.layout, &mut bordered, output);
-            let bordered = Expected::new(bordered, None, Answer::ExpectFile, memory, setup);
-            // Only a default that is right elsewhere can say which elements are a border.
-            *expectation =
-                Expectation::Contents(if bordered.difference(output).is_none() { bordered } else { plain });
-        } else {
-            *expectation =
-                Expectation::Contents(Expected::new(bytes, None, Answer::ExpectFile, memory, setup));
-        }
+        let read = |borders_of: Option<Contents>| {
+            let mut bytes = Blob::new(setup.bytes).map_err(out_of_memory)?;
+            file.generate(&memory.layout, 0, &mut bytes)?;
+            borders_of.inspect(|output| check::accept_untouched_zeros(&memory.layout, &mut bytes, *output));
+            Ok::<_, crate::Error>(Expected::new(bytes, None, Answer::ExpectFile, memory, setup))
+        };
+        let output = match &*expectation {
+            Expectation::Contents(output) => Some(Contents { bytes: &output.bytes, blank: blank(setup) }),
+            _ => None,
+        };
+        let bordered = read(output)?;
+        // Only a default that is right elsewhere can say which elements are a border.
+        let is_wrong = output.is_some_and(|output| bordered.difference(output).is_some());
+        *expectation = Expectation::Contents(if is_wrong { read(None)? } else { bordered });
     }
     Oracle::new(expectations).map_err(out_of_memory)
 }

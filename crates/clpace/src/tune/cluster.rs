@@ -95,7 +95,9 @@ pub fn tune_on_cluster(
     (result.search.workers, result.search.seconds) = (workers, started.elapsed().as_secs_f64());
     result.search.strategy = campaign.ledger.lock().search.strategy();
     result.notes.retain(|note| note.kind != NoteKind::StoppedEarly);
-    result.notes.extend(tune.default_budget_note(result.search.stop, result.trials.len()));
+    result.notes.extend(
+        tune.default_budget_note(result.search.stop, result.trials.len()).filter(|_| job.budget.is_none()),
+    );
     result.notes.append(&mut campaign.journal.lock().notes);
     let unused = [
         (nodes - workers, "could not start, or had another device or other data"),

@@ -1,19 +1,28 @@
 //! The contents of buffers: fills, and `.npy`, raw and image files.
 
 mod fill;
+mod held;
 mod npy;
 mod picture;
 #[cfg(test)]
 mod tests;
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
 
 use crate::error::{InputError, Place, Result};
 use crate::files::{self, unreadable};
 use crate::types::{Layout, Scalar};
 pub use fill::{FieldFill, Fill};
+pub use held::{Borrower, HeldArray};
+
+/// What one thread copies at a time. Most of a copy's time is page faults, which threads take side by side.
+const PIECE_BYTES: usize = 4 << 20;
+/// Elements that one thread converts at a time.
+const BLOCK: usize = 1 << 14;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Format {
@@ -31,6 +40,8 @@ pub struct DataFile {
     pub channels: Option<usize>,
     /// Floats of another width are converted: an expected result is often computed in doubles.
     pub any_float: bool,
+    /// Takes the file's place, and `path` then only names it.
+    pub held: Option<HeldArray>,
 }
 
 /// How much a file holds.
@@ -42,9 +53,14 @@ pub struct Extent {
 }
 
 impl DataFile {
+    pub fn new(path: impl Into<PathBuf>, place: Place) -> Self {
+        Self { path: path.into(), place, channels: None, any_float: false, held: None }
+    }
+
     fn format(&self) -> Result<Format> {
         let extension = self.path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
         match extension.as_str() {
+            _ if self.held.is_some() => Ok(Format::Npy),
             "npy" => Ok(Format::Npy),
             _ if image::ImageFormat::from_extension(&extension).is_some() => Ok(Format::Picture),
             // Reading text or an archive as raw bytes would give wrong data without a sign.
@@ -61,6 +77,29 @@ impl DataFile {
 
     fn open(&self) -> Result<File> {
         File::open(&self.path).map_err(|cause| self.place.error(unreadable(&self.path)(cause)))
+    }
+
+    fn noun(&self) -> &'static str {
+        if self.held.is_some() { "the array" } else { "the file" }
+    }
+
+    /// Fills `out` with what follows a header of this length.
+    fn copy(&self, header_bytes: u64, out: &mut [u8]) -> Result<()> {
+        let cut_short =
+            |cause: &dyn std::fmt::Display| self.error(format!("{} is cut short: {cause}", self.noun()));
+        let Some(held) = &self.held else {
+            return out.par_chunks_mut(PIECE_BYTES).enumerate().try_for_each(|(nth, piece)| {
+                let mut file = self.open()?;
+                let start = SeekFrom::Start(header_bytes + (nth * PIECE_BYTES) as u64);
+                file.seek(start).and_then(|_| file.read_exact(piece)).map_err(|cause| cut_short(&cause))
+            });
+        };
+        let copied = held.with_bytes(|bytes| {
+            let pieces = bytes.get(..out.len())?.par_chunks(PIECE_BYTES);
+            out.par_chunks_mut(PIECE_BYTES).zip(pieces).for_each(|(to, from)| to.copy_from_slice(from));
+            Some(())
+        });
+        copied.flatten().ok_or_else(|| cut_short(&"it has fewer bytes than its shape"))
     }
 
     /// The type of a `.npy` file's numbers.
@@ -83,7 +122,11 @@ impl DataFile {
                 Extent { elements: bytes / layout.size as u64, shape: None }
             }
         };
-        if extent.elements == 0 { Err(self.error("the file holds no data")) } else { Ok(extent) }
+        if extent.elements == 0 {
+            Err(self.error(format!("{} holds no data", self.noun())))
+        } else {
+            Ok(extent)
+        }
     }
 
     /// `out` has the length that `extent` gave.
@@ -91,7 +134,7 @@ impl DataFile {
         match self.format()? {
             Format::Npy => npy::Array::open(self, layout)?.read(out),
             Format::Picture => picture::read(self, layout, out),
-            Format::Raw => self.open()?.read_exact(out).map_err(|cause| self.error(cause)),
+            Format::Raw => self.copy(0, out),
         }
     }
 
@@ -128,10 +171,10 @@ fn numbers<'a>(layout: &'a Layout, bytes: &'a [u8]) -> impl Iterator<Item = u64>
 }
 
 /// Sets the nth number of `out` to `bits(n)`.
-fn set_numbers(layout: &Layout, out: &mut [u8], bits: impl Fn(usize) -> u64) {
-    for (index, element) in out.chunks_exact_mut(layout.size).enumerate() {
+fn set_numbers(layout: &Layout, out: &mut [u8], bits: impl Fn(usize) -> u64 + Sync) {
+    out.par_chunks_exact_mut(layout.size).with_min_len(BLOCK).enumerate().for_each(|(index, element)| {
         for (nth, field) in layout.fields.iter().enumerate() {
             field.scalar.write_bits(bits(index * layout.fields.len() + nth), &mut element[field.offset..]);
         }
-    }
+    });
 }

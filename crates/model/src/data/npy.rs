@@ -1,7 +1,6 @@
 //! NumPy's `.npy` files.
 
-use std::fs::File;
-use std::io::{BufReader, Read};
+use std::io::{BufReader, Seek};
 
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, WriterBuilder};
 
@@ -12,8 +11,8 @@ use crate::types::{Class, Layout, Scalar};
 pub struct Array<'a> {
     file: &'a DataFile,
     layout: &'a Layout,
-    reader: BufReader<File>,
     header: NpyHeader,
+    header_bytes: u64,
     elements: u64,
     /// The file's numbers; `None` where its bytes are the buffer's as they stand.
     numbers: Option<Numbers>,
@@ -28,18 +27,19 @@ struct Numbers {
 
 impl<'a> Array<'a> {
     pub fn open(file: &'a DataFile, layout: &'a Layout) -> Result<Self> {
-        let (reader, header) = start(file)?;
+        let (header, header_bytes) = start(file)?;
         let items = header.shape().iter().try_fold(1u64, |all, &size| all.checked_mul(size));
         let items = items.ok_or_else(|| file.error("the array is too large"))?;
         let mismatch = || {
             file.error(format!(
-                "the file holds {}, but the kernel takes `{}`",
+                "{} holds {}, but the kernel takes `{}`",
+                file.noun(),
                 describe(&header.dtype()),
                 layout.name
             ))
             .fix(match layout.uniform_scalar() {
-                Some(scalar) => format!("save it with `.astype(np.{})`", numpy_name(scalar)),
-                None => format!("save little-endian records of {} bytes, with `align=True`", layout.size),
+                Some(scalar) => format!("convert it with `.astype(np.{})`", numpy_name(scalar)),
+                None => format!("use little-endian records of {} bytes, with `align=True`", layout.size),
             })
         };
         let (elements, numbers) = match header.dtype() {
@@ -78,7 +78,7 @@ impl<'a> Array<'a> {
                 (items, None)
             }
         };
-        Ok(Self { file, layout, reader, header, elements, numbers })
+        Ok(Self { file, layout, header, header_bytes, elements, numbers })
     }
 
     pub fn extent(&self) -> Extent {
@@ -90,12 +90,8 @@ impl<'a> Array<'a> {
         Extent { elements: self.elements, shape: covers.then_some(shape) }
     }
 
-    pub fn read(mut self, out: &mut [u8]) -> Result<()> {
-        let mut read = |bytes: &mut [u8]| {
-            self.reader
-                .read_exact(bytes)
-                .map_err(|cause| self.file.error(format!("the file is cut short: {cause}")))
-        };
+    pub fn read(self, out: &mut [u8]) -> Result<()> {
+        let read = |bytes: &mut [u8]| self.file.copy(self.header_bytes, bytes);
         let Some(Numbers { scalar, big_endian, stride }) = self.numbers else { return read(out) };
         let (wanted, width) = (self.layout.fields[0].scalar, self.layout.fields.len());
         let in_order = self.header.order() == Order::C;
@@ -121,17 +117,22 @@ impl<'a> Array<'a> {
     }
 }
 
-fn start(file: &DataFile) -> Result<(BufReader<File>, NpyHeader)> {
-    let mut reader = BufReader::new(file.open()?);
-    let header = NpyHeader::from_reader(&mut reader)
-        .map_err(|cause| file.error(format!("not a readable `.npy` file: {cause}")))?;
-    Ok((reader, header))
+/// The header, and its length in the file.
+fn start(file: &DataFile) -> Result<(NpyHeader, u64)> {
+    match &file.held {
+        Some(held) => NpyHeader::from_reader(&held.header[..]).map(|header| (header, 0)),
+        None => {
+            let mut reader = BufReader::new(file.open()?);
+            NpyHeader::from_reader(&mut reader).and_then(|header| Ok((header, reader.stream_position()?)))
+        }
+    }
+    .map_err(|cause| file.error(format!("not a readable `.npy` file: {cause}")))
 }
 
 pub fn stored_scalar(file: &DataFile) -> Result<Scalar> {
-    let dtype = start(file)?.1.dtype();
+    let dtype = start(file)?.0.dtype();
     let scalar = if let DType::Plain(text) = &dtype { scalar_of(text) } else { None };
-    scalar.ok_or_else(|| file.error(format!("the file holds {}, not real numbers", describe(&dtype))))
+    scalar.ok_or_else(|| file.error(format!("{} holds {}, not real numbers", file.noun(), describe(&dtype))))
 }
 
 fn scalar_of(text: &npyz::TypeStr) -> Option<Scalar> {

@@ -5,7 +5,7 @@ fn layout(name: &str) -> Layout {
 }
 
 fn file(folder: &tempfile::TempDir, name: &str) -> DataFile {
-    DataFile { path: folder.path().join(name), place: Place::new("job"), channels: None, any_float: false }
+    DataFile::new(folder.path().join(name), Place::new("job"))
 }
 
 fn npy(file: &DataFile, descr: &str, fortran: bool, shape: &str, data: &[u8]) {
@@ -81,4 +81,18 @@ fn random_floats_lie_in_the_unit_interval_and_follow_the_seed() {
         assert!((values.iter().sum::<f64>() / 50_000.0 - 0.5).abs() < 0.01);
         assert!(values == generate(1) && values != generate(2));
     }
+}
+
+#[test]
+fn long_arrays_come_whole_from_memory_and_from_files() {
+    let numbers: Vec<u32> = (0..(PIECE_BYTES / 2 + 3) as u32).collect();
+    let wanted: Vec<f64> = numbers.iter().map(|&it| it.into()).collect();
+    let folder = tempfile::tempdir().unwrap();
+    let stored = file(&folder, "a.npy");
+    npy(&stored, "'<u4'", false, &format!("({},)", numbers.len()), bytemuck::cast_slice(&numbers));
+    let held = DataFile { held: Some(numbers.into()), ..file(&folder, "absent") };
+    assert!(
+        load(&stored, &layout("uint")).unwrap() == wanted && load(&held, &layout("uint")).unwrap() == wanted
+    );
+    assert!(load(&held, &layout("float")).unwrap_err().message.contains("the array holds uint32"));
 }

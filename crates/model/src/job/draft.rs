@@ -2,9 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use indexmap::IndexMap;
+
 use super::Job;
 use super::node::{Kind, Node};
 use super::source::SourceFile;
+use crate::data::HeldArray;
 use crate::error::{InputError, Place, Result, suggest};
 use crate::expr::Value;
 use crate::{files, limits};
@@ -26,6 +29,8 @@ pub struct JobDraft {
     pub(super) fixed_local: Option<Node>,
     /// The arguments go by their order, not by their names.
     pub(super) positional: bool,
+    /// Arrays in memory, by the names that stand for their paths.
+    pub(super) held: IndexMap<String, HeldArray>,
     /// Why the job can only be counted.
     pub(super) unrunnable: Option<InputError>,
 }
@@ -76,6 +81,7 @@ impl JobDraft {
             filters: Vec::new(),
             fixed_local: None,
             positional: false,
+            held: IndexMap::new(),
             unrunnable: None,
         }
     }
@@ -149,6 +155,25 @@ impl JobDraft {
         }
         self.root.put(&["args"], change);
         Ok(self)
+    }
+
+    /// Gives a buffer its starting contents from memory.
+    #[must_use]
+    pub fn input(mut self, buffer: &str, array: impl Into<HeldArray>) -> Self {
+        ["fill", "range"].iter().for_each(|key| self.root.remove(&["args", buffer, key]));
+        self.hold(buffer, "file", format!("the data of `{buffer}`"), array.into())
+    }
+
+    /// Gives a buffer's right answer from memory.
+    #[must_use]
+    pub fn expect(self, buffer: &str, array: impl Into<HeldArray>) -> Self {
+        self.hold(buffer, "expect", format!("the expected `{buffer}`"), array.into())
+    }
+
+    fn hold(mut self, buffer: &str, key: &str, name: String, array: HeldArray) -> Self {
+        self.root.put(&["args", buffer, key], Node::scalar(&*name, &self.root.place.clone()));
+        self.held.insert(name, array);
+        self
     }
 
     /// `NAME=V1,V2,...`, or `NAME=` and an expression that gives a list.

@@ -19,6 +19,7 @@ use std::sync::{Arc, OnceLock};
 
 use indexmap::IndexMap;
 
+use crate::data::DataFile;
 use crate::error::{InputError, Place, Result};
 use crate::expr::{Expr, Scope, Value};
 use crate::space::{Dimension, Space};
@@ -127,6 +128,15 @@ impl Job {
         kernels.fold(format!("{:032x}", self.source.digest), |id, kernel| id + " " + kernel)
     }
 
+    /// The file or the held array that a setting names.
+    pub fn data_file(&self, setting: &node::Node) -> Result<DataFile> {
+        let (name, place) = (setting.text()?, setting.place.clone());
+        Ok(match self.draft.held.get(name) {
+            Some(held) => DataFile { held: Some(held.clone()), ..DataFile::new(name, place) },
+            None => DataFile::new(self.folder.join(name), place),
+        })
+    }
+
     /// Changes with any setting, source or data file. `None` where a header cannot be seen.
     pub fn digest(&self) -> Option<String> {
         let sources = || self.reference.iter().flat_map(|it| &it.source).chain([&self.source]);
@@ -134,10 +144,11 @@ impl Job {
             self.args.values().flat_map(|node| [Some(node), node.get("file"), node.get("expect")]).flatten();
         let files = paths.filter_map(|path| self.folder.join(path.as_text()?).metadata().ok());
         let stamps: Vec<_> = files.map(|file| (file.len(), file.modified().ok())).collect();
-        let JobDraft { root, fixed_local, filters, .. } = &*self.draft;
+        let JobDraft { root, fixed_local, filters, held, .. } = &*self.draft;
         let settings: Vec<_> =
             [root].into_iter().chain(fixed_local).chain(filters).map(node::Node::to_json).collect();
         let text = format!("{settings:?} {stamps:?} {:?}", sources().map(|it| it.digest).collect::<Vec<_>>());
+        let text = held.values().fold(text, |text, array| format!("{text} {:x}", array.digest()));
         sources()
             .all(|it| !it.has_unknown_headers)
             .then(|| format!("{:032x}", xxhash_rust::xxh3::xxh3_128(text.as_bytes())))

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::float;
-use crate::data::DataFile;
+use crate::data::{DataFile, HeldArray};
 use crate::error::{Place, Result, quoted_list};
 use crate::limits;
 use crate::sheet::Sheet;
@@ -18,6 +18,8 @@ pub struct Array {
 
 #[derive(Clone, Debug)]
 pub enum Data {
+    /// Of any type of numbers, for the parameter of this name.
+    Held(String, HeldArray),
     /// For the parameter of this name.
     Array(String, Array),
     /// A whole `.npy` or CSV file, for the parameter of this name.
@@ -57,13 +59,16 @@ fn read(path: &Path) -> Result<Array> {
         let values = rows.flat_map(|row| columns.iter().map(move |column| column[row])).collect();
         return Ok(Array { values, columns: sheet.width });
     }
-    let file = DataFile { path: path.into(), place: Place::new("--data"), channels: None, any_float: false };
+    read_npy(&DataFile::new(path, Place::new("--data")))
+}
+
+fn read_npy(file: &DataFile) -> Result<Array> {
     let scalar = file.npy_scalar()?;
     let layout = Layout::vector(scalar, 1);
     let extent = file.extent(&layout)?;
     if extent.elements > limits::DATA_FILE_BYTES / 4 {
         let message = format!("more numbers than the limit of {}", limits::DATA_FILE_BYTES / 4);
-        return Err(Place::new(path.display()).error(message));
+        return Err(Place::new(file.path.display()).error(message));
     }
     let mut bytes = vec![0; extent.elements as usize * scalar.size];
     file.read(&layout, &mut bytes)?;
@@ -87,6 +92,13 @@ pub(super) fn encode(data: &[&Data], wanted: &[(String, Scalar)], objective: &Pl
     for item in data {
         match item {
             Data::Array(name, array) => given.push((name.clone(), array.clone())),
+            Data::Held(name, array) => {
+                let file = DataFile {
+                    held: Some(array.clone()),
+                    ..DataFile::new(format!("`{name}`"), Place::default())
+                };
+                given.push((name.clone(), read_npy(&file)?));
+            }
             Data::File(name, path) => given.push((name.clone(), read(path)?)),
             Data::Columns(path) => {
                 let sheet = (!is_npy(path)).then(|| Sheet::read(path)).transpose()?;

@@ -78,7 +78,7 @@ pub struct Problem {
     pub objective: Objective,
     /// The least and the greatest value in each dimension.
     pub bounds: Vec<(f64, f64)>,
-    /// OpenCL C of the form `A <= B` or `A >= B`, over `x`, the arrays and the source's functions.
+    /// OpenCL C of the form `A <= B` or `A >= B`, over the point, the arrays and the source's functions.
     pub constraints: Vec<String>,
     /// The objective's further parameters take these, by name.
     pub data: Vec<Data>,
@@ -111,9 +111,14 @@ impl Problem {
         let data: Vec<&Data> = self.data.iter().chain(&own_data).collect();
         Ok(Checked {
             start: self.start.as_ref().map(|start| self.starting_point(start, &bounds)).transpose()?,
-            constraints: self.constraints.iter().map(|text| inequality(text, dim)).collect::<Result<_>>()?,
+            constraints: self
+                .constraints
+                .iter()
+                .map(|text| inequality(text, dim, &signature.point_names))
+                .collect::<Result<_>>()?,
             arrays: arrays::encode(&data, &signature.arrays, &place)?,
             given_bounds: self.bounds.clone(),
+            point_names: signature.point_names,
             bounds,
             real,
             source,
@@ -177,7 +182,7 @@ fn representable((low, high): (f64, f64), real: Scalar) -> Result<(f64, f64)> {
 }
 
 /// The side that has to be the smaller, and the other.
-fn inequality(text: &str, dim: usize) -> Result<(String, String)> {
+fn inequality(text: &str, dim: usize, point_names: &[String]) -> Result<(String, String)> {
     let place = Place::new(format!("--constraint {}", excerpt(text)));
     let (line, mut depth) = (text.replace(['\n', '\r'], " "), 0);
     let outside_brackets = |(_, c): &(usize, char)| {
@@ -191,9 +196,11 @@ fn inequality(text: &str, dim: usize) -> Result<(String, String)> {
         }
         _ => None,
     };
-    let indices = crate::job::source::captures(r"\bx\s*\[\s*(\d+)\s*\]", &line);
-    if let Some(index) = indices.iter().find(|it| it.parse().is_ok_and(|index: usize| index >= dim)) {
-        return Err(place.error(format!("there is no x[{index}]: the last is x[{}]", dim - 1)));
+    for name in point_names {
+        let indices = crate::job::source::captures(&format!(r"\b{name}\s*\[\s*(\d+)\s*\]"), &line);
+        if let Some(index) = indices.iter().find(|it| it.parse().is_ok_and(|index: usize| index >= dim)) {
+            return Err(place.error(format!("there is no {name}[{index}]: the last is {name}[{}]", dim - 1)));
+        }
     }
     let sides = sides.filter(|(small, large)| !small.is_empty() && !large.is_empty());
     sides.map(|(small, large)| (small.into(), large.into())).ok_or_else(|| {
@@ -212,6 +219,8 @@ pub struct Checked {
     pub bounds: Vec<(f64, f64)>,
     given_bounds: Vec<(f64, f64)>,
     pub constraints: Vec<(String, String)>,
+    /// What the constraints may call the point.
+    pub point_names: Vec<String>,
     /// In the order of the objective's parameters.
     pub arrays: Vec<Encoded>,
     pub start: Option<Vec<f64>>,

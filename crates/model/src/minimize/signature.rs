@@ -10,6 +10,8 @@ use crate::types::{SCALARS, Scalar};
 
 pub struct Signature {
     pub real: Scalar,
+    /// What constraints may call the point: the objective's own name for it, and `x` unless an array has that.
+    pub point_names: Vec<String>,
     pub arrays: Vec<(String, Scalar)>,
 }
 
@@ -58,6 +60,12 @@ pub fn read(source: &Source, dim: usize, fp64: bool, place: &Place) -> Result<Si
         })?;
         Ok((name, scalar_of(declaration).unwrap_or(real)))
     };
-    let arrays = others.split(',').filter(|it| !it.trim().is_empty()).map(array).collect::<Result<_>>()?;
-    Ok(Signature { real, arrays })
+    let arrays: Vec<_> =
+        others.split(',').filter(|it| !it.trim().is_empty()).map(array).collect::<Result<_>>()?;
+    let is_x_free = name != "x" && arrays.iter().all(|it| it.0 != "x");
+    Ok(Signature {
+        real,
+        arrays,
+        point_names: [name].into_iter().chain(is_x_free.then(|| "x".into())).collect(),
+    })
 }

@@ -39,9 +39,12 @@ fn the_signature_gives_the_precision_and_the_arrays_in_order() {
 
 #[test]
 fn a_constraint_is_one_inequality() {
-    assert_eq!(inequality("max(x[0], x[1] < 2) >= 1", 2), Ok(("1".into(), "max(x[0], x[1] < 2)".into())));
+    assert_eq!(
+        inequality("max(x[0], x[1] < 2) >= 1", 2, &[]),
+        Ok(("1".into(), "max(x[0], x[1] < 2)".into()))
+    );
     for text in ["x[0] == 1", "0 <= x[0] <= 1", "x[0] <=", "x[2] < 1", "x[0] < 1 || x[1]"] {
-        assert!(inequality(text, 2).is_err(), "{text}");
+        assert!(inequality(text, 2, &["x".into()]).is_err(), "{text}");
     }
 }
 

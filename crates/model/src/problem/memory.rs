@@ -75,12 +75,7 @@ pub fn read(request: Request) -> Result<Memory> {
     let file = |key| -> Result<Option<DataFile>> {
         let Some(path) = node.get(key) else { return Ok(None) };
         let (channels, any_float) = (channels.map(|it| it as usize), key == "expect");
-        Ok(Some(DataFile {
-            path: job.folder.join(path.text()?),
-            place: path.place.clone(),
-            channels,
-            any_float,
-        }))
+        Ok(Some(DataFile { channels, any_float, ..job.data_file(path)? }))
     };
     let (input, save) = (file("file")?, file("save")?);
     let expect = match node.get("expect") {

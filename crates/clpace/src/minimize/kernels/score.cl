@@ -7,8 +7,8 @@ static REAL clpace_excess(REAL clpace_small, REAL clpace_large)
 }
 
 #undef x
-static inline void clpace_measure(const REAL *x, __global const uchar *clpace_data, REAL *clpace_violation,
-                                  REAL *clpace_value)
+static inline void clpace_measure(const REAL *clpace_point, __global const uchar *clpace_data,
+                                  REAL *clpace_violation, REAL *clpace_value)
 {
     CLPACE_ARRAYS
     *clpace_value = CLPACE_CALL;
