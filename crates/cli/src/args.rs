@@ -150,7 +150,7 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 }
 
 /// The flags that decide what is built.
-#[derive(Args)]
+#[derive(Args, Default, PartialEq)]
 pub struct SourceFlags {
     /// The kernel, where the source has several
     #[arg(long, value_name = "NAME")]
@@ -172,7 +172,7 @@ impl SourceFlags {
 }
 
 /// The flags that make a job of a `.cl` file, or change a job file.
-#[derive(Args)]
+#[derive(Args, Default, PartialEq)]
 #[command(next_help_heading = "The job")]
 pub struct JobFlags {
     /// Work-items along each dimension, as in 4096x4096

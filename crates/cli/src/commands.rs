@@ -100,7 +100,6 @@ fn init(args: &Init, options: &Options) -> Result<Outcome> {
 }
 
 fn tune(args: &Tune, options: &Options) -> Result<Outcome> {
-    args.t4.as_deref().map(files::check_writable).transpose()?;
     let (filters, search) = (&args.search.filters, args.search.options());
     if let Some(path) = &args.replay {
         let recording = Recording::read(path)?;
@@ -166,6 +165,10 @@ fn export(args: &Export, options: &Options) -> Result<Outcome> {
         Document::is_at(&args.job).then(|| Document::read(&args.job)).transpose()?.map(|it| it.outcome),
         args.format,
     ) {
+        (Some(_), _) if args.flags != Default::default() => Err(place
+            .error("a saved result has no job for flags such as `--set` to change")
+            .fix("export the job itself, or take another size from the header's table")
+            .into()),
         (Some(tuned @ Outcome::Tune(_)), Some(Format::T4)) => Ok(tuned),
         (_, Some(Format::T4)) => Err(place
             .error("T4 holds the trials of one tuning")

@@ -5,6 +5,7 @@ mod commands;
 mod device_args;
 mod generate;
 mod output;
+mod overwrites;
 mod progress;
 mod solve;
 mod study_args;
@@ -32,7 +33,7 @@ pub fn main(arguments: Vec<OsString>) -> u8 {
 }
 
 fn run(cli: &args::Cli, command_line: Vec<String>) -> clpace::Result<u8> {
-    cli.common.out.as_deref().map(clpace::model::files::check_writable).transpose()?;
+    overwrites::check(cli)?;
     let progress = progress::Progress::new(cli.common.time);
     let mut options = cli.common.options();
     options.observer = Some(progress.observer());

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use clpace::model::error::Place;
-use clpace::model::files::{check_writable, write_atomically};
+use clpace::model::files::write_atomically;
 use clpace::model::minimize::{Data, spread_bounds};
 use clpace::model::result::Outcome;
 use clpace::model::tsp::tour_text;
@@ -14,7 +14,7 @@ use clpace::{
 
 #[derive(Args)]
 #[command(next_help_heading = "The run")]
-struct RunFlags {
+pub struct RunFlags {
     /// Stop at this value or below
     #[arg(long, value_name = "VALUE", allow_hyphen_values = true, value_parser = finite)]
     target: Option<f64>,
@@ -29,7 +29,7 @@ struct RunFlags {
     shape: Vec<String>,
     /// Save the convergence chart, or the drawing of the tour, as .svg or .png
     #[arg(long, value_name = "FILE")]
-    chart: Option<PathBuf>,
+    pub chart: Option<PathBuf>,
 }
 
 impl RunFlags {
@@ -58,7 +58,7 @@ fn interval(text: &str) -> std::result::Result<(f64, f64), &'static str> {
 #[derive(Args)]
 pub struct Minimize {
     /// OpenCL C with `float objective(const float *x)`, or rastrigin, rosenbrock, ackley, griewank or schwefel
-    objective: PathBuf,
+    pub objective: PathBuf,
     /// The dimensions, which the source has as DIM [default: the pairs in `--bounds`, if several]
     #[arg(long, value_name = "N")]
     dim: Option<usize>,
@@ -70,7 +70,7 @@ pub struct Minimize {
     constraints: Vec<String>,
     /// A .npy or CSV file for the objective's parameter NAME. Without NAME, a CSV file's columns go by theirs
     #[arg(long, value_name = "[NAME=]FILE")]
-    data: Vec<String>,
+    pub data: Vec<String>,
     /// A point to start from
     #[arg(long, value_name = "X0,X1", allow_hyphen_values = true, value_delimiter = ',', value_parser = finite)]
     start: Option<Vec<f64>>,
@@ -99,7 +99,7 @@ pub struct Minimize {
     #[arg(long)]
     no_polish: bool,
     #[command(flatten)]
-    run: RunFlags,
+    pub run: RunFlags,
 }
 
 impl Minimize {
@@ -140,13 +140,13 @@ impl Minimize {
 #[derive(Args)]
 pub struct Tsp {
     /// A symmetric TSPLIB problem, or a CSV file of coordinates
-    cities: PathBuf,
+    pub cities: PathBuf,
     /// Where to write the tour [default: a new NAME.tour, with its drawing in NAME.svg]
     #[arg(long, value_name = "FILE")]
-    tour: Option<PathBuf>,
+    pub tour: Option<PathBuf>,
     /// Only measure the tour in this file; needs no device
     #[arg(long, value_name = "FILE", conflicts_with_all = ["tour", "ants", "tours", "no_local_search"])]
-    measure: Option<PathBuf>,
+    pub measure: Option<PathBuf>,
     /// In all colonies [default: what fills the device]
     #[arg(long, value_name = "N", value_parser = count)]
     ants: Option<u64>,
@@ -157,19 +157,13 @@ pub struct Tsp {
     #[arg(long)]
     no_local_search: bool,
     #[command(flatten)]
-    run: RunFlags,
+    pub run: RunFlags,
 }
 
 impl Tsp {
     pub fn run(&self, options: &Options) -> Result<Outcome> {
         let (cities, solve) = (Cities::read(&self.cities)?, self.run.options(self.tours)?);
         let (mut tour, mut chart) = (self.tour.clone(), self.run.chart.clone());
-        if let Some(path) = &tour {
-            check_writable(path)?;
-            if path.canonicalize().is_ok_and(|path| self.cities.canonicalize().is_ok_and(|it| it == path)) {
-                return Err(Place::new("--tour").error("the tour would take the problem's place").into());
-            }
-        }
         let mut result = match &self.measure {
             Some(path) => cities.measure(path)?,
             None => {

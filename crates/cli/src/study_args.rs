@@ -18,7 +18,7 @@ pub struct Scale {
     over: Vec<String>,
     /// Compare with another job. A file of OpenCL C takes this job's flags
     #[arg(long, value_name = "JOB")]
-    baseline: Option<PathBuf>,
+    pub baseline: Option<PathBuf>,
     /// Compare with another device
     #[arg(long, value_name = "DEVICE")]
     baseline_device: Option<String>,
@@ -127,10 +127,10 @@ pub struct Gallery {
     pub copy: Option<PathBuf>,
     /// Run `blur` or `sobel` on this picture
     #[arg(long, value_name = "FILE", requires = "name")]
-    picture: Option<PathBuf>,
+    pub picture: Option<PathBuf>,
     /// Save the filtered picture
     #[arg(long, value_name = "FILE", requires = "picture")]
-    save: Option<PathBuf>,
+    pub save: Option<PathBuf>,
     /// Change one of the workload's sizes
     #[arg(long = "set", value_name = "NAME=VALUE", requires = "name")]
     sets: Vec<String>,

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use clpace::model::error::Place;
-use clpace::model::files::check_writable;
+
 use clpace::model::result::Outcome;
 use clpace::{BoostOptions, CaptureOptions, Options, Result, TraceOptions, Wrapped};
 
@@ -17,6 +17,11 @@ pub struct Program {
 }
 
 impl Program {
+    /// Any of them may be a file that the program needs.
+    pub fn words(&self) -> Vec<PathBuf> {
+        self.command.iter().map(Into::into).collect()
+    }
+
     /// A terminal sends Ctrl-C to the program itself, but SIGTERM has to be passed on.
     pub fn wrapped(&self) -> Result<Wrapped> {
         let wrapped = Wrapped { command: self.command.clone(), ..Wrapped::default() };
@@ -59,12 +64,11 @@ pub struct Trace {
     #[command(flatten)]
     limit: Limit,
     #[command(flatten)]
-    program: Program,
+    pub program: Program,
 }
 
 impl Trace {
     pub fn run(&self, options: &Options) -> Result<Outcome> {
-        self.chrome.as_deref().map(check_writable).transpose()?;
         let capture = self.capture.clone().map(|kernel| CaptureOptions {
             folder: self.into.clone().unwrap_or(format!("{kernel}-capture").into()),
             launch: self.launch,
@@ -83,7 +87,7 @@ pub struct Boost {
     #[command(flatten)]
     limit: Limit,
     #[command(flatten)]
-    program: Program,
+    pub program: Program,
 }
 
 impl Boost {

@@ -71,6 +71,15 @@ pub fn check_writable(path: &Path) -> Result<()> {
     .map_err(unwritable(path))
 }
 
+/// Also where neither is there yet. A device or a pipe is no file.
+pub fn is_same_file(one: &Path, other: &Path) -> bool {
+    let resolved = |path: &Path| match path.canonicalize() {
+        Ok(found) => found.is_file().then_some(found),
+        Err(_) => Some(folder_of(path).canonicalize().ok()?.join(path.file_name()?)),
+    };
+    resolved(one).is_some_and(|one| Some(one) == resolved(other))
+}
+
 /// The folder that holds `path`; `.` for a bare name.
 pub fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))

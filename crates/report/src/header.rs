@@ -54,32 +54,27 @@ fn table(export: &Export, name: &str) -> String {
         .filter(|(_, it)| it.as_int().is_some())
         .map(|it| it.0)
         .collect();
-    let row = |device: String, sizes: String, options: &str, configuration: &Configuration| {
+    let row = |device: String, sizes: String, options: &str, configuration: &Configuration, exact: bool| {
         let values = params
             .iter()
             .map(|param| configuration.params.get(*param).and_then(|it| it.as_int()).unwrap_or(0));
         let locals = configuration.launches().iter().map(|launch| braced(launch.local.iter().flatten()));
-        format!("    {{{device}, {sizes}, {}, {}, {}}},\n", c_string(options), braced(values), braced(locals))
+        let (options, exact) = (c_string(options), u8::from(exact));
+        format!("    {{{device}, {sizes}, {options}, {}, {}, {exact}}},\n", braced(values), braced(locals))
     };
     let size_of = |it: &Tuned| braced(names.iter().map(|name| it.sizes.get(*name).copied().unwrap_or(0)));
     let mut rows =
-        row("NULL".into(), "{0}".into(), &export.default.build_options, &export.default.configuration);
-    rows.extend(
-        tuned.iter().map(|it| row(c_string(&it.device), size_of(it), &it.build_options, &it.configuration)),
-    );
+        row("NULL".into(), "{0}".into(), &export.default.build_options, &export.default.configuration, false);
+    rows.extend(tuned.iter().map(|it| {
+        let exact = it.size_is_built_in || it.failed_at_other_sizes;
+        row(c_string(&it.device), size_of(it), &it.build_options, &it.configuration, exact)
+    }));
 
     let listed = |names: &[&String]| names.iter().map(|name| identifier(name)).collect::<Vec<_>>().join(", ");
-    let (promise, otherwise, fits) = match tuned.iter().any(|it| it.size_is_built_in) {
-        true => (
-            "just these sizes, which its build options depend on; else NULL",
-            "NULL".into(),
-            "sizes[at] == it->sizes[at]",
-        ),
-        false => (
-            "the largest tuned sizes that divide `sizes`, so that its tiles fit; else the default",
-            format!("{name}_configurations"),
-            "sizes[at] % it->sizes[at] == 0",
-        ),
+    // The default row would be as wrong at other sizes as the winners.
+    let (in_words, otherwise) = match tuned.iter().any(|it| it.size_is_built_in) {
+        true => ("NULL", "NULL".into()),
+        false => ("the default", format!("{name}_configurations")),
     };
     let mut text = String::new();
     let _ = write!(
@@ -91,21 +86,25 @@ struct {name}_configuration {{
     const char *build_options;
     long long params[{}]; /* {} */
     size_t local[{steps}][3]; /* for each step; 0 leaves it to the driver */
+    int exact; /* it holds for these very sizes alone */
 }};
 
 /* The first is the default. */
 static const struct {name}_configuration {name}_configurations[] = {{
 {rows}}};
 
-/* The winner for {promise}. */
+/* The winner for the largest tuned sizes that divide `sizes`, so that its tiles fit; else {in_words}. */
 static inline const struct {name}_configuration *{name}_best(const char *device, const size_t sizes[{count}]) {{
     const struct {name}_configuration *best = {otherwise};
     double largest = 0;
     for (size_t row = 1; row < sizeof {name}_configurations / sizeof *{name}_configurations; row++) {{
         const struct {name}_configuration *it = {name}_configurations + row;
         double volume = strcmp(it->device, device) == 0;
-        for (size_t at = 0; at < {count}; at++)
-            if (it->sizes[at] > 0) volume *= {fits} ? (double)it->sizes[at] : 0;
+        for (size_t at = 0; at < {count}; at++) {{
+            size_t own = it->sizes[at];
+            if (it->exact ? sizes[at] != own : own > 0 && sizes[at] % own != 0) volume = 0;
+            if (own > 0) volume *= (double)own;
+        }}
         if (volume > largest) best = it, largest = volume;
     }}
     return best;

@@ -72,3 +72,30 @@ fn a_source_with_no_kernel_says_so() {
         .run("init k.cl")
         .fails(2, &["the source has no kernel"]);
 }
+
+#[test]
+fn an_output_never_replaces_an_input_or_another_output() {
+    let source = "#include \"k.h\"\nkernel void k(global float *x) { x[I] += 1; }";
+    let sandbox = Sandbox::with_job(source, "global = 4\nargs.x.file = 'x.bin'");
+    sandbox.write("k.h", "// mine");
+    sandbox.write_floats("x.bin", [0.0; 4]);
+    for line in [
+        "tune job.toml --out job.toml",
+        "bench job.toml --out ./x.bin",
+        "export job.toml --out k.h",
+        "tune job.toml --t4 k.cl",
+        "minimize k.cl --data x=x.bin --out x.bin",
+        "trace --out k.h -- cat k.h",
+    ] {
+        sandbox.run(line).fails(2, &["one of the command's inputs"]);
+    }
+    sandbox.run("tune job.toml --out r.json --t4 ./r.json").fails(2, &["`--t4` writes"]);
+    assert_eq!(sandbox.read("k.h"), "// mine");
+}
+
+#[test]
+fn a_steps_mistyped_buffer_is_named() {
+    let job = "global = 4\nargs.data.len = 4\n[[steps]]\nargs.x = 'data'\n[[steps]]\nargs.x = 'dtaa'";
+    let sandbox = Sandbox::with_job("kernel void k(global float *x) { x[I] = 1; }", job);
+    sandbox.run("bench job.toml").fails(2, &["no buffer `dtaa`", "data"]);
+}

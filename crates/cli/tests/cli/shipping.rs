@@ -81,3 +81,36 @@ fn a_size_that_is_built_in_is_exported_for_that_size_alone() {
     assert!(sandbox.run("export job.toml").stdout.contains("*best = NULL;"));
     assert_eq!(sandbox.run("export job.toml --set n=128 --format options").stdout, "-DN=128\n");
 }
+
+#[test]
+fn a_winner_is_not_exported_under_other_tolerances_or_for_a_size_where_it_failed() {
+    let source = "kernel void k(global const float *src, global float *dst, int n) {
+        float x = src[I]; for (int i = 0; i < (V ? 1 : 2000); i++) x = sin(x);
+        dst[I] = src[I] + (x > 2) + (V && n == 512);
+    }";
+    let sandbox = Sandbox::with_job(source, "global = 'n'\nlocal = 16\nsizes.n = 256\nparams.V = [0, 1]");
+    let options = |flags: &str| sandbox.run(&format!("export job.toml --format options {flags}"));
+    sandbox.json("tune job.toml");
+    assert_eq!(options("--set n=1024").stdout, "-DV=1\n");
+    assert_eq!(options("--arg dst.rtol=1e-7").fails(0, &["another `check`"]).stdout, "-DV=0\n");
+
+    let all_wrong = "tune job.toml --arg dst.expect.fill=9";
+    sandbox.run(&format!("{all_wrong} --set n=512")).fails(1, &[]);
+    assert_eq!(options("--set n=512").fails(0, &["default itself failed"]).stdout, "-DV=0\n");
+    assert_eq!((options("").stdout, options("--set n=128").stdout), ("-DV=1\n".into(), "-DV=0\n".into()));
+    assert!(sandbox.run("export job.toml").stdout.contains("\"-DV=1\", {1}, {{16}}, 1},"));
+
+    sandbox.run(&format!("{all_wrong} --budget 1")).fails(1, &[]);
+    assert_eq!(options("").stdout, "-DV=1\n", "a tuning that never reached the winner hid it");
+    sandbox.run(all_wrong).fails(1, &[]);
+    assert_eq!(options("").stdout, "-DV=0\n");
+}
+
+#[test]
+fn a_size_that_the_constraints_forbid_is_named_and_a_saved_result_takes_no_sizes() {
+    let job = "global = 'n'\nlocal = 'T'\nsizes.n = 64\nparams.T = [16]\nconstraints = ['n % T == 0']";
+    let sandbox = Sandbox::with_job("kernel void k(global float *x) { x[I] = 1; }", job);
+    let partly = sandbox.run("tune job.toml --over n=33,32 --json --out r.json");
+    assert_eq!(items(&partly.fails(1, &["at n=33"]).json(1)["tunings"]).len(), 1);
+    sandbox.run("export r.json --set n=64").fails(2, &["saved result"]);
+}

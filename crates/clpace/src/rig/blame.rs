@@ -41,6 +41,9 @@ impl Subject<'_> {
         let error = first
             .place
             .error(format!("the result depends on what {names} holds at the start, and no fill says that"));
+        if self.problem.job.positional {
+            return Some(error.fix("give it data; in a T1 problem, `WriteOnly` means that it has none"));
+        }
         Some(error.fix(format!(
             "give it a fill, a range or a file, as in {}",
             self.setting(&first.name, "fill", "0")

@@ -1,6 +1,6 @@
 //! Tunings, their trials and their winners.
 
-use clpace_model::catalog::{self, Tuned};
+use clpace_model::catalog::{self, Failure, Tuned};
 use clpace_model::result::{StoredTuning, Trial};
 use indexmap::IndexMap;
 use rusqlite::{Params, Row, params};
@@ -122,14 +122,27 @@ impl Store {
         self.rows("UPDATE tunings SET winner = ? WHERE id = ?", params![json, tuning.0], |_| Ok(())).map(drop)
     }
 
-    /// The fastest first. For each device and size, only the data and checks of the latest tuning count,
+    /// The fastest first. For each device and size, only the data and checks of the latest winner count,
     /// since they may show an earlier winner to be wrong.
     pub fn winners(&self, program: &str) -> Result<Vec<Tuned>> {
         let sql = "SELECT winner FROM tunings AS own WHERE program = ?1 AND winner NOT NULL AND inputs = (
-                       SELECT inputs FROM tunings WHERE program = ?1 AND device = own.device AND sizes = own.sizes
+                       SELECT inputs FROM tunings
+                       WHERE program = ?1 AND device = own.device AND sizes = own.sizes AND winner NOT NULL
                        ORDER BY updated DESC LIMIT 1
                    ) ORDER BY winner ->> 'median_ns'";
         self.rows(sql, [program], |row| from_json(row, 0))
+    }
+
+    /// For each device and size, those of the latest tuning with a winner, and of all that came after it.
+    pub fn failures(&self, program: &str) -> Result<Vec<Failure>> {
+        let sql = "SELECT trial, device, sizes FROM trials JOIN tunings AS own ON tuning = id
+                   WHERE program = ?1 AND median_ns IS NULL AND NOT EXISTS (
+                       SELECT 1 FROM tunings WHERE program = ?1 AND device = own.device AND sizes = own.sizes
+                       AND winner NOT NULL AND updated > own.updated
+                   )";
+        let read =
+            |row: &Row| Ok(Failure::of(&from_json(row, 0)?, &row.get::<_, String>(1)?, &from_json(row, 2)?));
+        Ok(self.rows(sql, [program], read)?.into_iter().flatten().collect())
     }
 
     pub(super) fn tunings(&self, kernels: Option<&str>) -> Result<Vec<StoredTuning>> {

@@ -108,7 +108,9 @@ impl<'a> Journal<'a> {
                 build_options: best.build_options.clone(),
                 median_ns: best.kernel.median_ns,
                 coverage: catalog::coverage(job, values)?,
-                size_is_built_in: job.has_computed_macros(),
+                size_is_built_in: catalog::depends_on_size(job, &best.configuration),
+                failed_at_other_sizes: false,
+                tolerances: Some(job.tolerances()),
             })
         };
         let new = best.map(tuned).transpose()?;

@@ -85,25 +85,32 @@ pub fn tune(job: &Job, options: &Options, tune: &TuneOptions) -> Result<TuneResu
 /// Tunes one job at several sizes, each starting from the winners before it. They share the time, and each
 /// has the whole budget. A size that fails is named, and the others go on.
 pub fn tune_sizes(jobs: &[Job], options: &Options, tune: &TuneOptions) -> Result<SizeTunings> {
-    for job in jobs {
+    let check = |job: &Job| -> Result<()> {
         job.check_runnable()?;
         job.settings()?;
         if !job.filters.is_empty() {
             Domain::new(job.parameter_space(true), Effort::Quick)?;
         }
-    }
+        Ok(())
+    };
+    let checks: Vec<Result<()>> = jobs.iter().map(check).collect();
+    checks.iter().min_by_key(|it| it.is_err()).cloned().transpose()?;
     let (device, notes) = devices::choose(options)?;
     let each = Options { time: options.time.map(|time| time / jobs.len().max(1) as u32), ..options.clone() };
     let (mut results, mut first_error, mut crew) = (SizeTunings::default(), None, None);
-    for job in jobs {
-        let crew = crew.get_or_insert_with(|| Crew::new(&device, job, &each, tune));
-        match crew.make_ready(job, &each).and_then(|(rig, started)| search(&rig, &each, tune, started, crew))
-        {
+    for (job, checked) in jobs.iter().zip(checks) {
+        let tuning = checked.and_then(|()| {
+            let crew = crew.get_or_insert_with(|| Crew::new(&device, job, &each, tune));
+            crew.make_ready(job, &each).and_then(|(rig, started)| search(&rig, &each, tune, started, crew))
+        });
+        match tuning {
             Ok((result, _)) => {
                 results.tunings.push(TuneResult { notes: [&notes[..], &result.notes].concat(), ..result })
             }
             Err(error) => {
-                results.failures.push(format!("at {}: {error}", units::sizes(&job.size_vector()?)));
+                results
+                    .failures
+                    .push(format!("at {}: {error}", units::sizes(&job.size_vector().unwrap_or_default())));
                 first_error.get_or_insert(error);
             }
         }

@@ -9,7 +9,7 @@ mod tests;
 
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use rayon::prelude::*;
 
@@ -155,10 +155,6 @@ impl DataFile {
             Format::Picture => write(&picture::encode(self, layout, shape, bytes)?),
             Format::Raw => write(bytes),
         }
-    }
-
-    pub fn is_at(&self, path: &Path) -> bool {
-        matches!((self.path.canonicalize(), path.canonicalize()), (Ok(a), Ok(b)) if a == b)
     }
 }
 

@@ -44,7 +44,10 @@ impl JobDraft {
             let root = Node::from_toml(&files::read_text(path, limits::JOB_FILE_BYTES)?, &place)?;
             return Ok(Self::new(root, path.parent().unwrap_or(Path::new(""))));
         }
-        if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")) {
+        if path
+            .extension()
+            .is_some_and(|extension| ["json", "gz"].iter().any(|it| extension.eq_ignore_ascii_case(it)))
+        {
             return crate::interchange::t1::read(path);
         }
         let mut root = Node::empty_table(&place);
@@ -190,9 +193,13 @@ impl JobDraft {
     }
 
     /// `NAME=VALUE` gives a size, a parameter or a scalar argument that one value.
-    pub fn set(mut self, assignment: &str) -> Result<Self> {
-        const SECTIONS: [&str; 3] = ["params", "sizes", "args"];
+    pub fn set(self, assignment: &str) -> Result<Self> {
         let (name, text, place) = split("--set", assignment)?;
+        self.assign(name, text, place)
+    }
+
+    fn assign(mut self, name: &str, text: &str, place: Place) -> Result<Self> {
+        const SECTIONS: [&str; 3] = ["params", "sizes", "args"];
         let value = Node::from_flag(text, &place)?;
         let holds_name = |section: &&str| self.root.get(section).is_some_and(|node| node.get(name).is_some());
         match SECTIONS.into_iter().find(holds_name) {
@@ -201,7 +208,8 @@ impl JobDraft {
             None if self.short_form => self.root.put(&["sizes", name], value),
             None => {
                 let tables = SECTIONS.iter().filter_map(|section| self.root.get(section)?.table().ok());
-                let advice = suggest(name, tables.flat_map(|table| table.keys()));
+                let advice =
+                    suggest(name, tables.flatten().filter(|it| it.1.table().is_err()).map(|it| it.0));
                 return Err(place.error(format!("the job has no size or parameter `{name}`")).fix(advice));
             }
         }
@@ -234,7 +242,7 @@ impl JobDraft {
                 let ones = vec![Node::scalar(1, &place); global.len()];
                 self.fixed_local = Some(with_axis(known.map_or(ones, |it| it.items().to_vec()), axis)?);
             }
-            _ => return self.set(&format!("{name}={value}")),
+            _ => return self.assign(name.trim(), value, place),
         }
         Ok(self)
     }

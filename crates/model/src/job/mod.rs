@@ -20,6 +20,7 @@ use std::sync::{Arc, OnceLock};
 use indexmap::IndexMap;
 
 use crate::data::DataFile;
+use crate::device::Backend;
 use crate::error::{InputError, Place, Result};
 use crate::expr::{Expr, Scope, Value};
 use crate::space::{Dimension, Space};
@@ -139,17 +140,15 @@ impl Job {
 
     /// Changes with any setting, source or data file. `None` where a header cannot be seen.
     pub fn digest(&self) -> Option<String> {
-        let sources = || self.reference.iter().flat_map(|it| &it.source).chain([&self.source]);
-        let paths =
-            self.args.values().flat_map(|node| [Some(node), node.get("file"), node.get("expect")]).flatten();
-        let files = paths.filter_map(|path| self.folder.join(path.as_text()?).metadata().ok());
+        let files = self.data_paths().filter_map(|path| path.metadata().ok());
         let stamps: Vec<_> = files.map(|file| (file.len(), file.modified().ok())).collect();
         let JobDraft { root, fixed_local, filters, held, .. } = &*self.draft;
         let settings: Vec<_> =
             [root].into_iter().chain(fixed_local).chain(filters).map(node::Node::to_json).collect();
-        let text = format!("{settings:?} {stamps:?} {:?}", sources().map(|it| it.digest).collect::<Vec<_>>());
+        let text =
+            format!("{settings:?} {stamps:?} {:?}", self.sources().map(|it| it.digest).collect::<Vec<_>>());
         let text = held.values().fold(text, |text, array| format!("{text} {:x}", array.digest()));
-        sources()
+        self.sources()
             .all(|it| !it.has_unknown_headers)
             .then(|| format!("{:032x}", xxhash_rust::xxh3::xxh3_128(text.as_bytes())))
     }
@@ -172,6 +171,38 @@ impl Job {
             }
         }
         Ok(sizes)
+    }
+
+    /// The job with another value for one item of its `size_vector`.
+    pub fn with_size(&self, name: &str, size: u64) -> Result<Self> {
+        JobDraft::clone(&self.draft).vary(name, &size.to_string())?.validate()
+    }
+
+    /// The settings that loosen or tighten the check.
+    pub fn tolerances(&self) -> String {
+        let of = |(name, node): (&String, &node::Node)| {
+            ["check", "rtol", "atol"].map(|key| Some(format!("{name}.{key}={}", node.get(key)?.to_json())))
+        };
+        let mut settings: Vec<String> = self.args.iter().flat_map(of).flatten().collect();
+        settings.sort();
+        settings.join(" ")
+    }
+
+    /// Every file that the job reads, for any back end.
+    pub fn input_paths(&self) -> Vec<PathBuf> {
+        let ports: Vec<Self> = Backend::ALL.into_iter().flat_map(|it| self.for_backend(it)).collect();
+        let sources = ports.iter().chain([self]).flat_map(Self::sources).flat_map(Source::all_files);
+        sources.map(|file| file.path.clone()).chain(self.data_paths()).collect()
+    }
+
+    fn sources(&self) -> impl Iterator<Item = &Source> {
+        self.reference.iter().flat_map(|it| &it.source).chain([&self.source])
+    }
+
+    /// With some text that is no path, such as `random`.
+    fn data_paths(&self) -> impl Iterator<Item = PathBuf> {
+        let settings = self.args.values().flat_map(|node| [Some(node), node.get("file"), node.get("expect")]);
+        settings.flatten().filter_map(|path| Some(self.folder.join(path.as_text()?)))
     }
 
     pub fn has_open_local(&self) -> bool {

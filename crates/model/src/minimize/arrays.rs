@@ -29,6 +29,10 @@ pub enum Data {
 }
 
 impl Data {
+    pub fn path(&self) -> Option<&Path> {
+        if let Self::File(_, path) | Self::Columns(path) = self { Some(path) } else { None }
+    }
+
     /// `NAME=FILE` or `FILE`.
     pub fn parse(text: &str) -> Self {
         match text.split_once('=').filter(|(name, _)| name.chars().all(|c| c.is_alphanumeric() || c == '_')) {

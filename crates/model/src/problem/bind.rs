@@ -71,6 +71,14 @@ fn all_uses<'a>(job: &'a Job, kernels: &'a Kernels) -> Result<Vec<Vec<Use<'a>>>>
         let like = if let [only] = &all[..] { Some(&only[..]) } else { None };
         all.push(uses(job, &reference.step, kernel, like)?);
     }
+    let is_known =
+        |name: &str| job.args.contains_key(name) || all.iter().flatten().any(|it| it.parameter.name == name);
+    if let Some(Use { name, .. }) = all.iter().flatten().find(|it| !is_known(it.name)) {
+        return Err(job
+            .place
+            .error(format!("`[args]` has no buffer `{name}`"))
+            .fix(suggest(name, job.args.keys())));
+    }
     let names = || all.iter().flatten().map(|it| it.name);
     if let Some((name, node)) = job.args.iter().find(|(name, _)| !names().any(|known| known == *name)) {
         return Err(node
@@ -236,7 +244,11 @@ fn check_fit(job: &Job, memories: &[Memory], device: &DeviceInfo) -> Result<()> 
     let fills = memories.iter().flat_map(|memory| memory.fill.iter().chain(&memory.expect));
     let inputs = fills.filter_map(|fill| fill.file().map(|file| &file.path));
     let inputs: Vec<_> = inputs.chain(job.source.all_files().map(|file| &file.path)).collect();
-    match memories.iter().flat_map(|it| &it.save).find(|save| inputs.iter().any(|input| save.is_at(input))) {
+    match memories
+        .iter()
+        .flat_map(|it| &it.save)
+        .find(|save| inputs.iter().any(|input| crate::files::is_same_file(&save.path, input)))
+    {
         Some(save) => Err(save
             .place
             .error("saving there would overwrite one of the job's inputs")

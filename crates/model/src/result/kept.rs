@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Note, Outcome};
-use crate::catalog::{Catalog, Choice, Origin, Tuned};
+use crate::catalog::{Catalog, Choice, Failure, Origin, Tuned};
 use crate::device::DeviceInfo;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -49,12 +49,18 @@ impl Export {
         };
         let last = tunings.iter().rfind(|it| it.tuned.is_some())?;
         let Tuned { configuration, build_options, .. } = last.tuned.clone()?;
+        let mut catalog = Catalog { tuned: tunings.iter().filter_map(|it| it.tuned.clone()).collect() };
+        let failures = tunings.iter().filter_map(|tuning| {
+            let Tuned { device, sizes, .. } = tuning.tuned.as_ref()?;
+            Some(tuning.trials.iter().filter_map(|trial| Failure::of(trial, device, sizes)))
+        });
+        catalog.heed(&failures.flatten().collect::<Vec<_>>());
         Some(Self {
             name: last.job.kernels.first()?.clone(),
             device: last.device.clone(),
             best: Choice { origin: Origin::Tuned, configuration, build_options },
             default: last.default.clone()?,
-            catalog: Catalog { tuned: tunings.iter().filter_map(|it| it.tuned.clone()).collect() },
+            catalog,
             notes: Vec::new(),
         })
     }

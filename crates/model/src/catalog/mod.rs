@@ -1,5 +1,7 @@
 //! A job's tuned configurations, and choosing among them for a device and a size.
 
+mod validity;
+
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
@@ -7,6 +9,7 @@ use crate::error::{Place, Result};
 use crate::expr::{Expr, Value};
 use crate::job::{Job, Local};
 use crate::result::{Configuration, LaunchSize};
+pub use validity::{Failure, depends_on_size};
 
 /// The winner of one tuning.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -22,8 +25,19 @@ pub struct Tuned {
     pub median_ns: f64,
     /// Along each dimension of each step, its work-items for each of the default configuration's.
     pub coverage: Vec<f64>,
-    /// The build options have computed macros, so they may hold for these sizes alone.
+    /// The build options, the local size or the constraints may hold for these sizes alone.
     pub size_is_built_in: bool,
+    #[serde(default)]
+    pub failed_at_other_sizes: bool,
+    /// The tolerances that it passed, as [`Job::tolerances`] gives them.
+    #[serde(default)]
+    pub tolerances: Option<String>,
+}
+
+impl Tuned {
+    pub fn passed_checks_of(&self, job: &Job) -> bool {
+        self.tolerances.as_ref().is_none_or(|passed| *passed == job.tolerances())
+    }
 }
 
 /// What to launch with.
@@ -65,6 +79,9 @@ impl Catalog {
             self.tuned.iter().filter(|it| it.program == program && it.device == device).filter_map(|tuned| {
                 let (distance, values) =
                     (distance(&sizes, &tuned.sizes), values_of(job, &tuned.configuration)?);
+                if !tuned.passed_checks_of(job) || tuned.failed_at_other_sizes && distance > 0.0 {
+                    return None;
+                }
                 let locals = tuned.configuration.launches().iter().map(|launch| launch.local.clone());
                 // With `n // TILE` work-items, a size that TILE does not divide would be left partly undone.
                 let covers = coverage(job, &values)
@@ -170,6 +187,8 @@ mod tests {
             median_ns: 1.0,
             coverage,
             size_is_built_in: false,
+            failed_at_other_sizes: false,
+            tolerances: None,
         }
     }
 
@@ -195,5 +214,20 @@ mod tests {
         );
         assert_eq!(choose(4096, "T", "other").0, Origin::Default);
         assert_eq!(choose(4096, "T edited", "card").0, Origin::Default);
+    }
+
+    #[test]
+    fn a_winner_is_for_its_own_size_where_more_than_the_global_size_follows_that() {
+        for (setting, depends) in [
+            ("local = 4", false),
+            ("local = 4\nconstraints = ['n % T == 0', 'T <= n']", false),
+            ("local = 'n // T // 8'", true),
+            ("local = 4\nconstraints = ['n * T <= 4096']", true),
+        ] {
+            let toml =
+                format!("{setting}\nglobal = 'n // T'\nsizes = {{ n = 64 }}\nparams = {{ T = [1, 2] }}");
+            let job = JobDraft::from_toml(&toml).unwrap().with_source("T").validate().unwrap();
+            assert_eq!(depends_on_size(&job, &tuned(64, 2, 4).configuration), depends, "{setting}");
+        }
     }
 }

@@ -1,0 +1,65 @@
+//! Where a winner may be used.
+
+use indexmap::IndexMap;
+
+use super::{Catalog, choice, values_of};
+use crate::expr::Value;
+use crate::job::Job;
+use crate::result::{Configuration, Status, Trial};
+
+/// Multiples of a size that a winner is tried at: the next one, and a large prime one.
+const FACTORS: [u64; 2] = [2, 65_537];
+
+/// A configuration whose output was wrong, or that crashed.
+pub struct Failure {
+    pub device: String,
+    pub sizes: IndexMap<String, u64>,
+    configuration: Configuration,
+}
+
+impl Failure {
+    pub fn of(trial: &Trial, device: &str, sizes: &IndexMap<String, u64>) -> Option<Self> {
+        matches!(trial.status, Status::Wrong | Status::Crashed).then(|| Self {
+            device: device.into(),
+            sizes: sizes.clone(),
+            configuration: trial.configuration.clone(),
+        })
+    }
+
+    /// Whatever the global sizes are.
+    pub fn is_of(&self, configuration: &Configuration, device: &str) -> bool {
+        let locals = |it: &Configuration| it.launches().iter().map(|it| it.local.clone()).collect::<Vec<_>>();
+        self.device == device
+            && self.configuration.params == configuration.params
+            && locals(&self.configuration) == locals(configuration)
+    }
+}
+
+impl Catalog {
+    /// Drops a winner that failed at its own sizes, and confines to them one that failed at others.
+    pub fn heed(&mut self, failures: &[Failure]) {
+        self.tuned.retain_mut(|tuned| {
+            let mut own =
+                failures.iter().filter(|it| it.is_of(&tuned.configuration, &tuned.device)).peekable();
+            tuned.failed_at_other_sizes = own.peek().is_some();
+            own.all(|it| it.sizes != tuned.sizes)
+        });
+    }
+}
+
+/// Whether the build options, the local size or a constraint would change at a multiple of one of the sizes.
+pub fn depends_on_size(job: &Job, winner: &Configuration) -> bool {
+    let launch = |job: &Job| {
+        let values: Vec<Value> = values_of(job, winner)?;
+        let open_locals = winner.launches().iter().map(|it| it.local.clone());
+        let chosen = choice(job, &values, open_locals, super::Origin::Tuned).ok()?;
+        let locals: Vec<_> = chosen.configuration.launches().iter().map(|it| it.local.clone()).collect();
+        Some((chosen.build_options, locals))
+    };
+    let (own, sizes) = (launch(job), job.size_vector().unwrap_or_default());
+    let changes = |(name, size): (&String, &u64)| {
+        let resized = |factor: &u64| job.with_size(name, size.saturating_mul(*factor)).ok();
+        FACTORS.iter().any(|factor| resized(factor).as_ref().and_then(launch) != own)
+    };
+    job.has_computed_macros() || sizes.iter().any(changes)
+}
