@@ -133,6 +133,11 @@ fn pick(args: &Pick, options: &Options) -> Result<result::PickResult> {
             options,
             &pick,
         ),
+        (None, Some(Some(_)))
+            if args.print.is_some_and(|form| !matches!(form, crate::device_args::Form::Name)) =>
+        {
+            Err(Place::new("--print").error("a device in a file has no index").fix("print its `name`").into())
+        }
         (None, Some(Some(list))) => clpace::estimate(&DeviceInfo::read_list(list)?, &pick),
         _ => clpace::pick(options, &pick),
     }
@@ -156,7 +161,7 @@ fn compare(args: &Compare, options: &Options) -> Result<Outcome> {
         Ok(Compared::Saved(result::Measured::of(Document::read(path)?.outcome).ok_or_else(untimed)?.into()))
     };
     let compared = clpace::compare(side(&args.old)?, side(&args.new)?, options)?;
-    Ok(Outcome::Compare(result::CompareResult { fail_if_slower: args.fail_if_slower, ..compared }.into()))
+    Ok(Outcome::Compare(compared.gated(args.fail_if_slower).into()))
 }
 
 fn export(args: &Export, options: &Options) -> Result<Outcome> {

@@ -132,7 +132,7 @@ pub struct Gallery {
     #[arg(long, value_name = "FILE", requires = "picture")]
     pub save: Option<PathBuf>,
     /// Change one of the workload's sizes
-    #[arg(long = "set", value_name = "NAME=VALUE", requires = "name")]
+    #[arg(long = "set", value_name = "NAME=VALUE", requires = "name", conflicts_with = "picture")]
     sets: Vec<String>,
 }
 

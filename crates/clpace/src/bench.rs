@@ -11,7 +11,7 @@ use clpace_model::timer::{self, Clock, Sample};
 
 use crate::rig::Rig;
 use crate::station::Station;
-use crate::{Event, Options, Result, devices, probe};
+use crate::{Error, Event, Options, Result, devices, probe};
 
 /// For warming up and sampling, where the caller gives no time.
 const DEFAULT_TIME: Duration = Duration::from_secs(2);
@@ -51,6 +51,9 @@ fn measure(rig: &Rig, station: &mut Station, time: Duration, bench: &BenchOption
     let checking = Instant::now();
     let wrong = if rig.has_outside_answer() { rig.check(station, &candidate)? } else { None };
 
+    if let Some(fault) = wrong.as_ref().filter(|_| !station.is_open()) {
+        return Err(Error::Check(format!("the output is wrong: {fault}")));
+    }
     let check_ns = checking.elapsed().as_nanos() as f64;
     let mode = if bench.cold_cache { TimeMode::Cold } else { TimeMode::Warm };
     let launch = |count| station.time(&candidate, rig.setups(), count, mode);

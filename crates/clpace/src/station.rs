@@ -214,8 +214,10 @@ impl Station {
         mode: TimeMode,
     ) -> Result<Vec<Sample>> {
         let loaded = self.programs.get(&candidate.program.key());
-        if !self.is_ready(setups) || !loaded.is_some_and(|loaded| loaded.warm.contains(&locals(candidate))) {
-            self.run(candidate, setups)?;
+        if self.is_open() && loaded.is_some_and(|loaded| loaded.warm.contains(&locals(candidate))) {
+            self.prepare(setups)?;
+        } else if self.run(candidate, setups).map(|_| !self.is_open())? {
+            return Err(Failure::Crashed("the kernel wrote outside its buffers".into()));
         }
         let built = self.build(&candidate.program)?;
         self.worker()?.time(built.program, &candidate.launches, count, mode)

@@ -67,9 +67,13 @@ impl Device {
     }
     /// A worker with a context on this device. Its compiler runs in `folder`.
     pub fn open(&self, folder: &Path, limits: Limits) -> Result<Worker> {
-        let spare = self.loader.spare.lock().ok().and_then(|mut spare| spare.take());
-        let mut process =
-            spare.map_or_else(|| Process::start(self.loader.confinement.as_ref().map(TempDir::path)), Ok)?;
+        let variable = crate::openmp::thread_binding(&self.info);
+        let spare =
+            self.loader.spare.lock().ok().filter(|_| variable.is_none()).and_then(|mut spare| spare.take());
+        let mut process = spare.map_or_else(
+            || Process::start(self.loader.confinement.as_ref().map(TempDir::path), variable),
+            Ok,
+        )?;
         let folder = std::path::absolute(Path::new(".").join(folder))?;
         process.call::<()>(
             &Request::Open {
@@ -135,7 +139,7 @@ fn confine(library: &str) -> Result<TempDir> {
 }
 
 fn list(confinement: Option<TempDir>, limit: Duration, cancel: &Cancel) -> Result<Discovery> {
-    let mut process = Process::start(confinement.as_ref().map(TempDir::path))?;
+    let mut process = Process::start(confinement.as_ref().map(TempDir::path), None)?;
     let (found, broken): (Vec<(Position, DeviceInfo)>, _) = process.call(&Request::List, limit, cancel)?;
     let loader = Arc::new(Loader { confinement, spare: Mutex::new(Some(process)) });
     let device =

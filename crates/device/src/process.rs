@@ -30,17 +30,17 @@ pub struct Process {
 
 impl Process {
     /// `vendors` confines the worker's loader to the drivers named in that folder.
-    pub fn start(vendors: Option<&Path>) -> Result<Self> {
-        Self::spawn(vendors)
+    pub fn start(vendors: Option<&Path>, variable: Option<(&str, &str)>) -> Result<Self> {
+        Self::spawn(vendors, variable)
             .map_err(|error| Failure::Crashed(format!("cannot start a worker process: {error}")))
     }
 
-    fn spawn(vendors: Option<&Path>) -> io::Result<Self> {
+    fn spawn(vendors: Option<&Path>, variable: Option<(&str, &str)>) -> io::Result<Self> {
         let mut command = entry::worker_command()?;
         if let Some(vendors) = vendors {
             command.env("OCL_ICD_VENDORS", vendors.join("")).env_remove("OCL_ICD_FILENAMES");
         }
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command.envs(variable).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let (hand_over, spawned) = mpsc::channel();
         let (reply, replies) = mpsc::channel();
         // Linux ties a worker's life to the thread that spawned it, so that is the thread that outlives it.

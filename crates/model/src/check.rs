@@ -88,6 +88,25 @@ impl Contents<'_> {
         (0..self.bytes.len()).step_by(step * layout.size).filter_map(|offset| self.written(offset, field))
     }
 
+    pub fn copy_written(&self, layout: &Layout, into: &mut [u8]) {
+        into.par_chunks_exact_mut(layout.size).with_min_len(BLOCK).enumerate().for_each(
+            |(index, element)| {
+                for field in &layout.fields {
+                    if let Some(bits) = self.written(index * layout.size, field) {
+                        field.scalar.write_bits(bits, &mut element[field.offset..]);
+                    }
+                }
+            },
+        );
+    }
+
+    /// Of a sample of the elements, the share of which something is written.
+    pub fn written_share(&self, layout: &Layout) -> f64 {
+        let offsets = (0..self.bytes.len()).step_by(sampling_step(self, layout) * layout.size);
+        let is_written = |offset: &usize| layout.fields.iter().any(|it| self.written(*offset, it).is_some());
+        offsets.clone().filter(is_written).count() as f64 / offsets.len() as f64
+    }
+
     /// Whether every written number passes `test`, and there is one.
     pub fn all_written(&self, layout: &Layout, test: impl Fn(f64) -> bool) -> bool {
         let number = |field| self.values(layout, field, 1).map(|bits| field.scalar.number_of(bits));
@@ -249,15 +268,18 @@ fn default_rtol(scalar: Scalar) -> f64 {
     }
 }
 
+/// An odd step does not fall in line with the rows of a matrix.
+fn sampling_step(contents: &Contents, layout: &Layout) -> usize {
+    (contents.bytes.len() / layout.size / MAGNITUDE_SAMPLE) | 1
+}
+
 /// The lower quartile of the sizes of the values that are not zero. A few huge values cannot raise it.
 fn magnitude(layout: &Layout, field: &Field, expected: Contents) -> f64 {
     let sizes = |step| {
         let sizes = expected.values(layout, field, step).map(|bits| field.scalar.number_of(bits).abs());
         sizes.filter(|size| size.is_finite() && *size > 0.0).take(2 * MAGNITUDE_SAMPLE).collect::<Vec<_>>()
     };
-    // An odd step does not fall in line with the rows of a matrix.
-    let step = (expected.bytes.len() / layout.size / MAGNITUDE_SAMPLE) | 1;
-    let mut sample = sizes(step);
+    let mut sample = sizes(sampling_step(&expected, layout));
     if sample.len() < MAGNITUDE_SAMPLE / 256 {
         sample = sizes(1);
     }

@@ -46,7 +46,16 @@ pub fn drift(device: &DeviceInfo, samples_ns: &[f64]) -> f64 {
     const PARTS: usize = 4;
     let parts: Vec<f64> = samples_ns.chunks(samples_ns.len().div_ceil(PARTS).max(1)).map(median).collect();
     let wandered = if let [least, .., most] = sorted(&parts)[..] { most / least - 1.0 } else { 0.0 };
-    wandered.max(if device.is_cpu() { 0.10 } else { 0.02 })
+    wandered.max(least_drift(device))
+}
+
+fn least_drift(device: &DeviceInfo) -> f64 {
+    if device.is_cpu() { 0.10 } else { 0.02 }
+}
+
+/// Runs that wandered further could hide a real change.
+pub fn most_drift_for_same(device: &DeviceInfo) -> f64 {
+    2.0 * least_drift(device)
 }
 
 #[cfg(test)]

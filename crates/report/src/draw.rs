@@ -93,6 +93,8 @@ fn ticks(scale: &Scale, positions: impl Iterator<Item = f64>) -> (f64, f64, f64,
         let text = move |at: f64| {
             if small {
                 f64::from(base).powi(at.round() as i32).to_string()
+            } else if base == 2 && low >= -10.0 && high <= 13.0 {
+                format!("{}{}", if at < -0.5 { "1/" } else { "" }, at.round().abs().exp2())
             } else {
                 superscript(base, at.round())
             }

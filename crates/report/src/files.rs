@@ -15,7 +15,9 @@ pub fn write_report(
     charts: Option<&Path>,
     tables: Option<&Path>,
 ) -> Result<Outcome> {
-    if page.extension().is_some_and(|it| it == "json") || results.iter().any(|it| it.as_ref() == page) {
+    if page.extension().is_some_and(|it| it == "json")
+        || results.iter().any(|it| clpace_model::files::is_same_file(it.as_ref(), page))
+    {
         return Err(Place::new(page.display())
             .error("the page would take a result's place")
             .fix("give `--out` a name that ends in .html"));

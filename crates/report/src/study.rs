@@ -92,9 +92,10 @@ pub fn scale_finding(result: &ScaleResult) -> String {
     let efficiency = point
         .efficiency
         .map_or(String::new(), |it| format!("; that is an efficiency of {:.0}%", 100.0 * it.median));
-    let even = result.break_even.iter().rfind(|it| it.with_transfers).map_or(String::new(), |it| {
+    let even = result.break_even.last().map_or(String::new(), |it| {
         format!(
-            "; with transfers it wins {} about {}",
+            "; {} it wins {} about {}",
+            if it.with_transfers { "with transfers" } else { "without transfers" },
             if it.wins_above { "above" } else { "below" },
             significant(it.at)
         )

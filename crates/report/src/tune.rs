@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use clpace_model::device::Backend;
 use clpace_model::error::excerpt;
 use clpace_model::result::{Finalist, Gain, Importance, SpaceCount, Status, Stop, Trial, TuneResult};
 use clpace_model::units::{nanoseconds, significant};
@@ -32,7 +33,7 @@ pub fn render(result: &TuneResult) -> String {
         interval(&best.kernel)
     );
     let default = result.gain_over_default.as_ref();
-    let null = result.gain_over_null.as_ref();
+    let null = result.gain_over_null.as_ref().filter(|_| result.device.backend != Backend::OpenMp);
     match default.zip(null).filter(|(default, null)| default.baseline == null.baseline) {
         Some((both, _)) => {
             text += &gain(both, best, "the default, which is the driver's choice of local size")
@@ -72,7 +73,7 @@ pub fn render(result: &TuneResult) -> String {
         );
     }
     let code = host_code::render(best);
-    if !code.is_empty() && result.device.backend == clpace_model::device::Backend::OpenCl {
+    if !code.is_empty() && result.device.backend == Backend::OpenCl {
         text += &format!("\nFor your host code:\n{code}");
     }
     text + "\n"
@@ -121,10 +122,10 @@ fn tally(result: &TuneResult) -> String {
     for (status, trials) in &by_status {
         if let Some(message) = &trials[0].message {
             text += &format!(
-                "  first {}: {}: {}\n",
+                "  first {}: {}\n",
                 status.name(),
-                trials[0].configuration,
-                excerpt(crate::text::cause(message))
+                format!("{}: {}", trials[0].configuration, excerpt(crate::text::cause(message)))
+                    .trim_start_matches(": ")
             );
         }
     }

@@ -72,3 +72,21 @@ fn a_missing_back_end_says_why_on_the_cpu() {
     Output::of(sandbox.command("bench job.toml --backend openmp").env("CC", "no-such-cc"))
         .fails(3, &["needs a C compiler"]);
 }
+
+#[test]
+fn flags_reach_a_c_versions_own_parameters() {
+    let sandbox = with_c(&format!("if (V == 1) dst[n] = 0;\n{RIGHT}"), "params = { V = [0, 1] }");
+    sandbox.run("bench job.toml --backend openmp --set V=1").fails(1, &["past the end of `dst`"]);
+    let result = sandbox.json("tune job.toml --backend openmp --param V=2,3,4 --where V>3");
+    assert_eq!((statuses(&result), &result["best"]["params"]["V"]), (vec!["ok"], &json!(4)));
+    with_c(RIGHT, "kernel = 'other'")
+        .run("bench job.toml --backend openmp")
+        .fails(2, &["no function `other`"]);
+}
+
+#[test]
+fn threads_on_every_core_are_bound_and_the_compiler_may_have_arguments() {
+    let sandbox = with_c(&format!("if (omp_get_proc_bind() != BINDING) return;\n{RIGHT}"), "");
+    let mut bench = sandbox.command("bench job.toml --backend openmp --time 0.1 --json");
+    Output::of(bench.env("CC", "cc -DBINDING=omp_proc_bind_spread").env_remove("OMP_PROC_BIND")).json(0);
+}

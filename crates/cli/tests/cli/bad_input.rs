@@ -99,3 +99,13 @@ fn a_steps_mistyped_buffer_is_named() {
     let sandbox = Sandbox::with_job("kernel void k(global float *x) { x[I] = 1; }", job);
     sandbox.run("bench job.toml").fails(2, &["no buffer `dtaa`", "data"]);
 }
+
+#[test]
+fn a_key_that_landed_in_a_table_is_named_unless_it_is_used_there() {
+    let source = "kernel void k(global float *x) { x[I] = 1; }";
+    for line in ["local = 16", "pad = true"] {
+        let job = format!("global = 'n'\n[sizes]\nn = 64\n{line}");
+        Sandbox::with_job(source, &job).run("bench job.toml").fails(2, &["above the first table"]);
+    }
+    Sandbox::with_job(source, "global = '64 + pad'\nsizes.pad = 2").json("tune job.toml --count");
+}

@@ -92,7 +92,7 @@ fn every_commands_result_makes_a_page_that_a_browser_opens_cleanly() {
 #[test]
 fn a_result_that_is_cut_short_or_newer_is_named_and_nothing_is_lost() {
     let sandbox = Sandbox::new("");
-    let mut result = sandbox.json("devices --out good.json");
+    let mut result = sandbox.json("devices --out new.json");
     sandbox.write("page.html", "the old page");
     sandbox.write("cut.json", &sandbox.read("good.json")[..200]);
     result["format_version"] = json!(99);

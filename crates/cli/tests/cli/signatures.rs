@@ -104,3 +104,16 @@ fn init_writes_a_job_that_runs() {
     sandbox.run("init k.cl").fails(2, &["already there", "--force"]);
     assert_eq!(sandbox.read("k.toml"), "# edited");
 }
+
+#[test]
+fn an_image_takes_its_channels_from_its_array_and_its_format_from_its_own_kernel() {
+    let sandbox = Sandbox::new(
+        "kernel void make(global float *y) { y[get_global_id(1) * 3 + I] = I; }
+        kernel void other(read_only image2d_t a, global uint *y) { *y = read_imageui(a, (int2)0).x; }
+        kernel void k(read_only image2d_t a, global float *y) {
+            y[get_global_id(1) * 3 + I] = 2 * read_imagef(a, (int2)(I, get_global_id(1))).x; }",
+    );
+    sandbox.json("bench k.cl --global 3x2 --time 0.1 --kernel make --arg y.save=a.npy");
+    sandbox.json("bench k.cl --global 3x2 --time 0.1 --kernel k --arg a=a.npy --arg y.save=y.bin");
+    assert_eq!(sandbox.floats("y.bin"), [0.0, 2.0, 4.0, 0.0, 2.0, 4.0]);
+}

@@ -12,7 +12,7 @@ const STENCIL: &str = "kernel void k(global const float *src, global float *dst,
 fn a_stencil_needs_its_halo_and_sees_the_whole_launch() {
     let job = "global = [16, 64]\nlocal = [4, 2]\n[args]\nsrc = { fill = \"i\", split = true, halo = 16 }\ndst = { save = \"dst.bin\" }\ngain = { len = 1, fill = 2 }";
     let sandbox = Sandbox::with_job(STENCIL, job);
-    for devices in ["", "--device 1 --partition 1,3"] {
+    for devices in ["", "--device 1 --partition 1,3 --arg src.halo=[4*4,16]"] {
         let result = sandbox.run_on_two(&format!("split job.toml --json --time 0.1 {devices}")).json(0);
         assert!(
             (items(&result["devices"]).iter().map(|it| number(&it["share"])).sum::<f64>() - 1.0).abs() < 1e-9
@@ -66,4 +66,14 @@ fn one_output_for_each_group_divides_by_groups() {
         )
         .json(0);
     assert_eq!(sandbox.floats("f.bin"), [0.0, 8.0, 16.0, 24.0, 32.0, 40.0, 48.0, 56.0]);
+}
+
+#[test]
+fn the_linear_id_is_that_of_the_whole_launch() {
+    let sandbox =
+        Sandbox::new("kernel void k(global float *y) { y[get_global_linear_id()] = get_global_id(1); }");
+    sandbox
+        .run_on_two("split k.cl --global 2x32 --options=-cl-std=CL2.0 --arg y.save=y.bin --time 0.1 --json")
+        .json(0);
+    assert_eq!(sandbox.floats("y.bin"), (0..64).map(|at| (at / 2) as f32).collect::<Vec<_>>());
 }

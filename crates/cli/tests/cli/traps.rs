@@ -170,3 +170,47 @@ fn every_byte_of_a_union_is_checked() {
         ["ok", "wrong"]
     );
 }
+
+#[test]
+fn the_saved_output_is_the_checked_one_with_zeros_where_nothing_was_written() {
+    let source = "kernel void k(global uint *least) { atomic_min(least, (uint)I + 5); }";
+    let sandbox = Sandbox::with_job(source, "global = 64\nargs.least = { len = 2, save = 'm.bin' }");
+    assert!(note(&sandbox.json("bench job.toml --time 0.1"), "partly-written").contains("`least`"));
+    assert_eq!(std::fs::read(sandbox.path("m.bin")).unwrap(), [5, 0, 0, 0, 0, 0, 0, 0]);
+}
+
+#[test]
+fn a_given_local_length_that_is_too_short_is_named() {
+    let source = "kernel void k(global float *y, local float *a, local float *b) {
+        int l = get_local_id(0), n = get_local_size(0);
+        a[l] = 1; a[l + n] = 2; b[l] = 7; barrier(CLK_LOCAL_MEM_FENCE); y[I] = a[l] + a[l + n] + b[l]; }";
+    let (sandbox, line) =
+        (Sandbox::new(source), "bench k.cl --global 256 --local 64 --time 0.1 --arg b.len=64");
+    sandbox.run(&format!("{line} --arg a.len=64")).fails(2, &["`a` is too short"]);
+    sandbox.json(&format!("{line} --arg a.len=128"));
+}
+
+#[test]
+fn offsets_that_lack_their_last_item_are_named() {
+    let source = "kernel void k(global const int *starts, global const float *x, global float *y) {
+        float sum = 0; for (int i = starts[I]; i < starts[I + 1]; i++) sum += x[i]; y[I] = sum; }";
+    let job =
+        "global = 64\n[args]\nstarts = { len = 64, fill = 'i' }\nx = { len = 64, fill = 1 }\ny.len = 64";
+    Sandbox::with_job(source, job).run("bench job.toml").fails(2, &["reads outside `starts`"]);
+}
+
+#[test]
+fn a_reference_whose_launch_follows_a_parameter_is_named() {
+    let source = "kernel void k(global float *y) { for (int i = 0; i < W; i++) y[I * W + i] = 1; }
+        kernel void plain(global float *y) { y[I] = 1; }";
+    let job =
+        "kernel = 'k'\nglobal = '256 // W'\nparams.W = [1, 4]\nargs.y.len = 256\nreference.kernel = 'plain'";
+    Sandbox::with_job(source, job).run("bench job.toml --set W=4 --time 0.1").fails(1, &["its own `global`"]);
+}
+
+#[test]
+fn a_timeout_is_not_blamed_on_another_kernels_groups_on_the_cpu() {
+    let source = "kernel void k(volatile global float *x) { while (x[I] >= 0); }
+        kernel void other(global float *x) { x[I] = get_local_id(0); }";
+    Sandbox::new(source).run("bench k.cl --kernel k --global 4 --timeout 0.3").fails(1, &["was stopped"]);
+}

@@ -44,6 +44,9 @@ pub fn gallery(options: &Options, gallery: &GalleryOptions) -> Result<GalleryRes
     let names: Vec<&str> =
         gallery.workload.as_deref().map_or_else(|| Workload::names().collect(), |name| vec![name]);
     let workloads = names.into_iter().map(|name| Ok(Workload::named(name)?)).collect::<Result<Vec<_>>>()?;
+    if let Some(path) = &gallery.save {
+        DataFile::new(path, Place::new("--save")).check_writable(&pixel(), 1, Some(&[1, 1]))?;
+    }
     let (device, mut notes) = devices::choose(options)?;
     let searches: usize = workloads
         .iter()
@@ -102,11 +105,15 @@ pub fn gallery(options: &Options, gallery: &GalleryOptions) -> Result<GalleryRes
     })
 }
 
+fn pixel() -> Layout {
+    Layout::vector(Scalar::new(Class::Float, 4), 1)
+}
+
 fn changed(draft: JobDraft, gallery: &GalleryOptions) -> Result<JobDraft> {
     let mut draft = gallery.sets.iter().try_fold(draft, |draft, set| draft.set(set))?;
     if let Some(path) = &gallery.picture {
         let file = DataFile::new(path, Place::new("--picture"));
-        let shape = file.extent(&Layout::vector(Scalar::new(Class::Float, 4), 1))?.shape.unwrap_or_default();
+        let shape = file.extent(&pixel())?.shape.unwrap_or_default();
         let [width, height] = shape[..] else {
             return Err(file.place.error("the file is no picture").into());
         };

@@ -50,6 +50,14 @@ impl Subject<'_> {
         )))
     }
 
+    pub(super) fn short_local(&self, name: &str) -> InputError {
+        let guessed =
+            if self.problem.guessed_local_arguments().any(|it| it == name) { "guessed " } else { "" };
+        let message = format!("the {guessed}length of the `__local` argument `{name}` is too short");
+        let setting = self.setting(name, "len", "\"2*local_size\"");
+        self.problem.job.place.error(message).fix(format!("give what the kernel needs, as in {setting}"))
+    }
+
     pub(super) fn setting(&self, name: &str, key: &str, value: &str) -> String {
         match self.problem.job.short_form {
             true => format!("`--arg {name}.{key}={value}`"),
@@ -88,6 +96,9 @@ impl Subject<'_> {
             if let Some(error) = self.trace_with_wide_guards(station, setups)? {
                 return Ok(error.into());
             }
+            if let Some(error) = self.trace_with_zero_guards(station, setups)? {
+                return Ok(error.into());
+            }
             let random = |it: &&Memory| it.fill.as_ref().is_some_and(|fill| fill.is_unbounded(&it.layout));
             if let Some(indices) = memories.iter().find(random) {
                 let error = indices.place.error(format!(
@@ -103,10 +114,33 @@ impl Subject<'_> {
                 return Ok(error.into());
             }
         }
-        Ok(match (self.local_size_needed(), Error::from(failure.clone())) {
+        let message = format!("{} failed: {}", self.name(), Error::from(failure.clone()));
+        Ok(match (self.local_size_needed(), failure) {
+            (Some(_), Failure::Timeout(_)) => {
+                Error::Check(format!("{message}; if it needs a certain local size, give that with `--local`"))
+            }
             (Some(error), _) => error.into(),
-            (None, error) => Error::Check(format!("{} failed: {error}", self.name())),
+            (None, _) => Error::Check(message),
         })
+    }
+
+    /// An index or a count that is read just outside its buffer is huge, and faults elsewhere. A zero does not.
+    fn trace_with_zero_guards(
+        &self,
+        station: &mut Station,
+        setups: &[MemorySetup],
+    ) -> Result<Option<InputError>> {
+        let is_suspect = |it: &Memory| it.layout.has_wide_integers();
+        let mut faults = |spared: Option<usize>| {
+            let mut setups = setups.to_vec();
+            let others = setups.iter_mut().enumerate().filter(|(index, _)| Some(*index) != spared);
+            others.for_each(|(_, setup)| setup.guard = Pattern(0));
+            Ok::<_, Error>(self.attempt(station, &setups)?.is_none())
+        };
+        if !self.problem.memories.iter().any(is_suspect) || faults(None)? {
+            return Ok(None);
+        }
+        Ok(self.too_short(&self.culprits(is_suspect, |index| faults(Some(index)))?, "reads outside"))
     }
 
     pub(super) fn trace_with_wide_guards(

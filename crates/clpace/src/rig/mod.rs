@@ -7,12 +7,13 @@ mod oracle;
 mod port;
 mod reference;
 mod resources;
+mod saving;
 mod summary;
 mod traps;
 
 use clpace_device::Blob;
-use clpace_device::protocol::{self, Built, MemorySetup, Start};
-use clpace_model::check::{Contents, Pattern};
+use clpace_device::protocol::{self, Built, MemorySetup};
+use clpace_model::check::Contents;
 use clpace_model::device::{Backend, DeviceInfo};
 use clpace_model::expr::Value;
 use clpace_model::job::{Job, Local};
@@ -20,7 +21,7 @@ use clpace_model::problem::{self, Kernels, Problem};
 use clpace_model::result::{Answer, Note, Role};
 
 use crate::Result;
-use crate::error::out_of_memory;
+
 use crate::station::{Candidate, Program, Station};
 use buffers::Buffers;
 use oracle::Evidence;
@@ -209,29 +210,6 @@ impl Rig {
         self.problem.device.backend != Backend::OpenCl
             || self.problem.reference.is_some()
             || self.problem.memories.iter().any(|memory| memory.expect.is_some())
-    }
-
-    /// Writes the buffers that the job asks for. What the kernel leaves unwritten is saved as zero.
-    pub fn save_outputs(&self, station: &mut Station, values: &[Value]) -> Result<()> {
-        let memories = self.problem.memories.iter().enumerate();
-        let mut wanted =
-            memories.filter_map(|(index, memory)| Some((index, memory, memory.save.as_ref()?))).peekable();
-        if wanted.peek().is_none() {
-            return Ok(());
-        }
-        let mut setups = self.setups().to_vec();
-        setups
-            .iter_mut()
-            .filter(|it| matches!(it.start, Start::Pattern(_)))
-            .for_each(|it| it.start = Start::Pattern(Pattern(0)));
-        let candidate = self.load(station, values)?;
-        station.run(&candidate, &setups)?;
-        for (index, memory, file) in wanted {
-            let mut bytes = Blob::new(setups[index].bytes).map_err(out_of_memory)?;
-            station.worker()?.download(index, &mut bytes)?;
-            file.write(&memory.layout, memory.shape.as_deref(), &bytes)?;
-        }
-        Ok(())
     }
 
     pub fn notes(&self) -> Vec<Note> {

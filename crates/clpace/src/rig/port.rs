@@ -17,6 +17,12 @@ impl Rig {
             self.problem.steps.iter().map(|step| step.kernel.clone()).collect();
         signature.sort_by(|a, b| a.name.cmp(&b.name));
         signature.dedup_by(|a, b| a.name == b.name);
+        let source = &self.problem.job.source;
+        if let Some(KernelInfo { name, .. }) = signature.iter().find(|it| !source.may_use(&it.name)) {
+            let table = self.problem.device.backend.name();
+            let error = job.place.error(format!("the source of `[{table}]` has no function `{name}`"));
+            return Err(error.fix("name it there, with `kernel = \"NAME\"`").into());
+        }
         station.signature = signature;
         self.default = self.problem.default_values()?;
         self.default_build_ns = inspect::build(station, &self.program(&self.default)?)?.build_ns;

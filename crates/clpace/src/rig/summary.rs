@@ -1,5 +1,6 @@
 //! What a result says about its job.
 
+use clpace_model::check::{Blank, Contents, Method};
 use clpace_model::expr::Expr;
 use clpace_model::job::Local;
 use clpace_model::problem::Memory;
@@ -37,6 +38,7 @@ pub fn notes(rig: &Rig) -> Vec<Note> {
         .flatten()
         .chain(unused_parameters(rig))
         .chain(weak_checks(rig))
+        .chain(mostly_untouched(rig))
         .collect()
 }
 
@@ -90,4 +92,27 @@ fn weak_checks(rig: &Rig) -> Vec<Note> {
     let note =
         |name| format!("the right answer for `{name}` is all zeros, which is a weak check; try other inputs");
     zeros.map(|(memory, _)| NoteKind::WeakCheck.says(note(&memory.name))).collect()
+}
+
+/// A launch that covers too little of its output passes every check, and looks fast.
+fn mostly_untouched(rig: &Rig) -> Option<Note> {
+    let is_untouched = |&(index, memory): &(usize, &Memory)| {
+        let Some(expected) = rig.reference.oracle.expected(index) else { return false };
+        // An update in place may well be sparse.
+        let (contents, most) = match &rig.buffers.data[index] {
+            Some(data) => (Contents { bytes: &expected.bytes, blank: Blank::Data(data) }, 0.01),
+            None => (expected.contents(), 0.5),
+        };
+        memory.rule.method != Some(Method::Sum) && contents.written_share(&memory.layout) <= most
+    };
+    let name = &rig.problem.memories.iter().enumerate().find(is_untouched)?.1.name;
+    let follows_parameters = |it: &Expr| !it.slots().is_empty();
+    let advice = match rig.problem.reference.iter().any(|it| it.step.global.iter().any(follows_parameters)) {
+        true => "the reference's global size follows the parameters, so give `[reference]` its own `global`",
+        false => "if that is not meant, check the global size and the scalar arguments",
+    };
+    Some(
+        NoteKind::PartlyWritten
+            .says(format!("the right answer leaves half or more of `{name}` untouched; {advice}")),
+    )
 }

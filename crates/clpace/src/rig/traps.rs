@@ -12,8 +12,10 @@ use super::oracle::{Evidence, Oracle};
 use crate::station::{Candidate, Station};
 use crate::{Error, Result};
 
-/// How much longer a guessed `__local` buffer is made, to see whether that matters.
+/// How much longer a `__local` buffer is made, to see whether that matters.
 const LOCAL_SLACK: u64 = 4;
+/// Local memory that a driver may need for itself.
+const LOCAL_RESERVE: u64 = 1024;
 
 /// What gives the right answer: the reference kernel, or else the default configuration.
 #[derive(Clone)]
@@ -56,7 +58,10 @@ impl Subject<'_> {
             Failure::Cancelled => Error::Interrupted,
             failure => job
                 .error(format!("the buffers do not fit the device: {failure}"))
-                .fix("make the problem smaller")
+                .fix(match setups.iter().any(|it| it.image.is_some()) {
+                    true => "give the images another `format` or `channels`, or make the problem smaller",
+                    false => "make the problem smaller",
+                })
                 .into(),
         })?;
         let outcome = station.run(&self.candidate, setups);
@@ -130,7 +135,7 @@ impl Subject<'_> {
         oracle: &Oracle,
         setups: &[MemorySetup],
     ) -> Result<(Option<String>, f64)> {
-        let roomy = self.with_longer_guessed_locals();
+        let roomy = self.with_longer_locals(|_| true);
         let change = match roomy.outcome(station, oracle, &varied(setups, |_| true, |_| true), None)? {
             Ok(wall_ns) => return Ok((None, wall_ns)),
             Err(change) => change,
@@ -154,16 +159,14 @@ impl Subject<'_> {
                         Ok(blank(index) && differs(self, &varied(setups, |_| false, |other| other == index))?)
                     },
                 )?;
-            let local = self.problem.guessed_local_arguments().next();
-            let short_local = local.is_some() && differs(&roomy, setups)?;
-            let short_local = local.filter(|_| short_local).map(|name| {
-                let error = self
-                    .problem
-                    .job
-                    .place
-                    .error(format!("the guessed length of the `__local` argument `{name}` is too short"));
-                error.fix(format!("give it, as in {}", self.setting(name, "len", "\"2*local_size\"")))
-            });
+            let arguments = self.candidate.launches.iter().flat_map(|launch| &launch.args);
+            let mut short_local = None;
+            for (name, _) in arguments.filter(|it| matches!(it.1, Argument::Local { .. })) {
+                if short_local.is_none() && differs(&self.with_longer_locals(|other| other == name), setups)?
+                {
+                    short_local = Some(self.short_local(name));
+                }
+            }
             let error = self.too_short(&read, "reads outside").or(self.needs_fill(&unfilled)).or(short_local);
             // A race can agree with itself once, and so make an innocent buffer look guilty.
             if let Some(error) = error
@@ -190,14 +193,15 @@ impl Subject<'_> {
         Ok((Some(doubt), f64::INFINITY))
     }
 
-    fn with_longer_guessed_locals(&self) -> Self {
+    fn with_longer_locals(&self, chosen: impl Fn(&str) -> bool) -> Self {
         let mut roomy = self.clone();
         for (launch, step) in roomy.candidate.launches.iter_mut().zip(self.steps) {
             let bytes = |it: &Argument| if let Argument::Local { bytes, .. } = it { *bytes } else { 0 };
             let used = step.kernel.local_memory_bytes + launch.args.values().map(bytes).sum::<u64>();
-            let slack = (self.problem.device.local_memory_bytes / used.max(1)).clamp(1, LOCAL_SLACK);
-            for argument in launch.args.values_mut() {
-                if let Argument::Local { bytes, guessed: true } = argument {
+            let slack = (self.problem.device.local_memory_bytes.saturating_sub(LOCAL_RESERVE) / used.max(1))
+                .clamp(1, LOCAL_SLACK);
+            for (_, argument) in launch.args.iter_mut().filter(|it| chosen(it.0)) {
+                if let Argument::Local { bytes, .. } = argument {
                     *bytes *= slack;
                 }
             }

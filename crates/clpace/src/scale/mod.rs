@@ -95,6 +95,8 @@ pub fn scale(draft: &JobDraft, options: &Options, scale: &ScaleOptions) -> Resul
             "there is nothing to compare with, so there are times but no speed-ups; name a `--baseline`",
         )
     }));
+    let same = "the baseline is the same job on the same device; without it, clpace chooses a real one";
+    notes.extend(plan.is_own_baseline().then(|| NoteKind::NoBaseline.says(same)));
     let mut seen = std::collections::HashSet::new();
     notes.retain(|note| seen.insert(note.message.clone()));
     Ok(ScaleResult {

@@ -80,7 +80,15 @@ impl<'a> Plan<'a> {
             .max_by_key(|it| (it.info.is_cpu(), it.info.compute_units, it.info.clock_mhz));
         let baseline = match (&scale.baseline_device, &scale.baseline_job) {
             (wanted, job) if scale.runs_baseline_elsewhere() => {
-                let base = devices::best_of(all, wanted.as_deref().or(options.device.as_deref()), options)?;
+                let best_of = |among: &[Device]| {
+                    devices::best_of(among, wanted.as_deref().or(options.device.as_deref()), options)
+                };
+                // Where the device is all that differs, `cpu` means another CPU if there is one.
+                let is_rival = |it: &&Device| {
+                    it.info != device.info || job.is_some() || scale.baseline_backend.is_some()
+                };
+                let base = best_of(&Vec::from_iter(all.iter().filter(is_rival).cloned()))
+                    .or_else(|_| best_of(all))?;
                 let other =
                     devices::through(&base, scale.baseline_backend.unwrap_or_default(), options.threads)?;
                 let name = job
@@ -124,6 +132,11 @@ impl<'a> Plan<'a> {
             Some(first) => Some(self.sweeps.iter().zip(first).filter_map(name).collect::<Vec<_>>().join(" ")),
             None => self.baseline.as_ref().map(|(_, name)| name.clone()),
         }
+    }
+
+    pub fn is_own_baseline(&self) -> bool {
+        let is_here = self.baseline.as_ref().is_some_and(|(device, _)| device.info == self.device.info);
+        is_here && self.scale.runs_baseline_elsewhere() && self.scale.baseline_job.is_none()
     }
 
     pub fn note_working(&self, values: &[String]) {

@@ -34,24 +34,44 @@ type Entry = unsafe extern "C" fn(arguments: *const *const c_void, threads: i32,
 pub struct OpenMp {
     threads: u64,
     epoch: Instant,
+    /// Starts the compiler, which would otherwise inherit the one core that OpenMP binds the main thread to.
+    unbound: rayon::ThreadPool,
 }
 
 impl OpenMp {
-    pub fn new(threads: u64) -> Self {
-        Self { threads, epoch: Instant::now() }
+    pub fn new(threads: u64) -> Result<Self> {
+        let unbound =
+            rayon::ThreadPoolBuilder::new().num_threads(1).build().map_err(std::io::Error::other)?;
+        Ok(Self { threads, epoch: Instant::now(), unbound })
     }
 }
 
-fn compiler() -> String {
-    std::env::var("CC").unwrap_or("cc".into())
+/// With no core to spare, any other busy process pushes two threads onto one core, where each spins away
+/// milliseconds while it waits for the other.
+pub fn thread_binding(info: &DeviceInfo) -> Option<(&'static str, &'static str)> {
+    const VARIABLE: &str = "OMP_PROC_BIND";
+    let takes_every_core = info.backend == Backend::OpenMp && info.compute_units == info.max_sub_devices;
+    (takes_every_core && std::env::var_os(VARIABLE).is_none()).then_some((VARIABLE, "spread"))
+}
+
+/// As for `make`, `CC` may have arguments.
+fn compiler() -> Command {
+    let line = std::env::var("CC").unwrap_or_default();
+    let mut words = line.split_whitespace();
+    let mut command = Command::new(words.next().unwrap_or("cc"));
+    command.args(words);
+    command
 }
 
 /// The host as a device, with the compiler as its driver. It holds whatever `opencl` does.
 pub fn host(threads: Option<u64>, opencl: &DeviceInfo) -> Result<DeviceInfo> {
     let absent = |cause| {
-        Failure::Refused(format!("OpenMP needs a C compiler, and `{}` does not run: {cause}", compiler()))
+        Failure::Refused(format!(
+            "OpenMP needs a C compiler, and `{}` does not run: {cause}",
+            compiler().get_program().display()
+        ))
     };
-    let version = Command::new(compiler()).arg("--version").output().map_err(absent)?.stdout;
+    let version = compiler().arg("--version").output().map_err(absent)?.stdout;
     let cores = std::thread::available_parallelism().map_or(1, |cores| cores.get() as u64);
     let threads = threads.unwrap_or(cores);
     Ok(DeviceInfo {
@@ -146,12 +166,13 @@ impl Driver for OpenMp {
     ) -> Result<(&'static Library, Vec<KernelInfo>, String)> {
         let folder = tempfile::TempDir::with_prefix("clpace")?;
         let library = folder.path().join(libloading::library_filename("kernel"));
-        let mut cc = Command::new(compiler());
+        let mut cc = compiler();
         cc.args(FLAGS)
             .args(driver::relaxes_math(options).then_some("-ffast-math"))
             .args(["-x", "c", "-", "-x", "none"]);
         cc.args(driver::common_options(options)).arg("-lm").arg("-o").arg(&library);
-        let mut child = cc.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn()?;
+        cc.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped());
+        let mut child = self.unbound.install(|| cc.spawn())?;
         let is_opencl = source.contains("\n__kernel");
         let header = if is_opencl { include_str!("opencl.h") } else { "" };
         let entries: String = signature.iter().map(|kernel| entry(kernel, is_opencl)).collect();

@@ -31,12 +31,15 @@ pub struct Tuned {
     pub failed_at_other_sizes: bool,
     /// The tolerances that it passed, as [`Job::tolerances`] gives them.
     #[serde(default)]
-    pub tolerances: Option<String>,
+    pub tolerances: Option<IndexMap<String, String>>,
 }
 
 impl Tuned {
+    /// A job that is only looked up need not name its buffers.
     pub fn passed_checks_of(&self, job: &Job) -> bool {
-        self.tolerances.as_ref().is_none_or(|passed| *passed == job.tolerances())
+        self.tolerances.as_ref().is_none_or(|passed| {
+            job.tolerances().iter().all(|(name, asked)| passed.get(name).map_or("", String::as_str) == asked)
+        })
     }
 }
 

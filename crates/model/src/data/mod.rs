@@ -107,6 +107,11 @@ impl DataFile {
         npy::stored_scalar(self)
     }
 
+    /// The slowest-changing dimension first. `None` for anything but a readable array.
+    pub fn npy_shape(&self) -> Option<Vec<u64>> {
+        npy::start(self).ok().map(|(header, _)| header.shape().to_vec())
+    }
+
     /// Reads no more than the file's header.
     pub fn extent(&self, layout: &Layout) -> Result<Extent> {
         let extent = match self.format()? {
@@ -142,7 +147,9 @@ impl DataFile {
     pub fn check_writable(&self, layout: &Layout, elements: u64, shape: Option<&[u64]>) -> Result<()> {
         match self.format()? {
             Format::Npy => npy::scalar(self, layout).map(drop)?,
-            Format::Picture => picture::frame(self, layout, elements, shape).map(drop)?,
+            Format::Picture => {
+                picture::writable_format(self).and(picture::frame(self, layout, elements, shape)).map(drop)?
+            }
             Format::Raw => {}
         }
         files::check_writable(&self.path)

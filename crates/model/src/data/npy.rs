@@ -23,6 +23,8 @@ struct Numbers {
     big_endian: bool,
     /// Numbers in the file for each element: four where a `float3` comes with its padding.
     stride: usize,
+    /// Numbers for each item of the array: two in a complex one.
+    parts: usize,
 }
 
 impl<'a> Array<'a> {
@@ -38,13 +40,17 @@ impl<'a> Array<'a> {
                 layout.name
             ))
             .fix(match layout.uniform_scalar() {
+                Some(scalar) if describe(&header.dtype()).starts_with("complex") => {
+                    format!("convert it with `.astype(np.complex{})`", 16 * scalar.size)
+                }
                 Some(scalar) => format!("convert it with `.astype(np.{})`", numpy_name(scalar)),
                 None => format!("use little-endian records of {} bytes, with `align=True`", layout.size),
             })
         };
         let (elements, numbers) = match header.dtype() {
             DType::Plain(text) => {
-                let found = scalar_of(&text).ok_or_else(mismatch)?;
+                let (found, parts) = numbers_of(&text).ok_or_else(mismatch)?;
+                let items = items.saturating_mul(parts as u64);
                 let wanted = layout.uniform_scalar().ok_or_else(mismatch)?;
                 let both_floats = found.is_float() && wanted.is_float();
                 let signless = layout.members.is_some()
@@ -66,13 +72,18 @@ impl<'a> Array<'a> {
                     );
                 }
                 let big_endian = text.endianness() == Endianness::Big;
-                (items / stride as u64, Some(Numbers { scalar: found, big_endian, stride }))
+                (items / stride as u64, Some(Numbers { scalar: found, big_endian, stride, parts }))
             }
             records => {
                 let mut fields = Vec::new();
                 let in_order = header.order() == Order::C || header.shape().len() < 2;
-                let wanted = layout.fields.iter().map(|it| (it.offset, it.scalar.size, it.scalar.is_float()));
-                if !in_order || flatten(&records, 0, &mut fields) != Some(layout.size) || !wanted.eq(fields) {
+                // Further fields can only lie in the padding, as the fourth number of a `float3` does.
+                let mut wanted =
+                    layout.fields.iter().map(|it| (it.offset, it.scalar.size, it.scalar.is_float()));
+                if !in_order
+                    || flatten(&records, 0, &mut fields) != Some(layout.size)
+                    || !wanted.all(|it| fields.contains(&it))
+                {
                     return Err(mismatch());
                 }
                 (items, None)
@@ -92,7 +103,7 @@ impl<'a> Array<'a> {
 
     pub fn read(self, out: &mut [u8]) -> Result<()> {
         let read = |bytes: &mut [u8]| self.file.copy(self.header_bytes, bytes);
-        let Some(Numbers { scalar, big_endian, stride }) = self.numbers else { return read(out) };
+        let Some(Numbers { scalar, big_endian, stride, parts }) = self.numbers else { return read(out) };
         let (wanted, width) = (self.layout.fields[0].scalar, self.layout.fields.len());
         let in_order = self.header.order() == Order::C;
         if in_order && !big_endian && scalar.size == wanted.size && stride * scalar.size == self.layout.size {
@@ -108,7 +119,8 @@ impl<'a> Array<'a> {
             if !in_order {
                 let axes = self.header.shape().iter().zip(self.header.strides()).rev();
                 let step = |(rest, sum), (&size, &stride)| (rest / size, sum + rest % size * stride);
-                position = axes.fold((position as u64, 0), step).1 as usize;
+                position =
+                    axes.fold(((position / parts) as u64, 0), step).1 as usize * parts + position % parts;
             }
             let bits = scalar.read_bits(&stored[position * scalar.size..]);
             if scalar.size == wanted.size { bits } else { wanted.bits_of(scalar.number_of(bits)) }
@@ -118,7 +130,7 @@ impl<'a> Array<'a> {
 }
 
 /// The header, and its length in the file.
-fn start(file: &DataFile) -> Result<(NpyHeader, u64)> {
+pub fn start(file: &DataFile) -> Result<(NpyHeader, u64)> {
     match &file.held {
         Some(held) => NpyHeader::from_reader(&held.header[..]).map(|header| (header, 0)),
         None => {
@@ -133,6 +145,14 @@ pub fn stored_scalar(file: &DataFile) -> Result<Scalar> {
     let dtype = start(file)?.0.dtype();
     let scalar = if let DType::Plain(text) = &dtype { scalar_of(text) } else { None };
     scalar.ok_or_else(|| file.error(format!("{} holds {}, not real numbers", file.noun(), describe(&dtype))))
+}
+
+/// The type of an item's numbers, and how many it has.
+fn numbers_of(text: &npyz::TypeStr) -> Option<(Scalar, usize)> {
+    match (text.type_char(), text.num_bytes()?) {
+        (TypeChar::Complex, bytes @ ..=16) => Some((Scalar::new(Class::Float, bytes / 2), 2)),
+        _ => scalar_of(text).map(|scalar| (scalar, 1)),
+    }
 }
 
 fn scalar_of(text: &npyz::TypeStr) -> Option<Scalar> {
@@ -163,7 +183,10 @@ fn flatten(dtype: &DType, start: usize, fields: &mut Vec<(usize, usize, bool)>) 
 
 fn describe(dtype: &DType) -> String {
     match dtype {
-        DType::Plain(text) => scalar_of(text).map_or(text.to_string(), numpy_name),
+        DType::Plain(text) => match numbers_of(text) {
+            Some((scalar, 2)) => format!("complex{}", 16 * scalar.size),
+            found => found.map_or(text.to_string(), |(scalar, _)| numpy_name(scalar)),
+        },
         _ => format!("records of {}", crate::error::excerpt(&dtype.descr())),
     }
 }

@@ -73,10 +73,15 @@ pub fn frame(
     }
 }
 
+pub fn writable_format(file: &DataFile) -> Result<ImageFormat> {
+    let format = ImageFormat::from_path(&file.path).ok().filter(ImageFormat::writing_enabled);
+    format.ok_or_else(|| file.error("pictures cannot be saved in this format").fix("use `.png`"))
+}
+
 pub fn encode(file: &DataFile, layout: &Layout, shape: Option<&[u64]>, bytes: &[u8]) -> Result<Vec<u8>> {
     let scalar = pixel(file, layout)?.0;
     let (width, height, channels) = frame(file, layout, (bytes.len() / layout.size) as u64, shape)?;
-    let format = ImageFormat::from_path(&file.path).map_err(|cause| file.error(cause))?;
+    let format = writable_format(file)?;
     // JPEG has no alpha channel.
     let kept =
         if format == ImageFormat::Jpeg && channels.is_multiple_of(2) { channels - 1 } else { channels };

@@ -96,3 +96,14 @@ fn long_arrays_come_whole_from_memory_and_from_files() {
     );
     assert!(load(&held, &layout("float")).unwrap_err().message.contains("the array holds uint32"));
 }
+
+#[test]
+fn complex_numbers_are_pairs_and_a_record_may_fill_its_padding() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = file(&folder, "a.npy");
+    npy(&file, "'<c8'", true, "(2, 2)", bytemuck::cast_slice(&[1f32, 2.0, 5.0, 6.0, 3.0, 4.0, 7.0, 8.0]));
+    assert_eq!(load(&file, &layout("float2")).unwrap(), [1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0]);
+    assert!(load(&file, &layout("double2")).unwrap_err().to_string().contains("np.complex128"));
+    npy(&file, "[('at', '<f4', (4,))]", false, "(1,)", bytemuck::cast_slice(&[1f32, 2.0, 3.0, 9.0]));
+    assert_eq!(load(&file, &layout("float3")).unwrap(), [1.0, 2.0, 3.0]);
+}

@@ -73,6 +73,18 @@ impl<'a> Evaluator<'a> {
         Ok(value)
     }
 
+    /// Builds each constant list once, where a fill would build it for every element. Within a `for`, a list
+    /// stays as it is, and so counts against the limit on each pass.
+    pub fn fold_lists(&mut self, tree: &mut Tree) {
+        if matches!(tree, Tree::List(_) | Tree::ForEach(..) | Tree::Call(..))
+            && let Ok(value) = self.eval(tree)
+        {
+            *tree = Tree::Constant(value);
+        } else if !matches!(tree, Tree::ForEach(..)) {
+            tree.children().into_iter().for_each(|child| self.fold_lists(child));
+        }
+    }
+
     /// Constraints are evaluated millions of times, and nearly all are plain integer arithmetic.
     #[inline(always)]
     fn small_int(&self, tree: &Tree) -> Option<i64> {

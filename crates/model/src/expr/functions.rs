@@ -29,7 +29,10 @@ pub const FUNCTIONS: &[(&str, Function)] = &[
     ("int", |args| rounded(args, f64::trunc)),
     ("len", |args| Ok(Value::Int(list(args)?.len() as i128))),
     ("list", |args| Ok(Value::List(list(args)?.into()))),
-    ("log", |args| real(args, f64::ln)),
+    ("log", |args| match args {
+        [_, _] => Binary::Divide.apply(&real(&args[..1], f64::ln)?, &real(&args[1..], f64::ln)?),
+        _ => real(args, f64::ln),
+    }),
     ("log10", |args| real(args, f64::log10)),
     ("log2", |args| real(args, f64::log2)),
     ("max", |args| extreme(args, Ordering::Greater)),

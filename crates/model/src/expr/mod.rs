@@ -92,6 +92,7 @@ impl Expr {
         scope.resolve(&mut tree, &mut Vec::new()).map_err(|name| {
             fault(format!("unknown name `{}`", excerpt(&name))).fix(suggest(&name, scope.0.keys()))
         })?;
+        Evaluator::new(&[]).fold_lists(&mut tree);
         Ok(Self::new(tree, text.into(), place))
     }
 
@@ -137,6 +138,18 @@ impl Expr {
         let part = |tree: &Tree| Self::new(tree.clone(), self.text.clone(), &self.place).conjuncts();
         match &self.tree {
             Tree::And(operands) => operands.iter().flat_map(part).collect(),
+            _ => vec![self.clone()],
+        }
+    }
+
+    /// The items of a list that is written out or constant, and otherwise itself.
+    pub fn items(&self) -> Vec<Self> {
+        let part = |tree| Self::new(tree, self.text.clone(), &self.place);
+        match &self.tree {
+            Tree::List(items) => items.iter().cloned().map(part).collect(),
+            Tree::Constant(Value::List(items)) => {
+                items.iter().cloned().map(Tree::Constant).map(part).collect()
+            }
             _ => vec![self.clone()],
         }
     }

@@ -16,6 +16,8 @@ fn values_are_those_of_python() {
         ("width // TILE", "12"),
         ("width / TILE", "12.5"),
         ("-7 // 2", "-4"),
+        ("log(8, 2)", "3.0"),
+        ("[k * k for k in range(9)][TILE] + sum(k + TILE for k in [1, 2])", "83"),
         ("7 // -2", "-4"),
         ("-7 % 3", "2"),
         ("7 % -3", "-2"),

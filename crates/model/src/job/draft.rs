@@ -188,7 +188,9 @@ impl JobDraft {
             let items = text.split(',').map(|item| Node::from_flag(item, &place));
             Node::list_of(items.collect::<Result<Vec<_>>>()?, &place)
         };
-        self.root.put(&["params", name], values);
+        if !self.put_port_param(name, &values) || self.root.section("params")?.contains_key(name) {
+            self.root.put(&["params", name], values);
+        }
         Ok(self)
     }
 
@@ -201,10 +203,12 @@ impl JobDraft {
     fn assign(mut self, name: &str, text: &str, place: Place) -> Result<Self> {
         const SECTIONS: [&str; 3] = ["params", "sizes", "args"];
         let value = Node::from_flag(text, &place)?;
+        let is_ported = self.put_port_param(name, &Node::list_of([value.clone()], &place));
         let holds_name = |section: &&str| self.root.get(section).is_some_and(|node| node.get(name).is_some());
         match SECTIONS.into_iter().find(holds_name) {
             Some("params") => self.root.put(&["params", name], Node::list_of([value], &place)),
             Some(section) => self.root.put(&[section, name], value),
+            None if is_ported => {}
             None if self.short_form => self.root.put(&["sizes", name], value),
             None => {
                 let tables = SECTIONS.iter().filter_map(|section| self.root.get(section)?.table().ok());

@@ -178,14 +178,13 @@ impl Job {
         JobDraft::clone(&self.draft).vary(name, &size.to_string())?.validate()
     }
 
-    /// The settings that loosen or tighten the check.
-    pub fn tolerances(&self) -> String {
-        let of = |(name, node): (&String, &node::Node)| {
-            ["check", "rtol", "atol"].map(|key| Some(format!("{name}.{key}={}", node.get(key)?.to_json())))
+    /// For each argument that the job names, the settings that loosen or tighten its check.
+    pub fn tolerances(&self) -> IndexMap<String, String> {
+        let of = |node: &node::Node| -> String {
+            let setting = |key: &&str| Some(format!("{key}={};", node.get(key)?.to_json()));
+            ["check", "rtol", "atol"].iter().filter_map(setting).collect()
         };
-        let mut settings: Vec<String> = self.args.iter().flat_map(of).flatten().collect();
-        settings.sort();
-        settings.join(" ")
+        self.args.iter().map(|(name, node)| (name.clone(), of(node))).collect()
     }
 
     /// Every file that the job reads, for any back end.

@@ -176,6 +176,20 @@ impl Node {
         self.items().iter().map(|item| item.expr(scope)).collect()
     }
 
+    /// Also where one expression gives the list, as a flag's `[width, width]` does.
+    pub fn listed_exprs(&self, scope: &Scope) -> Result<Vec<Expr>> {
+        Ok(self.exprs(scope)?.iter().flat_map(Expr::items).collect())
+    }
+
+    /// Whether any text in it has this word.
+    pub fn mentions(&self, word: &str) -> bool {
+        match &self.kind {
+            Kind::Scalar(_) => self.as_text().is_some_and(|text| super::source::has_word(text, word)),
+            Kind::List(items) => items.iter().any(|it| it.mentions(word)),
+            Kind::Table(table) => table.values().any(|it| it.mentions(word)),
+        }
+    }
+
     pub fn mismatch(&self, expected: &str) -> InputError {
         let found = match &self.kind {
             Kind::Scalar(value) => format!("`{}`", excerpt(&value.to_string())),

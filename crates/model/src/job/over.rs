@@ -53,7 +53,9 @@ impl Over {
         };
         match self.names[0].as_str() {
             _ if has("sizes") || has("args") => Swept::Size,
-            _ if has("params") => Swept::Option,
+            _ if has("params") || draft.port_params().iter().any(|it| self.names.contains(&it.1)) => {
+                Swept::Option
+            }
             "local" | "local_x" | "local_y" | "local_z" | "options" => Swept::Option,
             "units" | "compute_units" => Swept::Units,
             "devices" => Swept::Devices,

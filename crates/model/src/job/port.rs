@@ -4,6 +4,30 @@ use super::node::{Kind, Node};
 use super::{Job, JobDraft};
 use crate::device::Backend;
 use crate::error::Result;
+use crate::expr::Scope;
+
+impl JobDraft {
+    /// The other back ends' own parameters, each with its back end's key.
+    pub(super) fn port_params(&self) -> Vec<(&'static str, String)> {
+        let of = |backend: Backend| {
+            let params = self.root.get(backend.name()).and_then(|own| own.section("params").ok());
+            params.into_iter().flatten().map(move |(name, _)| (backend.name(), name))
+        };
+        Backend::ALL.into_iter().flat_map(of).collect()
+    }
+
+    /// Gives a parameter these values in each other back end that has it, and says whether one does.
+    pub(super) fn put_port_param(&mut self, name: &str, values: &Node) -> bool {
+        let holders: Vec<_> = self.port_params().into_iter().filter(|it| it.1 == name).collect();
+        holders.iter().for_each(|(port, _)| self.root.put(&[port, "params", name], values.clone()));
+        !holders.is_empty()
+    }
+
+    /// Whether a condition names a parameter that only another back end has.
+    pub(super) fn is_for_a_port(&self, condition: &Node, scope: &Scope) -> bool {
+        self.port_params().iter().any(|(_, name)| !scope.has(name) && condition.mentions(name))
+    }
+}
 
 impl Job {
     /// Without a `[cuda]` table, CUDA builds the OpenCL source.

@@ -89,12 +89,26 @@ impl Source {
         self.mentions(name) || self.options.contains(name) || self.has_unknown_headers || may_be_pasted()
     }
 
-    /// The first line that holds `word`.
-    pub fn place_of(&self, word: &str) -> Option<Place> {
-        self.all_files().find_map(|file| {
-            let line = file.text.lines().position(|line| has_word(line, word))?;
-            Some(Place::new(file.path.display()).at_line(line + 1))
+    /// The first line that holds `word`, from the kernel's own start where that can be found.
+    pub fn place_in(&self, kernel: &str, word: &str) -> Option<Place> {
+        let mut starts = self.start_of(kernel).into_iter().chain(self.all_files().map(|file| (file, 0)));
+        starts.find_map(|(file, start)| {
+            let line = file.text[start..].lines().position(|line| has_word(line, word))?;
+            Some(Place::new(file.path.display()).at_line(file.text[..start].matches('\n').count() + line + 1))
         })
+    }
+
+    /// As `find`, but within one kernel if that has a match.
+    pub fn find_in(&self, kernel: &str, pattern: &str) -> Vec<String> {
+        let own = self.start_of(kernel).and_then(|(file, start)| {
+            Some(captures(pattern, Regex::new(r"\b(__)?kernel\s").ok()?.split(&file.text[start..]).next()?))
+        });
+        own.filter(|found| !found.is_empty()).unwrap_or_else(|| self.find(pattern))
+    }
+
+    fn start_of(&self, kernel: &str) -> Option<(&SourceFile, usize)> {
+        let head = Regex::new(&format!(r"\bvoid\s+{}\s*\(", regex_lite::escape(kernel))).ok()?;
+        self.all_files().find_map(|file| Some((file, head.find(&file.text)?.start())))
     }
 
     /// The first group of each match of `pattern` in the files and headers.

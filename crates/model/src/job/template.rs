@@ -21,7 +21,7 @@ pub struct Outline<'a> {
 
 pub fn write(outline: &Outline) -> String {
     let (source, kernel) = (&outline.job.source, outline.kernel);
-    let axes = source.find(r"get_(?:global|group|local)_id\s*\(\s*([012])\s*\)");
+    let axes = source.find_in(&kernel.name, r"get_(?:global|group|local)_id\s*\(\s*([012])\s*\)");
     let last_axis = axes.iter().filter_map(|axis| axis.parse::<usize>().ok()).max().unwrap_or(0);
     let sizes = SIZE_NAMES[last_axis];
     let quote = |text: &str| toml::Value::from(text).to_string();
@@ -80,7 +80,7 @@ fn argument(
         }
         ParameterKind::Unsupported => return (None, ", which clpace cannot make"),
         ParameterKind::Value => match layout.map_or(1, |layout| layout.fields.len()) {
-            1 if integers => (format!("\"{}\"", sizes[0]), ""),
+            1 if integers => (format!("\"{}\"", size_for(&parameter.name, sizes)), ""),
             1 => ("1".into(), ""),
             fields => (format!("[{}]", vec!["1"; fields].join(", ")), ", its numbers in order"),
         },
@@ -103,4 +103,12 @@ fn argument(
         }
     };
     (Some(setting), remark)
+}
+
+/// The size that an integer's name suggests, as `ny` and `rows` do the height.
+fn size_for<'a>(name: &str, sizes: &[&'a str]) -> &'a str {
+    let name = name.to_lowercase();
+    let is = |axis: char, words: [&str; 2]| name.ends_with(axis) || words.contains(&name.as_str());
+    let axis = [is('y', ["h", "rows"]), is('z', ["d", "slices"])].iter().position(|it| *it);
+    axis.and_then(|axis| sizes.get(axis + 1)).unwrap_or(&sizes[0])
 }

@@ -49,6 +49,7 @@ pub fn validate(draft: &JobDraft) -> Result<Job> {
         Some(file) => Source::new(vec![file.clone()], &options(root)?, &draft.folder)?,
         None => read_source(root, &options(root)?, draft)?,
     };
+    check_for_stray_keys(root, &source)?;
     let reference =
         root.get("reference").map(|node| read_reference(node, draft, &scope, next_slot)).transpose()?;
 
@@ -73,7 +74,12 @@ pub fn validate(draft: &JobDraft) -> Result<Job> {
         folder: draft.folder.clone(),
         short_form: draft.short_form,
         constraints: root.get("constraints").map_or(Ok(Vec::new()), |node| node.exprs(&launch_scope))?,
-        filters: draft.filters.iter().map(|node| node.expr(&launch_scope)).collect::<Result<_>>()?,
+        filters: draft
+            .filters
+            .iter()
+            .filter(|it| !draft.is_for_a_port(it, &scope))
+            .map(|node| node.expr(&launch_scope))
+            .collect::<Result<_>>()?,
         flops: count("flops")?,
         bytes: count("bytes")?,
         args: root.section("args")?,
@@ -91,6 +97,23 @@ pub fn validate(draft: &JobDraft) -> Result<Job> {
         scope,
         macros,
     })
+}
+
+/// In TOML, a key that is added at the end of a file lands in its last table.
+fn check_for_stray_keys(root: &Node, source: &Source) -> Result<()> {
+    for section in ["sizes", "params", "defines", "args"] {
+        for (key, node) in root.section(section)? {
+            let is_key =
+                ["local", "default_local", "pad", "constraints", "flops", "bytes"].contains(&key.as_str());
+            let is_in_source = || key != "local" && source.may_use(&key);
+            if is_key && root.get(&key).is_none() && !is_in_source() && !root.mentions(&key) {
+                let error =
+                    node.place.error(format!("`{key}` is under `[{section}]`, where nothing uses it"));
+                return Err(error.fix("move it above the first table"));
+            }
+        }
+    }
+    Ok(())
 }
 
 /// What precedes `local_x` in the name of a step's local size.

@@ -16,6 +16,7 @@ use crate::units;
 
 /// A kernel's parameter, with the job's name for it and the job's setting.
 struct Use<'a> {
+    kernel: &'a str,
     parameter: &'a Parameter,
     name: &'a str,
     node: Option<&'a Node>,
@@ -43,7 +44,7 @@ fn uses<'a>(
         }
         let in_order = kernel.parameters.iter().zip(&job.args);
         return Ok(in_order
-            .map(|(parameter, (name, node))| Use { parameter, name, node: Some(node) })
+            .map(|(parameter, (name, node))| Use { kernel: &kernel.name, parameter, name, node: Some(node) })
             .collect());
     }
     // A reference with names of its own takes the arguments by position.
@@ -54,11 +55,13 @@ fn uses<'a>(
     let bind = |(index, parameter): (usize, &'a Parameter)| {
         let name = match (step.renames.get(&parameter.name), like) {
             (Some(node), _) if parameter.kind.is_memory() => node.text()?,
-            (Some(node), _) => return Ok(Use { parameter, name: &parameter.name, node: Some(node) }),
+            (Some(node), _) => {
+                return Ok(Use { kernel: &kernel.name, parameter, name: &parameter.name, node: Some(node) });
+            }
             (None, Some(like)) => like[index].name,
             (None, None) => &parameter.name,
         };
-        Ok(Use { parameter, name, node: job.args.get(name) })
+        Ok(Use { kernel: &kernel.name, parameter, name, node: job.args.get(name) })
     };
     kernel.parameters.iter().enumerate().map(bind).collect()
 }
@@ -163,16 +166,16 @@ impl Binder<'_> {
     fn argument(
         &mut self,
         step: &Step,
-        &Use { parameter, name, node }: &Use,
+        &Use { kernel, parameter, name, node }: &Use,
         scope: &Scope,
     ) -> Result<Binding> {
-        let place = self.job.source.place_of(&parameter.name).unwrap_or(self.job.place.clone());
+        let place = self.job.source.place_in(kernel, &parameter.name).unwrap_or(self.job.place.clone());
         let type_name = &parameter.type_name;
         let layout = Layout::builtin(type_name).or_else(|| self.layouts.get(type_name).cloned());
         let empty = Node::empty_table(&place);
         match (parameter.kind, layout) {
             (kind, layout) if kind.is_memory() => {
-                self.memory(step, name, node, kind, layout).map(Binding::Memory)
+                self.memory(step, kernel, name, node, kind, layout).map(Binding::Memory)
             }
             (ParameterKind::Sampler, _) => values::sampler(node.unwrap_or(&empty)).map(Binding::Sampler),
             (ParameterKind::Local, Some(layout)) => {
@@ -216,6 +219,7 @@ impl Binder<'_> {
     fn memory(
         &mut self,
         step: &Step,
+        kernel: &str,
         name: &str,
         node: Option<&Node>,
         kind: ParameterKind,
@@ -228,7 +232,8 @@ impl Binder<'_> {
         let writable =
             self.uses.iter().flatten().any(|it| it.name == name && it.parameter.kind.is_writable());
         let (job, device, settings) = (self.job, self.device, &self.settings);
-        let request = Request { name, node, kind, layout, writable, global: &global, job, device, settings };
+        let request =
+            Request { name, kernel, node, kind, layout, writable, global: &global, job, device, settings };
         self.memories.push(memory::read(request)?);
         Ok(self.memories.len() - 1)
     }

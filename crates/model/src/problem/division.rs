@@ -111,6 +111,9 @@ size_t clpace_group(uint d) {{ return get_group_id(d) + get_global_offset(d) / g
 #undef get_global_size\n#define get_global_size(d) clpace_size(d)
 #undef get_group_id\n#define get_group_id(d) clpace_group(d)
 #undef get_num_groups\n#define get_num_groups(d) (clpace_size(d) / get_local_size(d))
+#undef get_global_linear_id
+#define get_global_linear_id() \
+((get_global_id(2) * clpace_size(1) + get_global_id(1)) * clpace_size(0) + get_global_id(0))
 #undef get_global_offset\n#define get_global_offset(d) ((size_t)0)\n",
             size(0),
             size(1),
@@ -129,7 +132,7 @@ fn stride(memory: &Memory, role: Role, items: u64, group: u64) -> Result<Option<
         (Stride::Whole, _) => Err(refuse("is written or has a halo, so it must be divided").fix("remove `split = false`")),
         (Stride::Given(stride), _) => Ok(Some(stride.saturating_mul(group))),
         _ if memory.len.is_multiple_of(items) => Ok(Some(memory.len / items * group)),
-_ if memory.len.is_multiple_of(items.div_ceil(group)) && items > group => Ok(Some(memory.len / items.div_ceil(group))),
+        _ if memory.len.is_multiple_of(items.div_ceil(group)) && items > group => Ok(Some(memory.len / items.div_ceil(group))),
         _ => Err(refuse(&format!("has {} elements, which do not divide among {items} work-items", memory.len))
             .fix("give its elements for each work-item along the axis, as in `split = \"width\"`; an output that all share cannot be split")),
     }

@@ -1,9 +1,9 @@
 //! The format of an image argument, which a signature does not give.
 
+use super::memory::Request;
 use crate::error::Result;
-use crate::expr::Scope;
 use crate::job::node::Node;
-use crate::job::source::Source;
+
 use crate::kernel::ImageFormat;
 use crate::types::Class::{Float, Signed, Unsigned};
 use crate::types::Scalar;
@@ -28,18 +28,19 @@ const FORMATS: [(&str, (Scalar, bool)); 12] = [
 const BY_ACCESSOR: [(&str, &str); 4] = [("f", "float"), ("h", "half"), ("ui", "uint8"), ("i", "int8")];
 
 /// The format, with an empty shape.
-pub fn format(
-    name: &str,
-    node: &Node,
-    writable: bool,
-    source: &Source,
-    scope: &Scope,
-) -> Result<ImageFormat> {
+pub fn format(request: &Request, node: &Node, dimensions: usize) -> Result<ImageFormat> {
     let (scalar, normalized) = match node.get("format") {
         Some(format) => format.choice(&FORMATS)?,
-        None => Node::scalar(guess(name, node, writable, source)?, &node.place).choice(&FORMATS)?,
+        None => Node::scalar(guess(request, node)?, &node.place).choice(&FORMATS)?,
     };
-    let channels = node.get("channels").map_or(Ok(4), |it| it.expr(scope)?.count(&[]))?;
+    let array =
+        node.get("file").or(node.get("expect")).and_then(|it| request.job.data_file(it).ok()?.npy_shape());
+    let channels = match (node.get("channels"), array) {
+        (Some(given), _) => given.expr(&request.job.scope)?.count(&[])?,
+        (None, Some(shape)) if shape.len() == dimensions => 1,
+        (None, Some(shape)) if shape.len() == dimensions + 1 => shape[dimensions],
+        _ => 4,
+    };
     if ![1, 2, 4].contains(&channels) {
         return Err(node.place.error(format!("an image has 1, 2 or 4 channels, not {channels}")));
     }
@@ -47,11 +48,11 @@ pub fn format(
 }
 
 /// Reading an image through the wrong accessor is undefined, so in doubt this asks.
-fn guess(name: &str, node: &Node, writable: bool, source: &Source) -> Result<&'static str> {
-    let verb = if writable { "write" } else { "read" };
-    let mut suffixes = source.find(&format!(r"\b{verb}_image(f|h|ui|i)\s*\(\s*{name}\b"));
+fn guess(&Request { name, kernel, writable, job, .. }: &Request, node: &Node) -> Result<&'static str> {
+    let call = format!(r"\b{}_image(f|h|ui|i)", if writable { "write" } else { "read" });
+    let mut suffixes = job.source.find_in(kernel, &format!(r"{call}\s*\(\s*{name}\b"));
     if suffixes.is_empty() {
-        suffixes = source.find(&format!(r"\b{verb}_image(f|h|ui|i)\b"));
+        suffixes = job.source.find(&format!(r"{call}\b"));
     }
     let mut formats = BY_ACCESSOR.iter().filter(|(suffix, _)| suffixes.iter().any(|found| found == suffix));
     match (formats.next(), formats.next()) {

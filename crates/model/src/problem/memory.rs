@@ -49,6 +49,8 @@ impl Memory {
 /// What is known of a memory before its settings are read.
 pub struct Request<'a> {
     pub name: &'a str,
+    /// The first kernel that takes it.
+    pub kernel: &'a str,
     /// `None` where the job leaves the argument out.
     pub node: Option<&'a Node>,
     pub kind: ParameterKind,
@@ -66,7 +68,7 @@ pub fn read(request: Request) -> Result<Memory> {
     let Request { name, job, writable, .. } = request;
     let node = table(&request)?;
     let mut image = match request.kind {
-        ParameterKind::Image { .. } => Some(image::format(name, &node, writable, &job.source, &job.scope)?),
+        ParameterKind::Image { dimensions, .. } => Some(image::format(&request, &node, dimensions)?),
         _ => None,
     };
     let layout = (request.layout.clone().or(image.as_ref().map(|it| Layout::vector(it.scalar, it.channels))))
@@ -85,9 +87,11 @@ pub fn read(request: Request) -> Result<Memory> {
         }
         _ => file("expect")?.map(Fill::File),
     };
-    let (len, shape, len_is_guessed) =
+    let (len, mut shape, len_is_guessed) =
         size(&request, &node, &layout, input.iter().chain(expect.iter().filter_map(Fill::file)))?;
     if let (Some(image), ParameterKind::Image { dimensions, .. }) = (&mut image, request.kind) {
+        // An array's own axis for a single channel.
+        shape.iter_mut().filter(|it| it.len() > dimensions && it[0] == 1).for_each(|it| _ = it.remove(0));
         image.shape = shape.clone().filter(|shape| shape.len() == dimensions).ok_or_else(|| {
             node.place.error(format!("the {dimensions}-D image `{name}` needs a shape")).fix(format!(
                 "give its {dimensions} sizes, width first, as in `--arg '{name}.shape=[64, 64]'`"
@@ -134,7 +138,7 @@ fn table(request: &Request) -> Result<Node> {
     let name = request.name;
     let Some(node) = request.node else {
         return Ok(Node::empty_table(
-            &request.job.source.place_of(name).unwrap_or(request.job.place.clone()),
+            &request.job.source.place_in(request.kernel, name).unwrap_or(request.job.place.clone()),
         ));
     };
     let mut table = Node::empty_table(&node.place);
@@ -164,8 +168,9 @@ fn size<'a>(
         settings.iter().try_fold(0, |largest: u64, values| Ok(largest.max(expr.count(values)?)))
     };
     let product = |sizes: &[u64]| sizes.iter().fold(1, |all: u64, &size| all.saturating_mul(size));
-    let sizes =
-        |node: &Node| node.exprs(&request.job.scope)?.iter().map(largest).collect::<Result<Vec<u64>>>();
+    let sizes = |node: &Node| {
+        node.listed_exprs(&request.job.scope)?.iter().map(largest).collect::<Result<Vec<u64>>>()
+    };
     let mut shape = node.get("shape").map(sizes).transpose()?;
     let mut len = node.get("len").map(|len| largest(&len.expr(&request.job.scope)?)).transpose()?;
     if let Some(elements) = shape.as_deref().map(product).filter(|&it| *len.get_or_insert(it) != it) {
@@ -242,7 +247,7 @@ fn ranged(range: &Node, layout: &Layout, scalar: Scalar, scope: &Scope) -> Resul
     let unfit = || {
         range.place.error(format!("a range is `[low, high]`: two `{}` with low below high", scalar.name()))
     };
-    let bounds = range.exprs(scope)?.iter().map(|it| it.eval(&[])).collect::<Result<Vec<_>>>()?;
+    let bounds = range.listed_exprs(scope)?.iter().map(|it| it.eval(&[])).collect::<Result<Vec<_>>>()?;
     let [low, high] = &bounds[..] else { return Err(unfit()) };
     let fits = |value: Value| layout.encode(scalar, &value).is_ok();
     match (low.as_f64().zip(high.as_f64()), low.as_whole().zip(high.as_whole())) {
@@ -306,8 +311,9 @@ fn slicing(node: &Node, scope: &Scope) -> Result<Slicing> {
         Some((split, Err(_))) => Stride::Given(split.expr(scope)?.count(&[])?),
     };
     let elements = |it: &Expr| if it.is_true(&[])? { it.count(&[]) } else { Ok(0) };
-    let halo =
-        node.get("halo").map_or(Ok(vec![0]), |halo| halo.exprs(scope)?.iter().map(elements).collect())?;
+    let halo = node
+        .get("halo")
+        .map_or(Ok(vec![0]), |halo| halo.listed_exprs(scope)?.iter().map(elements).collect())?;
     match halo[..] {
         [both] => Ok(Slicing { stride, halo: [both; 2] }),
         [before, after] => Ok(Slicing { stride, halo: [before, after] }),

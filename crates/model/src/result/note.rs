@@ -31,6 +31,7 @@ pub enum NoteKind {
     Unlike,
     UnusedParameter,
     WeakCheck,
+    PartlyWritten,
 }
 
 impl NoteKind {

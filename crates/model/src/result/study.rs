@@ -104,6 +104,7 @@ impl CompareResult {
             Interval { low: sampled.low / (1.0 + drift), high: sampled.high * (1.0 + drift), ..sampled };
         let verdict = match Verdict::of(sampled, drift) {
             Verdict::Faster | Verdict::Slower if (ratio.low..=ratio.high).contains(&1.0) => Verdict::Unclear,
+            Verdict::Same if drift > verdict::most_drift_for_same(&new.device) => Verdict::Unclear,
             verdict => verdict,
         };
         Self {
@@ -116,6 +117,17 @@ impl CompareResult {
             old,
             new,
         }
+    }
+
+    /// Makes a slowdown of more than `allowed` a failure.
+    #[must_use]
+    pub fn gated(mut self, allowed: Option<f64>) -> Self {
+        let message = format!(
+            "a slowdown under {:.0}% cannot be seen here, whatever the limit",
+            100.0 * self.resolution
+        );
+        self.notes.extend(allowed.filter(|it| *it < self.resolution).map(|_| NoteKind::Noisy.says(message)));
+        Self { fail_if_slower: allowed, ..self }
     }
 
     pub fn is_regression(&self) -> bool {
