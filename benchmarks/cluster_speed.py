@@ -9,7 +9,7 @@ from typing import Any
 import clpace
 from clpace import _native
 from clpace._calls import encoded
-from clpace._job import Files
+from clpace._job import spec
 from local_cluster import local_cluster
 
 TRIALS, SLEEP = 160, 0.25
@@ -35,7 +35,7 @@ class Sleeper:
 
 
 def node() -> _native.Node:
-    return _native.Node(encoded(Files("").spec(JOB)), "{}")
+    return _native.Node(encoded(spec(JOB)[0]), [], "{}")
 
 
 with tempfile.TemporaryDirectory() as home:

@@ -60,7 +60,8 @@ def spec(job: JobLike) -> tuple[Any, Arrays]:
         raise InputError(f"`expect` has {len(job.expect)} items for {len(given)} arguments")
     answers = job.expect if isinstance(job.expect, Mapping) else dict(zip(given, job.expect, strict=False))
     args = {name: {"file": it} if _is_array(it) else it for name, it in given.items()}
-    inputs, expected = {}, {name: it for name, it in answers.items() if it is not None}
+    inputs: dict[str, Any] = {}
+    expected = {name: it for name, it in answers.items() if it is not None}
     for name, keys in args.items():
         if isinstance(keys, Mapping):
             inputs |= {name: keys["file"]} if _is_array(keys.get("file")) else {}

@@ -81,7 +81,8 @@ def test_a_pick_is_remembered_by_its_arrays_contents():
 
 def test_records_and_read_only_arrays_are_taken_and_objects_are_named():
     source = """typedef struct { char tag; float value; } Item;
-    kernel void get(global const Item *items, global float *y) { y[get_global_id(0)] = items[get_global_id(0)].value; }"""
+    kernel void get(global const Item *items, global float *y) {
+        y[get_global_id(0)] = items[get_global_id(0)].value; }"""
     items = np.zeros(256, np.dtype([("tag", "i1"), ("value", "f4")], align=True))
     items["value"], items.flags.writeable = X, False
     assert not clpace.bench(clpace.Job(source, 256, {"items": items}, {"y": X}), time=0.1).wrong

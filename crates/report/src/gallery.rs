@@ -1,6 +1,7 @@
 //! The gallery's tables, and portability.
 
 use clpace_model::device::Backend;
+use clpace_model::device::DeviceInfo;
 use clpace_model::result::{GalleryResult, GalleryRow, Portability, PortableConfiguration};
 use clpace_model::units::{self, nanoseconds, significant};
 
@@ -64,7 +65,11 @@ pub fn workloads(result: &GalleryResult) -> impl Iterator<Item = (String, Vec<&G
     })
 }
 
-pub const LEGEND: &str = "Speed-ups are of the kernel / with transfers. A row with * ran a smaller problem, and its time is scaled up by the work.";
+pub fn legend(result: &GalleryResult) -> String {
+    let scaled = " A row with * ran a smaller problem, and its time is scaled up by the work.";
+    let has_star = result.results.iter().any(|row| row.work_factor > 1.0);
+    format!("Speed-ups are of the kernel / with transfers.{}", if has_star { scaled } else { "" })
+}
 
 pub fn remarks(result: &GalleryResult) -> impl Iterator<Item = String> {
     let failed = result.results.iter().filter_map(|row| {
@@ -82,9 +87,10 @@ pub fn render(result: &GalleryResult) -> String {
     };
     let remarks: String = remarks(result).map(|remark| remark + "\n").collect();
     format!(
-        "On {}\n\n{}{LEGEND}\n{remarks}",
+        "On {}\n\n{}{}\n{remarks}",
         result.device.name,
-        workloads(result).map(table).collect::<String>()
+        workloads(result).map(table).collect::<String>(),
+        legend(result)
     )
 }
 
@@ -114,9 +120,18 @@ pub fn portability_rows(result: &Portability) -> Vec<Vec<String>> {
         let cells = it.times_ns.iter().zip(&it.efficiencies).enumerate().map(cell);
         [it.configuration.to_string(), format!("{:.0}%", 100.0 * it.score)].into_iter().chain(cells).collect()
     };
+    let heading = |(nth, it): (usize, &DeviceInfo)| match result
+        .devices
+        .iter()
+        .filter(|other| other.name == it.name)
+        .count()
+    {
+        1 => it.name.clone(),
+        _ => format!("{} (number {}, {} units)", it.name, nth + 1, it.compute_units),
+    };
     let header = ["configuration".into(), "score".into()]
         .into_iter()
-        .chain(result.devices.iter().map(|it| it.name.clone()))
+        .chain(result.devices.iter().enumerate().map(heading))
         .collect();
     [header].into_iter().chain(result.configurations.iter().map(row)).collect()
 }

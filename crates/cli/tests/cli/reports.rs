@@ -92,7 +92,7 @@ fn every_commands_result_makes_a_page_that_a_browser_opens_cleanly() {
 #[test]
 fn a_result_that_is_cut_short_or_newer_is_named_and_nothing_is_lost() {
     let sandbox = Sandbox::new("");
-    let mut result = sandbox.json("devices --out new.json");
+    let mut result = sandbox.json("devices --out good.json");
     sandbox.write("page.html", "the old page");
     sandbox.write("cut.json", &sandbox.read("good.json")[..200]);
     result["format_version"] = json!(99);
@@ -100,6 +100,6 @@ fn a_result_that_is_cut_short_or_newer_is_named_and_nothing_is_lost() {
     sandbox.run("report good.json cut.json --out page.html").fails(2, &["cut.json", "cut short"]);
     sandbox.run("compare good.json new.json").fails(2, &["no single kernel time"]);
     sandbox.run("report new.json --out page.html").fails(2, &["new.json", "newer clpace", "99"]);
-    sandbox.run("report good.json --out good.json").fails(2, &["a result's place"]);
+    sandbox.run("report good.json --out new.json").fails(2, &["a result's place"]);
     assert_eq!(sandbox.read("page.html"), "the old page");
 }

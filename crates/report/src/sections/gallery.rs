@@ -5,12 +5,13 @@ use clpace_model::units::significant;
 
 use super::{Section, subject};
 use crate::chart::{Chart, Figure, exact};
-use crate::gallery::{self, HEADER, LEGEND, label};
+use crate::gallery::{self, HEADER, label};
 use crate::table::Table;
 
 pub fn sections(result: &GalleryResult) -> Vec<Section> {
     let method = format!(
-        "Each implementation was tuned briefly, checked against a reference kernel, and timed. {LEGEND}"
+        "Each implementation was tuned briefly, checked against a reference kernel, and timed. {}",
+        gallery::legend(result)
     );
     let section = |(heading, rows): (String, Vec<&GalleryRow>)| {
         let ranked = || rows.iter().filter_map(|row| Some((*row, row.speedup?)));
