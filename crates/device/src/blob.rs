@@ -48,7 +48,9 @@ impl DerefMut for Blob {
 
 impl BlobPath {
     pub(crate) fn open(&self) -> io::Result<MmapMut> {
-        map(&File::options().read(true).write(true).open(&self.path)?)
+        let mut bytes = map(&File::options().read(true).write(true).open(&self.path)?)?;
+        clpace_model::bulk::map_pages(&mut bytes);
+        Ok(bytes)
     }
 }
 

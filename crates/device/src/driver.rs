@@ -7,7 +7,6 @@ use clpace_model::check::Pattern;
 use clpace_model::kernel::{Argument, KernelInfo, Launch, Parameter};
 use clpace_model::result::TransferRates;
 use clpace_model::timer::Stamps;
-use xxhash_rust::xxh3::xxh3_64;
 
 use crate::protocol::{Failure, MemorySetup, Result};
 
@@ -41,10 +40,7 @@ pub trait Driver {
         Ok(())
     }
 
-    fn digests(&self, buffer: &Self::Buffer, ranges: Ranges) -> Result<[u64; 3]> {
-        let mut bytes = vec![0; ranges[2].end];
-        self.read(buffer, 0, &mut bytes).map(|()| hash(&bytes, ranges))
-    }
+    fn digests(&self, buffer: &Self::Buffer, ranges: Ranges) -> Result<[u64; 3]>;
 
     fn evict_caches(&self) -> Result<()> {
         Err(Failure::Refused("only the OpenCL back end has a cold cache".into()))
@@ -77,10 +73,6 @@ pub trait Driver {
     fn finish(&self) -> Result<()>;
     /// Of a finished launch. Fails where the launch did.
     fn stamps(&self, event: &Self::Event) -> Result<Stamps>;
-}
-
-pub fn hash(bytes: &[u8], ranges: Ranges) -> [u64; 3] {
-    ranges.map(|range| xxh3_64(&bytes[range]))
 }
 
 pub fn missing(name: &str) -> Failure {

@@ -7,6 +7,7 @@ mod blob;
 mod cancel;
 #[allow(unsafe_code)]
 mod cuda;
+mod digest;
 mod discover;
 mod driver;
 #[allow(unsafe_code)]

@@ -1,5 +1,6 @@
 //! A kernel's buffer or image, between guards, with the means to put it back as it started.
 
+use clpace_model::bulk;
 use clpace_model::check::Pattern;
 use clpace_model::result::Role;
 
@@ -141,7 +142,8 @@ impl<D: Driver> Memory<D> {
     pub fn send_input(&mut self, driver: &D) -> Result<()> {
         let (Start::Data(blob), false) = (&self.setup.start, D::IS_HOST) else { return Ok(()) };
         if self.host_input.is_empty() {
-            self.host_input = blob.open()?.to_vec();
+            self.host_input = vec![0; self.setup.bytes];
+            bulk::copy(&blob.open()?, &mut self.host_input);
         }
         driver.write(&self.whole, self.setup.guard_bytes, &self.host_input)?;
         self.synchronise(driver, true)
@@ -152,7 +154,10 @@ impl<D: Driver> Memory<D> {
             return Ok(());
         }
         let mut host = std::mem::take(&mut self.host_output);
-        host.resize(self.setup.bytes, 1);
+        if host.is_empty() {
+            host = vec![0; self.setup.bytes];
+            bulk::allocate_pages(&mut host);
+        }
         self.download(driver, 0, &mut host).map(|()| self.host_output = host)
     }
 

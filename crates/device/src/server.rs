@@ -45,7 +45,7 @@ fn answer(request: Request, open: &mut Option<Answerer>) -> Result<Json> {
             std::env::set_current_dir(folder)?;
             *open = Some(match info.backend {
                 Backend::OpenCl => answerer(OpenCl::open(position, part)?),
-                Backend::OpenMp => answerer(OpenMp::new(info.compute_units)?),
+                Backend::OpenMp => answerer(OpenMp::new(info.compute_units)),
                 Backend::Cuda => answerer(Cuda::open(&info)?),
             });
             json(())

@@ -1,5 +1,6 @@
 //! Jobs, expressions, spaces, search, statistics and results. Nothing here touches a driver or a terminal.
 
+pub mod bulk;
 pub mod catalog;
 pub mod check;
 pub mod data;

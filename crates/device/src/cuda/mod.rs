@@ -1,6 +1,7 @@
 //! CUDA as a back end, loaded at run time. Everything goes on the default stream.
 
 mod compile;
+mod digests;
 
 use std::ffi::{CString, c_void};
 use std::ops::Range;
@@ -13,7 +14,8 @@ use clpace_model::timer::Stamps;
 use cudarc::driver::result::{self as cu, DriverError};
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute};
 
-use crate::driver::{self, Driver};
+use crate::digest::{self, SMALL_BYTES};
+use crate::driver::{self, Driver, Ranges};
 use crate::protocol::{Failure, MemorySetup, Result};
 
 /// CUDA has no choice of its own for an open local size, so this stands in for OpenCL's.
@@ -40,6 +42,7 @@ impl<T: Copy> Drop for Owned<T> {
 pub struct Cuda {
     capability: [i32; 2],
     epoch: Instant,
+    digester: std::cell::OnceCell<Result<digests::Digester>>,
 }
 
 pub struct Ready {
@@ -85,7 +88,11 @@ impl Cuda {
             Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
             Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
         ];
-        Ok(Self { capability: names.map(|name| attribute(device, name)), epoch: Instant::now() })
+        Ok(Self {
+            capability: names.map(|name| attribute(device, name)),
+            epoch: Instant::now(),
+            digester: Default::default(),
+        })
     }
 }
 
@@ -126,6 +133,15 @@ impl Driver for Cuda {
         // SAFETY: Both ranges are within their buffers, on the device.
         unsafe { cu::memcpy_dtod_sync(to.0.0 + to.1 as u64, from.0.0 + from.1 as u64, bytes) }
             .map_err(refused)
+    }
+
+    fn digests(&self, buffer: &Self::Buffer, ranges: Ranges) -> Result<[u64; 3]> {
+        if ranges[2].end <= SMALL_BYTES {
+            let mut bytes = vec![0; ranges[2].end];
+            return self.read(buffer, 0, &mut bytes).map(|()| digest::on_host(&bytes, ranges));
+        }
+        let digester = self.digester.get_or_init(|| digests::Digester::new(self));
+        digester.as_ref().map_err(Clone::clone)?.digests(self, buffer.0, ranges)
     }
 
     fn build(

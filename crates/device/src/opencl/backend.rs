@@ -6,6 +6,7 @@ use std::ops::Range;
 use std::rc::Rc;
 use std::time::Duration;
 
+use clpace_model::bulk;
 use clpace_model::check::Pattern;
 use clpace_model::kernel::{Argument, KernelInfo, Launch, Sampler};
 use clpace_model::result::TransferRates;
@@ -54,7 +55,16 @@ impl Driver for OpenCl {
     type Event = Event;
 
     fn buffer(&self, bytes: usize) -> Result<Handle> {
-        self.queue.buffer(bytes)
+        let buffer = self.queue.buffer(bytes)?;
+        if self.queue.info.is_cpu() && bytes > bulk::PIECE_BYTES {
+            self.queue.map(
+                &buffer,
+                bytes,
+                cl3::memory::CL_MAP_WRITE_INVALIDATE_REGION,
+                bulk::allocate_pages,
+            )?;
+        }
+        Ok(buffer)
     }
 
     fn view(&self, whole: &Handle, setup: &MemorySetup) -> Result<Handle> {

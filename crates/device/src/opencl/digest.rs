@@ -1,24 +1,16 @@
 //! Digests of buffers, taken where the data lies, and emptying the caches.
-//!
-//! Most configurations give the same bits as one that was already compared, and a digest shows that
-//! without a download.
 
 use std::cell::OnceCell;
 
 use clpace_model::check::Pattern;
-use xxhash_rust::xxh3::xxh3_64;
 
 use super::handle::Handle;
 use super::program::{Kernel, Program};
 use super::queue::Queue;
-use crate::driver::{self, Ranges};
+use crate::digest::{self, SMALL_BYTES, SUMS_BYTES};
+use crate::driver::Ranges;
 use crate::protocol::Result;
 
-/// Words that the work-items of one range add into. Several, to spread the atomics.
-const SUMS: usize = 256;
-const WORK_ITEMS: usize = 1 << 17;
-/// Hashing this much on the host costs less than building a kernel would.
-const SMALL_BYTES: usize = 1 << 20;
 /// NVIDIA reports only its first-level caches, so a GPU's largest cache is assumed.
 const LEAST_EVICTED_BYTES: usize = 256 << 20;
 
@@ -44,18 +36,18 @@ fn cached<T>(cell: &OnceCell<T>, make: impl FnOnce() -> Result<T>) -> Result<&T>
 impl Helpers {
     fn kernels(&self, queue: &Queue) -> Result<&Kernels> {
         cached(&self.kernels, || {
-            let program = Program::build(queue, include_str!("helpers.cl"), &format!("-DSUMS={SUMS}"))?;
+            let program = Program::build(queue, digest::SOURCE, &digest::build_options())?;
             Ok(Kernels {
                 digest: program.kernel("digest")?,
                 evict: program.kernel("evict")?,
-                sums: queue.buffer(3 * 4 * SUMS)?,
+                sums: queue.buffer(SUMS_BYTES)?,
             })
         })
     }
 
     pub fn digests(&self, queue: &Queue, buffer: &Handle, ranges: Ranges) -> Result<[u64; 3]> {
         let end = ranges[2].end;
-        let hash = |bytes: &[u8]| driver::hash(bytes, ranges.clone());
+        let hash = |bytes: &[u8]| digest::on_host(bytes, ranges.clone());
         if queue.info.is_cpu() {
             queue.map(buffer, end, cl3::memory::CL_MAP_READ, |bytes| hash(bytes))
         } else if end <= SMALL_BYTES {
@@ -67,19 +59,17 @@ impl Helpers {
     }
 
     fn digests_on_device(&self, queue: &Queue, buffer: &Handle, ranges: Ranges) -> Result<[u64; 3]> {
-        let Kernels { digest, sums, .. } = self.kernels(queue)?;
-        let mut bytes = [[0; 4 * SUMS]; 3];
-        queue.fill(sums, 0..size_of_val(&bytes), Pattern(0))?;
-        digest.set_object(0, buffer)?;
-        digest.set_object(3, sums)?;
-        for (slot, range) in (0u32..).zip(ranges) {
-            digest.set_bytes(1, &(range.start as u64).to_ne_bytes())?;
-            digest.set_bytes(2, &(range.end as u64).to_ne_bytes())?;
-            digest.set_bytes(4, &slot.to_ne_bytes())?;
-            queue.launch(&digest.0, &[(range.len() / 256).next_power_of_two().min(WORK_ITEMS)], &[], &[])?;
-        }
-        queue.read(sums, 0, bytes.as_flattened_mut())?;
-        Ok(bytes.map(|sums| xxh3_64(&sums)))
+        let Kernels { digest: kernel, sums, .. } = self.kernels(queue)?;
+        queue.fill(sums, 0..SUMS_BYTES, Pattern(0))?;
+        kernel.set_object(0, buffer)?;
+        kernel.set_object(3, sums)?;
+        let launch = |range: std::ops::Range<u64>, slot: u32, items| {
+            kernel.set_bytes(1, &range.start.to_ne_bytes())?;
+            kernel.set_bytes(2, &range.end.to_ne_bytes())?;
+            kernel.set_bytes(4, &slot.to_ne_bytes())?;
+            queue.launch(&kernel.0, &[items], &[], &[]).map(drop)
+        };
+        digest::on_device(ranges, launch, |bytes| queue.read(sums, 0, bytes))
     }
 
     pub fn evict_caches(&self, queue: &Queue) -> Result<()> {

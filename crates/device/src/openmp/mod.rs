@@ -7,6 +7,7 @@ use std::ops::Range;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
+use clpace_model::bulk;
 use clpace_model::check::Pattern;
 use clpace_model::device::{Backend, DeviceInfo, DeviceType};
 use clpace_model::kernel::{KernelInfo, Launch, Parameter, ParameterKind};
@@ -34,15 +35,13 @@ type Entry = unsafe extern "C" fn(arguments: *const *const c_void, threads: i32,
 pub struct OpenMp {
     threads: u64,
     epoch: Instant,
-    /// Starts the compiler, which would otherwise inherit the one core that OpenMP binds the main thread to.
-    unbound: rayon::ThreadPool,
 }
 
 impl OpenMp {
-    pub fn new(threads: u64) -> Result<Self> {
-        let unbound =
-            rayon::ThreadPoolBuilder::new().num_threads(1).build().map_err(std::io::Error::other)?;
-        Ok(Self { threads, epoch: Instant::now(), unbound })
+    pub fn new(threads: u64) -> Self {
+        // Starts our own threads now: later, they would inherit the one core that OpenMP binds this thread to.
+        rayon::current_num_threads();
+        Self { threads, epoch: Instant::now() }
     }
 }
 
@@ -136,26 +135,30 @@ impl Driver for OpenMp {
     }
 
     fn fill(&self, buffer: &Self::Buffer, range: Range<usize>, pattern: Pattern) -> Result<()> {
-        buffer.borrow_mut()[range].as_chunks_mut().0.fill(pattern.0.to_le_bytes());
+        bulk::in_pieces(&mut buffer.borrow_mut()[range], |_, it| {
+            it.as_chunks_mut().0.fill(pattern.0.to_le_bytes())
+        });
         Ok(())
     }
 
     fn write(&self, buffer: &Self::Buffer, offset: usize, data: &[u8]) -> Result<()> {
-        buffer.borrow_mut()[offset..][..data.len()].copy_from_slice(data);
+        bulk::copy(data, &mut buffer.borrow_mut()[offset..][..data.len()]);
         Ok(())
     }
 
     fn read(&self, buffer: &Self::Buffer, offset: usize, data: &mut [u8]) -> Result<()> {
-        data.copy_from_slice(&buffer.borrow()[offset..][..data.len()]);
+        bulk::copy(&buffer.borrow()[offset..], data);
         Ok(())
     }
 
     fn copy(&self, from: (&Self::Buffer, usize), to: (&Self::Buffer, usize), bytes: usize) -> Result<()> {
-        self.write(to.0, to.1, &from.0.borrow()[from.1..][..bytes])
+        // On this thread alone, since others would still be spinning when the timed launch starts.
+        to.0.borrow_mut()[to.1..][..bytes].copy_from_slice(&from.0.borrow()[from.1..][..bytes]);
+        Ok(())
     }
 
     fn digests(&self, buffer: &Self::Buffer, ranges: Ranges) -> Result<[u64; 3]> {
-        Ok(driver::hash(&buffer.borrow(), ranges))
+        Ok(crate::digest::on_host(&buffer.borrow(), ranges))
     }
 
     fn build(
@@ -172,7 +175,8 @@ impl Driver for OpenMp {
             .args(["-x", "c", "-", "-x", "none"]);
         cc.args(driver::common_options(options)).arg("-lm").arg("-o").arg(&library);
         cc.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped());
-        let mut child = self.unbound.install(|| cc.spawn())?;
+        // From a thread that OpenMP has not bound to one core.
+        let mut child = rayon::scope(|_| cc.spawn())?;
         let is_opencl = source.contains("\n__kernel");
         let header = if is_opencl { include_str!("opencl.h") } else { "" };
         let entries: String = signature.iter().map(|kernel| entry(kernel, is_opencl)).collect();

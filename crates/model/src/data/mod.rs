@@ -13,14 +13,13 @@ use std::path::PathBuf;
 
 use rayon::prelude::*;
 
+use crate::bulk::{self, PIECE_BYTES};
 use crate::error::{InputError, Place, Result};
 use crate::files::{self, unreadable};
 use crate::types::{Layout, Scalar};
 pub use fill::{FieldFill, Fill};
 pub use held::{Borrower, HeldArray};
 
-/// What one thread copies at a time. Most of a copy's time is page faults, which threads take side by side.
-const PIECE_BYTES: usize = 4 << 20;
 /// Elements that one thread converts at a time.
 const BLOCK: usize = 1 << 14;
 
@@ -94,11 +93,7 @@ impl DataFile {
                 file.seek(start).and_then(|_| file.read_exact(piece)).map_err(|cause| cut_short(&cause))
             });
         };
-        let copied = held.with_bytes(|bytes| {
-            let pieces = bytes.get(..out.len())?.par_chunks(PIECE_BYTES);
-            out.par_chunks_mut(PIECE_BYTES).zip(pieces).for_each(|(to, from)| to.copy_from_slice(from));
-            Some(())
-        });
+        let copied = held.with_bytes(|bytes| bytes.get(..out.len()).map(|bytes| bulk::copy(bytes, out)));
         copied.flatten().ok_or_else(|| cut_short(&"it has fewer bytes than its shape"))
     }
 
