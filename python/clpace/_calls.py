@@ -1,12 +1,17 @@
 """The commands as functions. Each releases the GIL, and Ctrl-C stops it."""
 
+import importlib.util
 import json
+import math
+import numbers
+import os
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal, TypedDict, Unpack
 
 from . import _native
-from ._errors import CheckError, InputError
-from ._job import Arrays, JobLike, lent, spec
+from ._errors import CheckError, InputError, NoDeviceError
+from ._job import Arrays, JobLike, has_column_major_arrays, lent, spec
 from ._result import Record, Result
 
 Courier = Callable[[int, str], str | None]
@@ -22,31 +27,54 @@ class Settings(TypedDict, total=False):
     fresh: bool
 
 
-def encoded(value: Any) -> str:
-    def plain(it: Any) -> Any:
-        if hasattr(it, "tolist"):
-            return it.tolist()
-        if isinstance(it, Iterable):
-            return dict(it) if isinstance(it, Mapping) else list(it)
-        raise InputError(f"clpace cannot take a {type(it).__name__}; write an expression as a string")
+def plain(it: Any) -> Any:
+    """What JSON can hold. A number that it or TOML cannot becomes an expression."""
+    if isinstance(it, os.PathLike):
+        return os.fspath(it)
+    if it is None or isinstance(it, str | bool):
+        return it
+    if isinstance(it, numbers.Integral):
+        return int(it) if abs(int(it)) < 2**63 else str(it)
+    if isinstance(it, numbers.Real):
+        return float(it) if math.isfinite(it) else f"float('{it}')"
+    if isinstance(it, Mapping):
+        return {str(key): plain(value) for key, value in it.items()}
+    if hasattr(it, "tolist") and not isinstance(it, numbers.Complex):
+        return plain(it.tolist())
+    if isinstance(it, Iterable):
+        return [plain(item) for item in it]
+    raise InputError(f"clpace cannot take a {type(it).__name__}; write an expression as a string")
 
-    return json.dumps(value, default=plain)
+
+def encoded(value: Any) -> str:
+    return json.dumps(plain(value))
 
 
 def call(request: dict[str, Any], arrays: Arrays, nodes: int = 0, courier: Courier | None = None) -> Result:
-    document, failure = _native.call(encoded(request), arrays, nodes, courier)
+    fields = {key: value for key, value in request.items() if key not in ("command", "settings")}
+    text = encoded({"settings": request["settings"], "command": {request["command"]: fields}})
+    try:
+        document, failure = _native.call(text, arrays, nodes, courier)
+    except InputError as error:
+        # These are lines of a job file that the caller never saw.
+        raise InputError(re.sub(r"<job>(:\d+)?: ", "", str(error))) from None
     result = Result(json.loads(document, object_hook=Record))
     if failure is not None:
         first = next((it.message for it in result.get("trials", []) if "message" in it), None)
-        error = CheckError(failure if first is None else f"{failure}; in the first, {first}")
-        error.result = result
-        raise error
+        fault = CheckError(failure if first is None else f"{failure}; in the first, {first}")
+        fault.result = result
+        raise fault
     return result
 
 
 def call_on(job: JobLike | None, request: dict[str, Any], nodes: int = 0, courier: Courier | None = None) -> Result:
     inline, arrays = (None, []) if job is None else spec(job)
-    return call(request | {"job": inline}, arrays, nodes, courier)
+    try:
+        return call(request | {"job": inline}, arrays, nodes, courier)
+    except CheckError as error:
+        if has_column_major_arrays(job):
+            error.add_note("A kernel gets every array in C order. For a column-major kernel, pass the array's `.T`.")
+        raise
 
 
 def devices() -> Result:
@@ -71,6 +99,8 @@ def tune(
     """Finds the fastest configuration that is right. With `cluster`, the trials run on Ray's nodes."""
     request = {"command": "tune", "settings": settings, "budget": budget, "strategy": strategy, "workers": workers}
     if cluster:
+        if importlib.util.find_spec("ray") is None:
+            raise NoDeviceError("Ray is not installed\n  fix: install clpace with its `ray` extra")
         from . import _cluster
 
         return _cluster.tune(job, request)
@@ -86,24 +116,25 @@ def scale(
     job: JobLike,
     over: Mapping[str, Iterable[Any]],
     *,
-    baseline_device: str | None = None,
+    baseline_device: int | str | None = None,
     tune: bool = False,
     **settings: Unpack[Settings],
 ) -> Result:
     """Sweeps a job over the values of one or two sizes or parameters."""
-    sweeps = [f"{name}={','.join(map(str, values))}" for name, values in over.items()]
+    sweeps = [f"{name}={','.join(map(str, _listed(values)))}" for name, values in over.items()]
+    baseline_device = None if baseline_device is None else str(baseline_device)
     request = {"command": "scale", "settings": settings, "baseline_device": baseline_device, "tune": tune}
     return call_on(job, request | {"over": sweeps})
 
 
 def minimize(
-    objective: str,
-    bounds: Sequence[Sequence[float]],
+    objective: str | os.PathLike[str],
+    bounds: Iterable[Any],
     *,
     dim: int | None = None,
-    data: Mapping[str, Any] | None = None,
-    constraints: Sequence[str] = (),
-    start: Sequence[float] | None = None,
+    data: Any = None,
+    constraints: str | Sequence[str] = (),
+    start: Iterable[float] | None = None,
     method: Literal["de", "pso", "sa", "ga"] = "de",
     evaluations: float | None = None,
     target: float | None = None,
@@ -112,22 +143,31 @@ def minimize(
     fp64: bool = False,
     **settings: Unpack[Settings],
 ) -> Result:
-    """Minimises OpenCL C, a file or a built-in. `bounds` has a pair for each dimension, or one for all `dim`."""
-    arrays = {name: lent(name, array) for name, array in (data or {}).items()}
+    """Minimises OpenCL C, a file or a built-in. `bounds` has a pair for each dimension, or one for all `dim`.
+
+    `data` is a dict of arrays, or a DataFrame.
+    """
+    pairs = _listed(bounds)
+    arrays = {name: lent(name, array) for name, array in ({} if data is None else data).items()}
     request = {
         "command": "minimize",
         "settings": settings,
         "source": objective,
-        "bounds": bounds,
+        "bounds": pairs if any(isinstance(it, list) for it in pairs) else [pairs],
         "dim": dim,
         "data": list(arrays),
-        "constraints": constraints,
+        "constraints": _listed(constraints),
         "start": start,
         "method": method,
-        "evaluations": None if evaluations is None else int(evaluations),
+        "evaluations": evaluations,
         "target": target,
         "population": population,
         "polish": polish,
         "fp64": fp64,
     }
     return call(request, list(arrays.values()))
+
+
+def _listed(values: Any) -> list[Any]:
+    values = plain(values)
+    return values if isinstance(values, list) else [values]

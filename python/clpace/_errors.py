@@ -1,5 +1,7 @@
 """What can go wrong, by what the caller can do about it."""
 
+from typing import Any
+
 
 class Error(Exception):
     """The base of clpace's exceptions."""
@@ -12,7 +14,7 @@ class InputError(Error, ValueError):
 class CheckError(Error):
     """The kernel ran, but its output cannot be trusted."""
 
-    result: object = None
+    result: Any = None
     """The whole `Result`, where there is one."""
 
 

@@ -2,21 +2,21 @@
 
 import io
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, SupportsIndex
 
 from ._errors import InputError
 
-Extent = int | str | Sequence[int | str]
+Extent = SupportsIndex | str | Iterable[SupportsIndex | str]
 
 
 @dataclass
 class Job:
     """A kernel with its arguments, sizes and parameters. The fields mean what a job file's keys do."""
 
-    source: str
-    """OpenCL C."""
+    source: str | os.PathLike[str]
+    """OpenCL C, or the `Path` of a file of it."""
     global_size: Extent
     args: Mapping[str, Any] | Sequence[Any] = field(default_factory=dict)
     """By name or in order: arrays, numbers, expressions, or dicts of a buffer's keys."""
@@ -39,9 +39,13 @@ Arrays = list[tuple[bytes, Any]]
 
 
 def lent(name: str, value: Any) -> tuple[bytes, Any]:
-    """The library reads an array where it lies. Only one that is not contiguous is copied."""
+    """The library borrows an array that is in C order, and a copy of any other."""
     import numpy as np
 
+    if np.ma.is_masked(value):
+        raise InputError(
+            f"`{name}` has masked items, which a kernel cannot see\n  fix: use `.filled()` or `.compressed()`"
+        )
     header = io.BytesIO()
     try:
         array = np.ascontiguousarray(value)
@@ -54,22 +58,14 @@ def lent(name: str, value: Any) -> tuple[bytes, Any]:
 def spec(job: JobLike) -> tuple[Any, Arrays]:
     """What the extension takes for a job."""
     if not isinstance(job, Job):
-        return os.path.abspath(job), []
-    given = job.args if isinstance(job.args, Mapping) else {f"argument_{nth}": it for nth, it in enumerate(job.args)}
-    if not isinstance(job.expect, Mapping) and len(job.expect) > len(given):
-        raise InputError(f"`expect` has {len(job.expect)} items for {len(given)} arguments")
-    answers = job.expect if isinstance(job.expect, Mapping) else dict(zip(given, job.expect, strict=False))
-    args = {name: {"file": it} if _is_array(it) else it for name, it in given.items()}
-    inputs: dict[str, Any] = {}
-    expected = {name: it for name, it in answers.items() if it is not None}
-    for name, keys in args.items():
-        if isinstance(keys, Mapping):
-            inputs |= {name: keys["file"]} if _is_array(keys.get("file")) else {}
-            expected |= {name: keys["expect"]} if _is_array(keys.get("expect")) else {}
-            args[name] = {key: it for key, it in keys.items() if key not in ("file", "expect") or not _is_array(it)}
-        elif name in expected:
-            raise InputError(f"`{name}` is no buffer, so it has no result to expect")
+        if not isinstance(job, str | os.PathLike) or "{" in os.fspath(job) and not os.path.exists(job):
+            raise InputError("a job is a `clpace.Job`, or the path of a job file")
+        return {"file": os.path.abspath(job)}, []
+    args = _arguments(job)
+    inputs, expected = (_take_arrays(args, key) for key in ("file", "expect"))
+    is_file = not isinstance(job.source, str) or job.source.endswith(".cl") and "\n" not in job.source
     table = {
+        "source": job.source if is_file else None,
         "global": job.global_size,
         "local": job.local_size,
         "kernel": job.kernel,
@@ -82,13 +78,45 @@ def spec(job: JobLike) -> tuple[Any, Arrays]:
         **job.more,
     }
     inline = {
-        "source": job.source,
+        "source": None if is_file else job.source,
         "table": {key: value for key, value in table.items() if value is not None},
         "positional": not isinstance(job.args, Mapping),
         "inputs": list(inputs),
         "expected": list(expected),
     }
-    return inline, [lent(*it) for it in (*inputs.items(), *expected.items())]
+    return {"inline": inline}, [lent(*it) for it in (*inputs.items(), *expected.items())]
+
+
+def has_column_major_arrays(job: JobLike | None) -> bool:
+    args = _arguments(job) if isinstance(job, Job) else {}
+    arrays = [it for key in ("file", "expect") for it in _take_arrays(args, key).values()]
+    return any(getattr(getattr(it, "flags", None), "fnc", False) for it in arrays)
+
+
+def _arguments(job: Job) -> dict[str, Any]:
+    """By name, with a dict of its own for each buffer, which has its `expect` too."""
+    given = job.args if isinstance(job.args, Mapping) else {f"argument_{nth}": it for nth, it in enumerate(job.args)}
+    answers = () if job.expect is None else job.expect
+    if not isinstance(answers, Mapping):
+        if len(answers) > len(given):
+            raise InputError(f"`expect` has {len(answers)} items for {len(given)} arguments")
+        answers = dict(zip(given, answers, strict=False))
+    elif answers and not isinstance(job.args, Mapping):
+        raise InputError("`args` is in order, so `expect` must be a list too, with `None` for the inputs")
+    args = {name: dict(it) if isinstance(it, Mapping) else it for name, it in given.items()}
+    args |= {name: {"file": it} for name, it in given.items() if _is_array(it)}
+    for name, answer in answers.items():
+        if answer is not None:
+            if not isinstance(args.setdefault(name, {}), dict):
+                raise InputError(f"`{name}` is no buffer, so it has no result to expect")
+            if not _is_array(answer) and not isinstance(answer, str | os.PathLike | Mapping):
+                raise InputError(f"the expected `{name}` is a {type(answer).__name__}, not a NumPy array")
+            args[name]["expect"] = answer
+    return args
+
+
+def _take_arrays(args: dict[str, Any], key: str) -> dict[str, Any]:
+    return {name: it.pop(key) for name, it in args.items() if isinstance(it, dict) and _is_array(it.get(key))}
 
 
 def _is_array(value: Any) -> bool:

@@ -19,6 +19,9 @@ class Record(dict[str, Any]):
         except KeyError:
             raise AttributeError(key) from None
 
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self]
+
 
 class Result(Record):
     """It prints as the command does, and shows its charts in a notebook."""

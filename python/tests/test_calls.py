@@ -4,6 +4,7 @@ import threading
 
 import clpace
 import numpy as np
+import pandas
 import pytest
 
 TWICE = """kernel void twice(global const float *x, global float *y, float gain) {
@@ -88,3 +89,42 @@ def test_records_and_read_only_arrays_are_taken_and_objects_are_named():
     assert not clpace.bench(clpace.Job(source, 256, {"items": items}, {"y": X}), time=0.1).wrong
     with pytest.raises(clpace.InputError, match="`items` is no array of numbers"):
         clpace.bench(clpace.Job(source, 256, {"items": X.astype(object)}))
+
+
+@pytest.mark.parametrize(
+    ("mistake", "words"),
+    [
+        (lambda: clpace.bench(job(np.ma.masked_equal(X, 2))), "`x` has masked items"),
+        (lambda: clpace.bench(job(values=[None])), r"`params.V\[0\]`: invalid type: None"),
+        (lambda: clpace.bench(TWICE), "path of a job file"),
+        (lambda: clpace.tune(job(), budget=0), "`budget`: invalid value"),
+        (lambda: clpace.minimize("ackley", [(0, np.inf)]), r"`bounds\[0\]\[1\]`"),
+        (lambda: clpace.bench(clpace.Job(TWICE, 256, [X, X, X], params={"V": [0]})), "^`gain` is a `float`, not"),
+    ],
+)
+def test_a_mistake_names_its_argument(mistake, words):
+    with pytest.raises(clpace.InputError, match=words):
+        mistake()
+
+
+def test_paths_and_numbers_that_json_lacks_reach_the_kernel(tmp_path):
+    source = "kernel void k(global ulong *y, ulong big, float limit) { *y = isinf(limit) ? big : 0; }"
+    (tmp_path / "k.cl").write_text(source)
+    big = np.uint64(2**64 - 3)
+    arguments = {"big": big, "limit": np.float32("-inf")}
+    assert clpace.bench(clpace.Job(tmp_path / "k.cl", 1, arguments, {"y": np.array([big])}), time=0.1).kernel
+
+
+def test_a_column_major_kernel_gets_a_hint():
+    source = "kernel void k(global const float *x, global float *y) { y[get_global_id(0)] = x[get_global_id(0)]; }"
+    matrix = np.asfortranarray(X.reshape(16, 16))
+    with pytest.raises(clpace.CheckError, match="C order"):
+        clpace.bench(clpace.Job(source, 16, {"x": matrix}, {"y": matrix[:, 0]}), time=0.1)
+    assert not clpace.bench(clpace.Job(source, 16, {"x": matrix.T}, {"y": matrix[:, 0]}), time=0.1).wrong
+
+
+def test_minimize_takes_a_data_frame_one_pair_of_bounds_and_one_constraint():
+    source = "float objective(const float *p, global const float *y) { return fabs(p[0] - y[1]); }"
+    data = pandas.DataFrame({"y": [0, 3]})
+    result = clpace.minimize(source, (-5, 5), data=data, constraints="p[0] <= 2", evaluations=2e4)
+    assert result.best_point == pytest.approx([2], abs=1e-3)

@@ -72,9 +72,10 @@ pub fn export(job: &Job, options: &Options) -> Result<Export> {
     let best = catalog.choose(job, &device.info.name)?;
     notes.extend(match best.origin {
         Origin::Tuned => None,
+        Origin::Unfinished => Some(NoteKind::NotTuned.says("the tuning was interrupted, so this is its best so far")),
         Origin::NearestSize => Some(
             NoteKind::NotTuned
-                .says("no winner for just these sizes fits the job, so this is the nearest size's winner"),
+                .says("no winner for just these sizes fits the job, so this is the nearest size's winner, unchecked at these"),
         ),
         Origin::Default => Some(NoteKind::NotTuned.says(
             "no stored winner fits this job and device, so this is the default; run `clpace tune` first",

@@ -20,10 +20,14 @@ impl Cancel {
         self.requested.load(Ordering::Relaxed)
     }
 
-    /// A clone that is also due at `deadline`.
+    /// A clone that is also due at `deadline`, where that is the earlier one.
     #[must_use]
     pub fn until(&self, deadline: Option<Instant>) -> Self {
-        Self { requested: self.requested.clone(), deadline }
+        Self { requested: self.requested.clone(), deadline: deadline.into_iter().chain(self.deadline).min() }
+    }
+
+    pub fn deadline(&self) -> Option<Instant> {
+        self.deadline
     }
 
     pub fn is_due(&self) -> bool {

@@ -96,6 +96,16 @@ pub struct MemorySetup {
     pub role: Role,
 }
 
+impl MemorySetup {
+    pub const LEAST_GUARD_BYTES: usize = 4096;
+
+    /// A buffer for a kernel of ours, which starts as `pattern`, guards and all.
+    pub fn plain(bytes: usize, pattern: Pattern, role: Role) -> Self {
+        let (guard_bytes, start) = (Self::LEAST_GUARD_BYTES, Start::Pattern(pattern));
+        Self { bytes, image: None, guard_bytes, guard: pattern, start, role }
+    }
+}
+
 /// What a memory holds before a launch.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Start {

@@ -29,8 +29,15 @@ fn raised(error: Error) -> PyErr {
     }
 }
 
+/// An error names the argument as the caller wrote it, without the request's own levels.
 fn parsed<T: DeserializeOwned>(json: &str) -> PyResult<T> {
-    serde_json::from_str(json).map_err(|cause| InputError::new_err(cause.to_string()))
+    let value: serde_json::Value =
+        serde_json::from_str(json).map_err(|cause| InputError::new_err(cause.to_string()))?;
+    serde_path_to_error::deserialize(value).map_err(|cause| {
+        let path = cause.path().to_string();
+        let own = path.rsplit_once("table.").or(path.rsplit_once('.')).map_or(&*path, |it| it.1);
+        InputError::new_err(format!("`{own}`: {}", cause.inner()).replace("null", "None"))
+    })
 }
 
 /// Each array's `.npy` header and bytes.

@@ -16,7 +16,7 @@ use serde::Deserialize;
 #[derive(Deserialize)]
 pub struct Request {
     pub settings: Settings,
-    #[serde(flatten)]
+
     command: Command,
 }
 
@@ -31,9 +31,9 @@ pub struct Settings {
 }
 
 #[derive(Deserialize)]
-#[serde(tag = "command", rename_all = "lowercase")]
+#[serde(rename_all = "lowercase")]
 enum Command {
-    Devices,
+    Devices {},
     Bench {
         job: JobSpec,
         cold: bool,
@@ -57,12 +57,12 @@ enum Command {
 }
 
 #[derive(Deserialize)]
-#[serde(untagged)]
+#[serde(rename_all = "lowercase")]
 pub enum JobSpec {
     File(PathBuf),
     /// `inputs` and `expected` name the buffers that have arrays, which come in that order.
     Inline {
-        source: String,
+        source: Option<String>,
         table: toml::Table,
         positional: bool,
         inputs: Vec<String>,
@@ -82,7 +82,7 @@ struct Minimize {
     method: Method,
     population: Option<u64>,
     polish: bool,
-    evaluations: Option<u64>,
+    evaluations: Option<f64>,
     target: Option<f64>,
 }
 
@@ -93,7 +93,8 @@ impl JobSpec {
             Self::Inline { source, table, positional, inputs, expected } => {
                 // Inline tables keep their keys' order.
                 let text: String = table.iter().map(|(key, value)| format!("{key:?} = {value}\n")).collect();
-                let draft = JobDraft::from_toml(&text)?.with_source(source).positional(*positional);
+                let draft = JobDraft::from_toml(&text)?.positional(*positional);
+                let draft = source.iter().fold(draft, |draft, text| draft.with_source(text));
                 let mut arrays = arrays.into_iter();
                 let draft =
                     inputs.iter().zip(&mut arrays).fold(draft, |it, (name, array)| it.input(name, array));
@@ -139,7 +140,7 @@ impl Request {
         cluster: Option<(usize, Courier)>,
     ) -> Result<Outcome> {
         Ok(match self.command {
-            Command::Devices => Outcome::Devices(clpace::devices(options)?),
+            Command::Devices {} => Outcome::Devices(clpace::devices(options)?),
             Command::Bench { job, cold } => Outcome::Bench(
                 clpace::bench(
                     &job.draft(arrays)?.validate()?,
@@ -189,8 +190,11 @@ impl Request {
                 let problem = Problem::new(objective, spread_bounds(&it.bounds, it.dim)?);
                 let problem =
                     Problem { constraints: it.constraints, data, start: it.start, fp64: it.fp64, ..problem };
-                let solve =
-                    clpace::SolveOptions { work: it.evaluations, target: it.target, ..Default::default() };
+                let solve = clpace::SolveOptions {
+                    work: it.evaluations.map(|it| it as u64),
+                    target: it.target,
+                    ..Default::default()
+                };
                 let settings = clpace::MinimizeOptions {
                     method: it.method,
                     population: it.population,

@@ -90,3 +90,15 @@ fn threads_on_every_core_are_bound_and_the_compiler_may_have_arguments() {
     let mut bench = sandbox.command("bench job.toml --backend openmp --time 0.1 --json");
     Output::of(bench.env("CC", "cc -DBINDING=omp_proc_bind_spread").env_remove("OMP_PROC_BIND")).json(0);
 }
+
+/// Large enough for CUDA's own digests.
+#[test]
+#[ignore = "needs an NVIDIA GPU, in CLPACE_TEST_DEVICE"]
+fn cuda_finds_one_wrong_element_and_one_write_past_the_end() {
+    let body =
+        "dst[I] = src[I] + (V == 1 && I == 777777);\nif (V == 2 && I == 0) dst[get_global_size(0)] = 0;";
+    let sizes = "--global 1048576 --arg src.len=1048576 --arg dst.len=1048576";
+    let result = variants(body, 3).json(&format!("tune job.toml --backend cuda {sizes}"));
+    assert_eq!(statuses(&result), ["ok", "wrong", "wrong"]);
+    assert!(result["trials"][1]["message"].as_str().unwrap().contains("element 777777"));
+}

@@ -30,8 +30,8 @@ fn writes_outside_a_buffer_or_into_an_input_are_wrong() {
         if (V == 4) ((global float *)src)[0] = 7;";
     let result = variants(body, 6).json("tune job.toml");
     assert_eq!(statuses(&result), ["ok", "wrong", "wrong", "wrong", "wrong", "ok"]);
-    assert_eq!(result["trials"][1]["message"], "it wrote past the end of `dst`");
-    assert_eq!(result["trials"][2]["message"], "it wrote before the start of `dst`");
+    assert_eq!(result["trials"][1]["message"], "it wrote past the end of `dst`, which has 4096 elements");
+    assert_eq!(result["trials"][2]["message"], "it wrote before the start of `dst`, which has 4096 elements");
 }
 
 #[test]

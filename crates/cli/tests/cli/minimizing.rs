@@ -174,4 +174,6 @@ fn data_may_be_called_x_and_constraints_use_the_points_own_name() {
     let line = "minimize k.cl --dim 1 --bounds=0:5 --data d.csv --evaluations 2e4";
     assert_near(&sandbox.json(line), &[3.0], 1e-4);
     assert_near(&sandbox.json(&format!("{line} --constraint p[0]<=x[1]")), &[2.0], 1e-4);
+    sandbox.write("y.csv", "3\n");
+    sandbox.run("minimize k.cl --dim 1 --bounds=0:5 --data x=d.csv --data y=y.csv").fails(2, &["end of `y`"]);
 }

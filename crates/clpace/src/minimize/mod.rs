@@ -1,5 +1,6 @@
 //! Global minimisation of an OpenCL C function.
 
+mod data;
 mod program;
 mod search;
 mod widen;
@@ -55,6 +56,7 @@ pub(crate) fn minimize_on(
     let plan = program::plan(&problem, settings.method, islands, &chosen.0.info)?;
     let trial = search::Round::default().scalars(islands, 0, 0..EPOCH / 8);
     let mut engine = Engine::open(chosen, plan, options, &settings.solve)?;
+    data::check_ends(&mut engine, &problem)?;
     let (scalar, mut tolerance) = (engine.source().to_owned(), None);
     if let Some((width, source)) = widen::source(&problem, engine.device()) {
         let wide = program::text(&problem, settings.method, engine.device(), (width, &source));

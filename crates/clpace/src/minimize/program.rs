@@ -4,14 +4,13 @@ use clpace_model::device::{Backend, DeviceInfo};
 use clpace_model::job::source::Source;
 use clpace_model::minimize::{Checked, Method};
 
+use super::data::{Placed, packed, places};
 use super::{EPOCH, ISLAND};
 use crate::solver::{Memory, Plan, enclosed, macros};
 use crate::{Error, Result};
 
 /// The largest pool that goes in local memory. Beyond it, too few islands would fit on a compute unit.
 const SMALL_POOL_BYTES: u64 = 12 << 10;
-/// Of each data array, for any vector type.
-const ALIGNMENT: usize = 128;
 
 pub fn plan(problem: &Checked, method: Method, islands: u64, device: &DeviceInfo) -> Result<Plan> {
     let (dim, real) = (problem.bounds.len(), problem.real);
@@ -110,26 +109,16 @@ pub fn text(
     source.between(&format!("{ours}{widened}{before}"), &after)
 }
 
-/// All the arrays in one buffer.
-fn packed(problem: &Checked) -> Vec<u8> {
-    let mut data = Vec::new();
-    for array in &problem.arrays {
-        data.extend(&array.bytes);
-        data.resize(data.len().next_multiple_of(ALIGNMENT), 0);
-    }
-    data
-}
-
 /// The text that goes before the user's source, and the text after it, which finds the arrays in `packed`.
 fn glue(problem: &Checked) -> (String, String) {
-    let (mut offset, mut sizes) = (0, String::new());
+    let mut sizes = String::new();
     let mut pointers: String =
         problem.point_names.iter().map(|name| format!("const REAL *{name} = clpace_point;")).collect();
     let (mut types, mut arguments) = (String::from("const REAL *"), String::from("clpace_point"));
-    for array in &problem.arrays {
+    for Placed { array, start, .. } in places(problem) {
         let scalar = if array.scalar == problem.real { "clpace_scalar" } else { array.scalar.name() };
         let (name, pointer) = (&array.name, format!("__global const {scalar} *"));
-        pointers += &format!("{pointer}{name} = ({pointer})(clpace_data + {offset});");
+        pointers += &format!("{pointer}{name} = ({pointer})(clpace_data + {start});");
         types += &format!(", {pointer}");
         arguments += &format!(", {name}");
         for (suffix, size) in
@@ -137,7 +126,6 @@ fn glue(problem: &Checked) -> (String, String) {
         {
             sizes += &format!("#define {name}_{suffix} {size}\n");
         }
-        offset += array.bytes.len().next_multiple_of(ALIGNMENT);
     }
     let excesses =
         problem.constraints.iter().map(|(small, large)| format!(" + clpace_excess({small}, {large})\n"));

@@ -328,3 +328,11 @@ impl Search<'_> {
         Ok(scores)
     }
 }
+
+/// Points from all over the box, the same for every seed.
+pub fn sample_points(problem: &Checked) -> Vec<Vec<f64>> {
+    let coordinate = |nth: usize, (d, (low, high)): (usize, &(f64, f64))| {
+        low + (high - low) * f64::from(seed_for(nth as u64, d as u64)) / f64::from(u32::MAX)
+    };
+    (0..32).map(|nth| problem.bounds.iter().enumerate().map(|it| coordinate(nth, it)).collect()).collect()
+}

@@ -10,8 +10,8 @@ use clpace_model::device::{Backend, DeviceInfo};
 use clpace_model::job::source::{Source, SourceFile};
 use clpace_model::minimize::{Checked, Score};
 
-use super::search::evaluate;
-use crate::solver::{Engine, SolveOptions, seed_for};
+use super::search::{evaluate, sample_points};
+use crate::solver::{Engine, SolveOptions};
 use crate::{Error, Options, Result};
 
 /// Words that build either way, but would mean something else.
@@ -71,11 +71,7 @@ pub fn try_program(
     options: &Options,
     solve: &SolveOptions,
 ) -> Result<Option<Tolerance>> {
-    let coordinate = |nth: usize, (d, (low, high)): (usize, &(f64, f64))| {
-        low + (high - low) * f64::from(seed_for(nth as u64, d as u64)) / f64::from(u32::MAX)
-    };
-    let point = |nth| problem.bounds.iter().enumerate().map(|it| coordinate(nth, it)).collect();
-    let points: Vec<Vec<f64>> = (0..32).map(point).collect();
+    let points = sample_points(problem);
     let expected = evaluate(engine, problem, &points).map_err(|failure| engine.explain(failure))?;
     let (scalar, tolerance) = (engine.source().to_owned(), Tolerance::new(problem, &expected));
     match engine.adopt(wide, options, solve).and_then(|()| Ok(evaluate(engine, problem, &points)?)) {

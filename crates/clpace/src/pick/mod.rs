@@ -52,7 +52,9 @@ pub fn estimate(devices: &[DeviceInfo], pick: &PickOptions) -> Result<PickResult
 /// # Ok::<(), clpace::Error>(())
 /// ```
 pub fn ready_device(options: &Options, pick: &PickOptions) -> Result<ReadyDevice> {
-    let best = self::pick(options, pick)?.ranking.swap_remove(0).device;
+    let (all, notes) = devices::all(options)?;
+    devices::best_of(&all, options.device.as_deref(), options)?;
+    let best = conclude(rank_present(&all, options, pick)?, notes, options)?.ranking.swap_remove(0).device;
     ReadyDevice::open(&best)
         .map_err(|failure| Error::NoDevice(format!("cannot use {}: {failure}", best.name)))
 }

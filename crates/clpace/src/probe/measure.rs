@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use clpace_device::protocol::{MemorySetup, Start, TimeMode};
+use clpace_device::protocol::{MemorySetup, TimeMode};
 use clpace_device::{Blob, Device};
 use clpace_model::check::Pattern;
 use clpace_model::device::DeviceInfo;
@@ -82,7 +82,7 @@ pub fn measure(device: &Device, options: &Options) -> Result<Probe> {
     let mut prober = Prober {
         station: Station::new(device, Path::new(""), options.limits()),
         program: Program::new(&source, Macros::default()),
-        setups: vec![memory(OUT_BYTES, Pattern(0), Role::Output)],
+        setups: vec![MemorySetup::plain(OUT_BYTES, Pattern(0), Role::Output)],
         group,
         groups: info.compute_units.max(1) * if info.is_cpu() { 32 } else { 48 },
     };
@@ -102,17 +102,6 @@ pub fn measure(device: &Device, options: &Options) -> Result<Probe> {
             .probe_transfers(TRANSFER_BYTES.min(info.max_buffer_bytes) as usize)?,
         global_gbps: prober.global_bandwidth(info, 4 * widths.load)?,
     })
-}
-
-fn memory(bytes: usize, pattern: Pattern, role: Role) -> MemorySetup {
-    MemorySetup {
-        bytes,
-        image: None,
-        guard_bytes: 4096,
-        guard: pattern,
-        start: Start::Pattern(pattern),
-        role,
-    }
 }
 
 impl Prober<'_> {
@@ -180,7 +169,7 @@ impl Prober<'_> {
                 .min(device.global_memory_bytes / 8)
                 .max(1 << 20)
                 .ilog2();
-        self.setups.push(memory(bytes as usize, Pattern::usual(0), Role::Input));
+        self.setups.push(MemorySetup::plain(bytes as usize, Pattern::usual(0), Role::Input));
         let lengths: &[u64] = if device.is_cpu() { &[2048] } else { &[1, 2, 8] };
         lengths.iter().try_fold(0.0, |best: f64, &rounds| {
             let groups = bytes / (load_bytes * LOADS * rounds * self.group);

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use clpace_device::Blob;
-use clpace_device::protocol::{Built, Failure, MemorySetup, Start};
+use clpace_device::protocol::{Built, Failure, MemorySetup};
 use clpace_model::check::Pattern;
 use clpace_model::error::{Place, quoted_list};
 use clpace_model::job::source::{captures, has_word};
@@ -148,15 +148,7 @@ pub fn read_out(
     args: BTreeMap<String, Argument>,
     bytes: usize,
 ) -> Result<Blob> {
-    let (guard, start) = (Pattern(0), Start::Pattern(Pattern(0)));
-    station.prepare(&[MemorySetup {
-        bytes,
-        image: None,
-        guard_bytes: 4096,
-        guard,
-        start,
-        role: Role::Output,
-    }])?;
+    station.prepare(&[MemorySetup::plain(bytes, Pattern(0), Role::Output)])?;
     let launch =
         Launch { kernel: kernel.into(), global: vec![1], local: Some(vec![1]), offset: Vec::new(), args };
     let mut output = Blob::new(bytes).map_err(out_of_memory)?;

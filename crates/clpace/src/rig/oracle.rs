@@ -106,7 +106,10 @@ impl Oracle {
         let found = || memories.iter().zip(&evidence.ran.memories);
         if let Some((memory, print)) = found().find(|(_, print)| print.overran()) {
             let side = if print.wrote_after { "past the end" } else { "before the start" };
-            return Ok(Some(format!("it wrote {side} of `{}`", memory.name)));
+            return Ok(Some(format!(
+                "it wrote {side} of `{}`, which has {} elements",
+                memory.name, memory.len
+            )));
         }
         for (index, (Memory { name, .. }, print)) in found().enumerate() {
             let fault = match &self.expectations[index] {

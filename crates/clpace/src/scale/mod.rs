@@ -95,6 +95,13 @@ pub fn scale(draft: &JobDraft, options: &Options, scale: &ScaleOptions) -> Resul
             "there is nothing to compare with, so there are times but no speed-ups; name a `--baseline`",
         )
     }));
+    let beyond =
+        |it: &ScalePoint| it.speedup.is_some_and(|it| it.low > 1.5 * plan.device.info.compute_units as f64);
+    let overhead =
+        "a speed-up beyond the number of compute units comes from launch costs or caches, not from them";
+    notes.extend(
+        (plan.is_against_one_unit() && points.iter().any(beyond)).then(|| NoteKind::Unlike.says(overhead)),
+    );
     let same = "the baseline is the same job on the same device; without it, clpace chooses a real one";
     notes.extend(plan.is_own_baseline().then(|| NoteKind::NoBaseline.says(same)));
     let mut seen = std::collections::HashSet::new();

@@ -134,6 +134,11 @@ impl<'a> Plan<'a> {
         }
     }
 
+    pub fn is_against_one_unit(&self) -> bool {
+        let is_part = |it: &Device| it.info.name == self.device.info.name && it.info.compute_units == 1;
+        self.device.info.compute_units > 1 && self.baseline.as_ref().is_some_and(|it| is_part(&it.0))
+    }
+
     pub fn is_own_baseline(&self) -> bool {
         let is_here = self.baseline.as_ref().is_some_and(|(device, _)| device.info == self.device.info);
         is_here && self.scale.runs_baseline_elsewhere() && self.scale.baseline_job.is_none()

@@ -20,8 +20,6 @@ use crate::station::{Program, Station};
 use crate::tune::Crew;
 use crate::{Error, Event, Options, Result};
 
-const GUARD_BYTES: usize = 4096;
-
 /// What a solver needs of a device.
 pub struct Plan {
     /// Where errors point.
@@ -61,14 +59,8 @@ impl Memory {
     }
 
     fn setup(&self) -> MemorySetup {
-        MemorySetup {
-            bytes: self.bytes,
-            image: None,
-            guard_bytes: GUARD_BYTES,
-            guard: Pattern(0),
-            start: if self.filled { Start::Data(self.host.path()) } else { Start::Pattern(Pattern(0)) },
-            role: Role::Output,
-        }
+        let zeros = MemorySetup::plain(self.bytes, Pattern(0), Role::Output);
+        if self.filled { MemorySetup { start: Start::Data(self.host.path()), ..zeros } } else { zeros }
     }
 }
 
@@ -246,7 +238,8 @@ impl Engine {
 }
 
 fn check_fit(plan: &Plan, device: &DeviceInfo) -> Result<()> {
-    let sizes = || plan.memories.iter().map(|memory| (memory.bytes + 2 * GUARD_BYTES) as u64);
+    let sizes =
+        || plan.memories.iter().map(|memory| (memory.bytes + 2 * MemorySetup::LEAST_GUARD_BYTES) as u64);
     let too_much = |needed, has| {
         let (needed, has) = (units::bytes(needed), units::bytes(has));
         let error =

@@ -136,11 +136,16 @@ impl Splitter {
     pub fn run(&mut self) -> Result<Duration> {
         // An element that this run leaves alone must not show the last run's value.
         self.members.iter_mut().for_each(|member| member.station.forget_contents());
-        let ns = team::run(&self.work, &mut self.members, &self.chosen).or_else(|_| {
-            self.chosen = alive(&self.members);
-            team::run(&self.work, &mut self.members, &self.chosen)
-        })?;
-        Ok(Duration::from_nanos(ns as u64))
+        let before: Vec<_> = self.members.iter().map(|it| (it.pace, it.failure.clone())).collect();
+        let ran = team::run(&self.work, &mut self.members, &self.chosen).or_else(|_| {
+            let others = alive(&self.members);
+            team::run(&self.work, &mut self.members, &others).inspect(|_| self.chosen = others)
+        });
+        // Where every device fails, the data is at fault, and the next run may have better.
+        for (member, state) in self.members.iter_mut().zip(before).filter(|_| ran.is_err()) {
+            (member.pace, member.failure) = state;
+        }
+        Ok(Duration::from_nanos(ran? as u64))
     }
 }
 
@@ -186,6 +191,11 @@ fn prepare(job: &Job, members: &mut [Member], options: &Options) -> Result<Work>
         Rig::new(job, options.seed, &mut first.station)
     })?;
     rig.reference.doubt.clone().map_or(Ok(()), |doubt| Err(Error::Check(doubt)))?;
+    if rig.has_outside_answer()
+        && let Some(fault) = rig.fault_of(&mut first.station, &rig.default)?
+    {
+        return Err(Error::Check(format!("the output is wrong, even without splitting: {fault}")));
+    }
     let roles: Vec<_> = rig.setups().iter().map(|setup| setup.role).collect();
     let division = Division::new(&rig.problem, &rig.default, &roles, max_group_size)?;
     let work = Work::new(rig, division).map_err(out_of_memory)?;

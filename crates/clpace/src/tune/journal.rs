@@ -110,14 +110,19 @@ impl<'a> Journal<'a> {
                 coverage: catalog::coverage(job, values)?,
                 size_is_built_in: catalog::depends_on_size(job, &best.configuration),
                 failed_at_other_sizes: false,
+                interrupted: self.options.cancel.is_requested(),
                 tolerances: Some(job.tolerances()),
             })
         };
         let new = best.map(tuned).transpose()?;
         self.with(|store, tuning, _| {
             let stands = |old: &Tuned| {
-                new.as_ref().is_none_or(|new| old.median_ns < new.median_ns)
-                    && trials.iter().all(|it| it.configuration != old.configuration)
+                let is_confirmed = |new: &Tuned| {
+                    new.interrupted && !old.interrupted && new.configuration == old.configuration
+                };
+                new.as_ref().is_some_and(is_confirmed)
+                    || new.as_ref().is_none_or(|new| old.median_ns < new.median_ns)
+                        && trials.iter().all(|it| it.configuration != old.configuration)
             };
             if store.winner(tuning)?.is_some_and(|old| stands(&old)) {
                 Ok(())

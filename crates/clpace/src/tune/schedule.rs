@@ -86,7 +86,8 @@ impl Schedule {
             }
         };
         let launch = options.timeout.unwrap_or_else(derived);
-        let deadline = options.time.and_then(|time| started.checked_add(time));
+        let deadline =
+            options.cancel.until(options.time.and_then(|time| started.checked_add(time))).deadline();
         let closing = options.time.unwrap_or_default().mul_f64(CLOSING_SHARE).min(LONGEST_CLOSING);
         let whole_builds = !problem.device.is_cpu() || builds(&problem.job) >= 2 * lanes;
         Self {

@@ -10,7 +10,7 @@ use clpace_hook::format::contents_name;
 use clpace_model::error::{Place, suggest};
 use clpace_model::files::folder_of;
 use clpace_model::job::Macros;
-use clpace_model::job::source::{Source, SourceFile};
+use clpace_model::job::source::{INCLUDE_OPTION, Source, SourceFile};
 use clpace_model::kernel::{KernelInfo, Parameter, ParameterKind};
 use clpace_model::type_probe::TypeProbe;
 use clpace_model::types::Layout;
@@ -88,15 +88,14 @@ impl Subject {
             return cannot("has no source: its program was loaded from a binary, or linked");
         }
         // The program's relative paths start where it ran.
-        let include =
-            Regex::new(r#"(^|\s)-I\s*(?:"([^"]*)"|(\S+))"#).map_err(|cause| Place::default().error(cause))?;
+        let include = Regex::new(INCLUDE_OPTION).map_err(|cause| Place::default().error(cause))?;
         let option = |path: &str| {
             Some(Path::new(&folder).join(path).display().to_string())
                 .filter(|it| !it.contains(' '))
                 .map(|it| format!(" -I {it}"))
         };
         let anchored = |found: &Captures| {
-            option(found.get(2).or(found.get(3)).map_or("", |it| it.as_str())).unwrap_or(found[0].into())
+            option(found.get(1).or(found.get(2)).map_or("", |it| it.as_str())).unwrap_or(found[0].into())
         };
         let own = text.contains("include").then(|| option("")).flatten().unwrap_or_default();
         let options = format!("{}{own}", include.replace_all(&options, anchored));

@@ -29,12 +29,19 @@ pub struct Tuned {
     pub size_is_built_in: bool,
     #[serde(default)]
     pub failed_at_other_sizes: bool,
+    #[serde(default)]
+    pub interrupted: bool,
     /// The tolerances that it passed, as [`Job::tolerances`] gives them.
     #[serde(default)]
     pub tolerances: Option<IndexMap<String, String>>,
 }
 
 impl Tuned {
+    /// For its own sizes.
+    pub fn origin(&self) -> Origin {
+        if self.interrupted { Origin::Unfinished } else { Origin::Tuned }
+    }
+
     /// A job that is only looked up need not name its buffers.
     pub fn passed_checks_of(&self, job: &Job) -> bool {
         self.tolerances.as_ref().is_none_or(|passed| {
@@ -57,7 +64,9 @@ pub struct Choice {
 #[serde(rename_all = "kebab-case")]
 pub enum Origin {
     Tuned,
-    /// Tuned on this device for the nearest size whose winner fits this one.
+    /// The best so far of a tuning that was interrupted. Another resumes it.
+    Unfinished,
+    /// Tuned on this device for the nearest size whose winner fits this one. It has not run at this size.
     NearestSize,
     Default,
 }
@@ -82,7 +91,10 @@ impl Catalog {
             self.tuned.iter().filter(|it| it.program == program && it.device == device).filter_map(|tuned| {
                 let (distance, values) =
                     (distance(&sizes, &tuned.sizes), values_of(job, &tuned.configuration)?);
-                if !tuned.passed_checks_of(job) || tuned.failed_at_other_sizes && distance > 0.0 {
+                let is_default = values[..job.params.len()] == default[..job.params.len()];
+                let carries_over =
+                    !tuned.failed_at_other_sizes && (is_default || validity::tiles_fit(job, &sizes, tuned));
+                if !tuned.passed_checks_of(job) || distance > 0.0 && !carries_over {
                     return None;
                 }
                 let locals = tuned.configuration.launches().iter().map(|launch| launch.local.clone());
@@ -92,7 +104,7 @@ impl Catalog {
                     .iter()
                     .zip(&tuned.coverage)
                     .all(|(now, then)| *now >= then * (1.0 - 1e-12));
-                let origin = if distance == 0.0 { Origin::Tuned } else { Origin::NearestSize };
+                let origin = if distance == 0.0 { tuned.origin() } else { Origin::NearestSize };
                 Some((distance, choice(job, &values, locals, origin).ok().filter(|_| covers)?))
             });
         match fitting.min_by(|a, b| a.0.total_cmp(&b.0)) {
@@ -191,6 +203,7 @@ mod tests {
             coverage,
             size_is_built_in: false,
             failed_at_other_sizes: false,
+            interrupted: false,
             tolerances: None,
         }
     }
@@ -232,5 +245,18 @@ mod tests {
             let job = JobDraft::from_toml(&toml).unwrap().with_source("T").validate().unwrap();
             assert_eq!(depends_on_size(&job, &tuned(64, 2, 4).configuration), depends, "{setting}");
         }
+    }
+
+    #[test]
+    fn a_size_that_only_the_kernel_sees_must_be_a_multiple_of_the_tuned_one() {
+        let job = |k: u64| {
+            let toml = format!("global = 64\nsizes.k = {k}\nparams.T = [1, 8]");
+            JobDraft::from_toml(&toml).unwrap().with_source("T").validate().unwrap()
+        };
+        let winner =
+            Tuned { sizes: job(1024).size_vector().unwrap(), coverage: vec![1.0], ..tuned(64, 8, 4) };
+        let catalog = Catalog { tuned: vec![Tuned { interrupted: true, ..winner }] };
+        let origins = [1024, 2048, 1000].map(|k| catalog.choose(&job(k), "card").unwrap().origin);
+        assert_eq!(origins, [Origin::Unfinished, Origin::NearestSize, Origin::Default]);
     }
 }

@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use super::{Catalog, choice, values_of};
+use super::{Catalog, Tuned, choice, values_of};
 use crate::expr::Value;
 use crate::job::Job;
 use crate::result::{Configuration, Status, Trial};
@@ -45,6 +45,13 @@ impl Catalog {
             own.all(|it| it.sizes != tuned.sizes)
         });
     }
+}
+
+/// Nothing says how the parameters divide a size that only the kernel sees, such as a loop's length. What
+/// divides the tuned size divides its multiples.
+pub(super) fn tiles_fit(job: &Job, sizes: &IndexMap<String, u64>, tuned: &Tuned) -> bool {
+    let is_multiple = |name, size: &u64| tuned.sizes.get(name).is_some_and(|own| size.is_multiple_of(*own));
+    sizes.iter().all(|(name, size)| is_multiple(name, size) || job.launch_follows(name))
 }
 
 /// Whether the build options, the local size or a constraint would change at a multiple of one of the sizes.

@@ -178,6 +178,12 @@ impl Job {
         JobDraft::clone(&self.draft).vary(name, &size.to_string())?.validate()
     }
 
+    /// Whether the global size or a constraint names this item of the `size_vector`.
+    pub fn launch_follows(&self, size: &str) -> bool {
+        let mut exprs = self.steps.iter().flat_map(|step| &step.global).chain(&self.constraints);
+        size.starts_with("global_") || exprs.any(|it| source::has_word(it.text(), size))
+    }
+
     /// For each argument that the job names, the settings that loosen or tighten its check.
     pub fn tolerances(&self) -> IndexMap<String, String> {
         let of = |node: &node::Node| -> String {

@@ -10,6 +10,9 @@ use xxhash_rust::xxh3::Xxh3;
 use crate::error::{Place, Result};
 use crate::{files, limits};
 
+/// The folder is the first group where it is quoted, and else the second.
+pub const INCLUDE_OPTION: &str = r#"(?:^|\s)-I\s*(?:"([^"]*)"|(\S+))"#;
+
 #[derive(Clone, Debug)]
 pub struct SourceFile {
     pub path: PathBuf,
@@ -43,7 +46,7 @@ impl Source {
     pub fn new(files: Vec<SourceFile>, options: &str, folder: &Path) -> Result<Self> {
         let own_folders: Vec<PathBuf> =
             files.iter().map(|file| files::folder_of(&file.path).to_owned()).collect();
-        let named_folders = captures(r#"(?:^|\s)-I\s*(?:"([^"]*)"|(\S+))"#, options);
+        let named_folders = captures(INCLUDE_OPTION, options);
         let search: Vec<PathBuf> =
             own_folders.iter().cloned().chain(named_folders.iter().map(|name| folder.join(name))).collect();
         let (headers, named_by_macro) = find_headers(&files, &search)?;

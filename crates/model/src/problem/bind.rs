@@ -42,10 +42,17 @@ fn uses<'a>(
                 .place
                 .error(format!("the problem has {given} arguments, but `{}` takes {takes}", kernel.name)));
         }
-        let in_order = kernel.parameters.iter().zip(&job.args);
-        return Ok(in_order
-            .map(|(parameter, (name, node))| Use { kernel: &kernel.name, parameter, name, node: Some(node) })
-            .collect());
+        let in_order = |(index, (parameter, (given, node))): (usize, (&'a Parameter, (&'a String, _)))| {
+            let is_unnamed = job.steps.len() == 1 && *given == format!("argument_{index}");
+            let own = like.map_or(&*parameter.name, |like| like[index].name);
+            Use {
+                kernel: &kernel.name,
+                parameter,
+                name: if is_unnamed { own } else { given },
+                node: Some(node),
+            }
+        };
+        return Ok(kernel.parameters.iter().zip(&job.args).enumerate().map(in_order).collect());
     }
     // A reference with names of its own takes the arguments by position.
     let like = like.filter(|like| like.len() == kernel.parameters.len());
@@ -83,7 +90,9 @@ fn all_uses<'a>(job: &'a Job, kernels: &'a Kernels) -> Result<Vec<Vec<Use<'a>>>>
             .fix(suggest(name, job.args.keys())));
     }
     let names = || all.iter().flatten().map(|it| it.name);
-    if let Some((name, node)) = job.args.iter().find(|(name, _)| !names().any(|known| known == *name)) {
+    if let Some((name, node)) =
+        job.args.iter().find(|(name, _)| !job.positional && !names().any(|known| known == *name))
+    {
         return Err(node
             .place
             .error(format!("the kernel has no argument `{name}`"))
@@ -206,6 +215,10 @@ impl Binder<'_> {
                         .error(format!("the argument `{type_name} {name}` has no value"))
                         .fix(format!("add {how}"))
                 })?;
+                if node.get("file").is_some() {
+                    let error = node.place.error(format!("`{name}` is a `{type_name}`, not a buffer"));
+                    return Err(error.fix("give a number, or a list of its numbers"));
+                }
                 let fields = values::per_field(node, &layout)?.into_iter().map(|it| it.expr(scope));
                 Ok(Binding::Value { fields: fields.collect::<Result<_>>()?, layout })
             }

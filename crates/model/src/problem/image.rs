@@ -35,10 +35,16 @@ pub fn format(request: &Request, node: &Node, dimensions: usize) -> Result<Image
     };
     let array =
         node.get("file").or(node.get("expect")).and_then(|it| request.job.data_file(it).ok()?.npy_shape());
-    let channels = match (node.get("channels"), array) {
-        (Some(given), _) => given.expr(&request.job.scope)?.count(&[])?,
-        (None, Some(shape)) if shape.len() == dimensions => 1,
-        (None, Some(shape)) if shape.len() == dimensions + 1 => shape[dimensions],
+    let product = |sizes: &[u64]| sizes.iter().fold(1, |all: u64, &size| all.saturating_mul(size));
+    let given_shape = node.get("shape").and_then(|it| it.listed_exprs(&request.job.scope).ok());
+    let given_shape =
+        given_shape.and_then(|sizes| sizes.iter().map(|it| it.count(&[]).ok()).collect::<Option<Vec<_>>>());
+    let channels = match (node.get("channels"), array, given_shape) {
+        (Some(given), ..) => given.expr(&request.job.scope)?.count(&[])?,
+        (None, Some(array), Some(shape)) if product(&array).is_multiple_of(product(&shape)) => {
+            product(&array) / product(&shape)
+        }
+        (None, Some(array), None) if array.len() >= dimensions => product(&array[dimensions..]),
         _ => 4,
     };
     if ![1, 2, 4].contains(&channels) {

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Note, Outcome};
-use crate::catalog::{Catalog, Choice, Failure, Origin, Tuned};
+use crate::catalog::{Catalog, Choice, Failure, Tuned};
 use crate::device::DeviceInfo;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -48,6 +48,7 @@ impl Export {
             _ => &[],
         };
         let last = tunings.iter().rfind(|it| it.tuned.is_some())?;
+        let origin = last.tuned.as_ref()?.origin();
         let Tuned { configuration, build_options, .. } = last.tuned.clone()?;
         let mut catalog = Catalog { tuned: tunings.iter().filter_map(|it| it.tuned.clone()).collect() };
         let failures = tunings.iter().filter_map(|tuning| {
@@ -58,7 +59,7 @@ impl Export {
         Some(Self {
             name: last.job.kernels.first()?.clone(),
             device: last.device.clone(),
-            best: Choice { origin: Origin::Tuned, configuration, build_options },
+            best: Choice { origin, configuration, build_options },
             default: last.default.clone()?,
             catalog,
             notes: Vec::new(),

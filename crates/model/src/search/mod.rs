@@ -51,6 +51,23 @@ pub struct Settings {
     pub build_slots: Vec<usize>,
 }
 
+/// ```
+/// use clpace_model::job::JobDraft;
+/// use clpace_model::search::{Search, Settings};
+/// use clpace_model::space::{Domain, Effort};
+///
+/// let job = JobDraft::from_source("").global("64").param("TILE=range(1, 100)")?.validate()?;
+/// let domain = std::sync::Arc::new(Domain::new(job.parameter_space(true), Effort::Quick)?);
+/// let mut search = Search::new(domain.clone(), Settings { budget: Some(12), ..Default::default() });
+/// let mut trials = 0;
+/// while let Some(point) = search.ask() {
+///     let tile = domain.values(&point)[0].as_f64();
+///     search.tell(&point, tile.map(|tile| 1.0 + (tile - 40.0).abs())); // your own measurement
+///     trials += 1;
+/// }
+/// assert_eq!(trials, 12);
+/// # Ok::<(), clpace_model::error::InputError>(())
+/// ```
 pub struct Search {
     domain: Arc<Domain>,
     strategy: Strategy,
@@ -132,8 +149,14 @@ impl Search {
     }
 
     /// `time` is `None` for a failure. A point that was not asked for, such as a stored trial's, counts
-    /// towards the budget too.
+    /// towards the budget too, and one outside the space is ignored.
     pub fn tell(&mut self, point: &Point, time: Option<f64>) {
+        let dimensions = self.domain.dimensions();
+        if point.len() != dimensions.len()
+            || point.iter().zip(dimensions).any(|(&at, it)| at as usize >= it.values.len())
+        {
+            return;
+        }
         self.taken.insert(point.clone());
         self.guided.iter_mut().for_each(|guided| guided.tell(point, time));
     }

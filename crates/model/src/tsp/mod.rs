@@ -89,8 +89,11 @@ impl Cities {
         if a == b { 0.0 } else { self.metric.between(&self.points, a, b) }
     }
 
-    /// `order` has the cities' places in the file, from 0.
+    /// `order` has the cities' places in the file, from 0. With any other number, the length is NaN.
     pub fn length(&self, order: &[u32]) -> f64 {
+        if order.iter().any(|&it| it as usize >= self.len()) {
+            return f64::NAN;
+        }
         let next = order.iter().cycle().skip(1);
         order.iter().zip(next).map(|(&a, &b)| self.distance(a as usize, b as usize)).sum()
     }

@@ -1,0 +1,84 @@
+//! The objective's arrays in one buffer, and the check that it stays within them.
+
+use std::ops::Range;
+
+use clpace_device::protocol;
+use clpace_model::minimize::{Checked, Encoded};
+
+use super::search::{evaluate, sample_points};
+use crate::Result;
+use crate::solver::Engine;
+
+/// Of each array, for any vector type. At least this much lies unused after each.
+const ALIGNMENT: usize = 128;
+
+pub struct Placed<'a> {
+    pub array: &'a Encoded,
+    pub start: usize,
+    gap: Range<usize>,
+}
+
+pub fn places(problem: &Checked) -> impl Iterator<Item = Placed<'_>> {
+    problem.arrays.iter().scan(0, |next, array| {
+        let (start, end) = (*next, *next + array.bytes.len());
+        *next = end.next_multiple_of(ALIGNMENT) + ALIGNMENT;
+        Some(Placed { array, start, gap: end..*next })
+    })
+}
+
+pub fn packed(problem: &Checked) -> Vec<u8> {
+    let mut data = Vec::new();
+    for Placed { array, gap, .. } in places(problem) {
+        data.extend(&array.bytes);
+        data.resize(gap.end, 0);
+    }
+    data
+}
+
+/// An objective that reads past an array, as past a `y` that is shorter than `t`, would fit the wrong data.
+pub fn check_ends(engine: &mut Engine, problem: &Checked) -> Result<()> {
+    match overrun(engine, problem).map_err(|failure| engine.explain(failure))? {
+        Some(Encoded { name, rows, columns, .. }) => Err(problem
+            .place
+            .error(format!(
+                "the objective reads past the end of `{name}`, which has {} numbers",
+                rows * columns
+            ))
+            .fix(format!("give it more data, or stop at `{name}_len`"))
+            .into()),
+        None => Ok(()),
+    }
+}
+
+fn overrun<'a>(engine: &mut Engine, problem: &'a Checked) -> protocol::Result<Option<&'a Encoded>> {
+    if problem.arrays.is_empty() {
+        return Ok(None);
+    }
+    let points = sample_points(problem);
+    let usual = evaluate(engine, problem, &points)?;
+    let mut scores_with = |gaps: &[Placed], poisoned: bool| {
+        for Placed { array: Encoded { scalar, .. }, gap, .. } in gaps {
+            // An integer may be an index, so it stays small.
+            let number = if !poisoned {
+                0.0
+            } else if scalar.is_float() {
+                f64::NAN
+            } else {
+                1.0
+            };
+            let items = engine.host("data")[gap.clone()].chunks_exact_mut(scalar.size);
+            items.for_each(|item| scalar.write_bits(scalar.bits_of(number), item));
+        }
+        engine.trip(&Vec::from_iter(gaps.iter().map(|it| ("data", it.gap.clone()))), Vec::new(), &[])?;
+        if poisoned { evaluate(engine, problem, &points) } else { Ok(Vec::new()) }
+    };
+    let all: Vec<Placed> = places(problem).collect();
+    let differs = scores_with(&all, true)? != usual;
+    scores_with(&all, false)?;
+    for placed in all.chunks(1).filter(|_| differs) {
+        if scores_with(placed, true)? != usual {
+            return Ok(Some(placed[0].array));
+        }
+    }
+    Ok(None)
+}
