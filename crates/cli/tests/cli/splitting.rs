@@ -73,7 +73,7 @@ fn the_linear_id_is_that_of_the_whole_launch() {
     let sandbox =
         Sandbox::new("kernel void k(global float *y) { y[get_global_linear_id()] = get_global_id(1); }");
     sandbox
-        .run_on_two("split k.cl --global 2x32 --options=-cl-std=CL2.0 --arg y.save=y.bin --time 0.1 --json")
+        .run_on_two("split k.cl --global 2x32 --options=-cl-std=CL3.0 --arg y.save=y.bin --time 0.1 --json")
         .json(0);
     assert_eq!(sandbox.floats("y.bin"), (0..64).map(|at| (at / 2) as f32).collect::<Vec<_>>());
 }

@@ -3,15 +3,19 @@
 use clpace_device::protocol::{Failure, MemorySetup, Ran, Start};
 use clpace_model::check::Pattern;
 use clpace_model::error::{InputError, quoted_list};
+use clpace_model::kernel::Argument;
 use clpace_model::problem::Memory;
 
 use super::buffers::PAGE;
+use super::oracle::Oracle;
 use super::traps::{Subject, varied};
 use crate::station::Station;
 use crate::{Error, Result};
 
 /// Guards that are wide enough to turn most faults into accesses that can be traced to a buffer.
 const WIDE_GUARD_BYTES: u64 = 128 << 20;
+/// Equal outputs in a row that a race is unlikely to give.
+const STEADY_RUNS: usize = 3;
 
 impl Subject<'_> {
     pub(super) fn overrun(&self, ran: &Ran) -> Option<InputError> {
@@ -50,7 +54,35 @@ impl Subject<'_> {
         )))
     }
 
-    pub(super) fn short_local(&self, name: &str) -> InputError {
+    /// An overrun lands in the next `__local` buffer, and on a GPU races with its use. So the sign is a longer
+    /// one that steadily gives another output, while the given one never gives that.
+    pub(super) fn trace_short_local(
+        &self,
+        station: &mut Station,
+        oracle: &Oracle,
+        setups: &[MemorySetup],
+    ) -> Result<Option<InputError>> {
+        let arguments = self.candidate.launches.iter().flat_map(|launch| &launch.args);
+        for (name, _) in arguments.filter(|it| matches!(it.1, Argument::Local { .. })) {
+            let roomy = self.with_longer_locals(|other| other == name);
+            if !roomy.differs(station, oracle, setups, None)? {
+                continue;
+            }
+            let mut outputs = |subject: &Self| -> Result<Vec<_>> {
+                (0..STEADY_RUNS)
+                    .map(|_| Ok(subject.attempt(station, setups)?.map(|it| it.memories)))
+                    .collect()
+            };
+            let longer = outputs(&roomy)?;
+            let is_steady = longer.iter().all(|it| it.is_some() && *it == longer[0]);
+            if is_steady && !outputs(self)?.contains(&longer[0]) {
+                return Ok(Some(self.short_local(name)));
+            }
+        }
+        Ok(None)
+    }
+
+    fn short_local(&self, name: &str) -> InputError {
         let guessed =
             if self.problem.guessed_local_arguments().any(|it| it == name) { "guessed " } else { "" };
         let message = format!("the {guessed}length of the `__local` argument `{name}` is too short");

@@ -144,6 +144,9 @@ impl Subject<'_> {
         if let Some(error) = self.trace_with_wide_guards(station, setups)? {
             return Err(error.into());
         }
+        if let Some(error) = self.trace_short_local(station, oracle, setups)? {
+            return Err(error.into());
+        }
         let mut differs =
             |subject: &Subject, setups: &[MemorySetup]| subject.differs(station, oracle, setups, None);
         if !differs(self, setups)? {
@@ -159,15 +162,7 @@ impl Subject<'_> {
                         Ok(blank(index) && differs(self, &varied(setups, |_| false, |other| other == index))?)
                     },
                 )?;
-            let arguments = self.candidate.launches.iter().flat_map(|launch| &launch.args);
-            let mut short_local = None;
-            for (name, _) in arguments.filter(|it| matches!(it.1, Argument::Local { .. })) {
-                if short_local.is_none() && differs(&self.with_longer_locals(|other| other == name), setups)?
-                {
-                    short_local = Some(self.short_local(name));
-                }
-            }
-            let error = self.too_short(&read, "reads outside").or(self.needs_fill(&unfilled)).or(short_local);
+            let error = self.too_short(&read, "reads outside").or(self.needs_fill(&unfilled));
             // A race can agree with itself once, and so make an innocent buffer look guilty.
             if let Some(error) = error
                 && !differs(self, setups)?
@@ -193,7 +188,7 @@ impl Subject<'_> {
         Ok((Some(doubt), f64::INFINITY))
     }
 
-    fn with_longer_locals(&self, chosen: impl Fn(&str) -> bool) -> Self {
+    pub(super) fn with_longer_locals(&self, chosen: impl Fn(&str) -> bool) -> Self {
         let mut roomy = self.clone();
         for (launch, step) in roomy.candidate.launches.iter_mut().zip(self.steps) {
             let bytes = |it: &Argument| if let Argument::Local { bytes, .. } = it { *bytes } else { 0 };
