@@ -22,6 +22,8 @@ TIMED_CALL = os.environ.get("TIMED_CALL", str(ROOT / "target/release/examples/ti
 JOBS, PROGRAMS = ROOT / "benchmarks/jobs", ROOT / "crates/cli/tests/cli/programs"
 KERNELS = ROOT / "benchmarks/programs/kernels.cl"
 SCALES = (0.01, 1, 10)
+# The traced programs take a CPU unless told.
+WHERE = "env CLPACE_DEVICE=" + ("gpu" if any(it.type == "gpu" for it in clpace.devices().devices) else "cpu")
 
 
 @dataclass
@@ -64,8 +66,8 @@ def other_cases(scale: float) -> dict[str, Case]:
     data, decay = {"x": x, "y": 2.5 * np.exp(-1.3 * x) + 0.5}, f"{JOBS}/decay.cl"
     save(**data)
     np.savetxt("cities.csv", np.random.default_rng(1).random((int(1000 * scale), 2)), delimiter=",")
-    floats, tiny = int(2**20 * scale), f"./tiny {KERNELS} {int(10_000 * scale)} 256"
-    launch = f"./launch {KERNELS} {floats} 1 {floats} smooth"
+    floats, tiny = int(2**20 * scale), f"{WHERE} ./tiny {KERNELS} {int(10_000 * scale)} 256"
+    launch = f"{WHERE} ./launch {KERNELS} {floats} 1 {floats} smooth"
     summed = 2**16 * max(1, int(64 * scale))
     return {
         "gallery": Case(f"reduction --set n={summed} --fresh", str(summed)),
