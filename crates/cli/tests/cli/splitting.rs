@@ -77,3 +77,15 @@ fn the_linear_id_is_that_of_the_whole_launch() {
         .json(0);
     assert_eq!(sandbox.floats("y.bin"), (0..64).map(|at| (at / 2) as f32).collect::<Vec<_>>());
 }
+
+#[test]
+fn a_minimum_into_an_output_needs_its_fill() {
+    let sandbox = Sandbox::new("kernel void k(global uint *y) { y[I] = min(y[I], (uint)I); }");
+    let line = "split k.cl --global 64 --arg y.save=y.bin --time 0.1 --json";
+    sandbox.run_on_two(line).fails(2, &["holds at the start", "`y`"]);
+    sandbox.run_on_two(&format!("{line} --arg y.fill=999")).json(0);
+    assert_eq!(
+        std::fs::read(sandbox.path("y.bin")).unwrap(),
+        Vec::from_iter((0..64).flat_map(u32::to_le_bytes))
+    );
+}

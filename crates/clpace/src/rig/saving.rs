@@ -1,10 +1,13 @@
-//! Writing a configuration's outputs to the files that the job names.
+//! Outputs for the user to keep, in which what a kernel leaves unwritten is zero.
 
 use clpace_device::Blob;
 use clpace_device::protocol::{MemorySetup, Start};
 use clpace_model::check::{Contents, Pattern};
 use clpace_model::expr::Value;
+use clpace_model::problem::Memory;
+use clpace_model::types::Class;
 
+use super::oracle::Evidence;
 use super::{Rig, buffers};
 use crate::Result;
 use crate::error::out_of_memory;
@@ -30,11 +33,7 @@ impl Rig {
             };
             wanted.iter().map(download).collect()
         };
-        let zeroed = |it: &MemorySetup| match it.start {
-            Start::Pattern(_) => MemorySetup { start: Start::Pattern(Pattern(0)), ..it.clone() },
-            Start::Data(_) => it.clone(),
-        };
-        let over_zeros = outputs(&self.setups().iter().map(zeroed).collect::<Vec<_>>())?;
+        let over_zeros = outputs(&self.setups_over_zeros())?;
         let checked = outputs(self.setups())?;
         for (((index, memory, file), mut bytes), checked) in wanted.iter().zip(over_zeros).zip(checked) {
             let checked = Contents { bytes: &checked, blank: buffers::blank(&self.setups()[*index]) };
@@ -42,5 +41,33 @@ impl Rig {
             file.write(&memory.layout, memory.shape.as_deref(), &bytes)?;
         }
         Ok(())
+    }
+
+    /// For a caller that launches only over zeros. Both patterns are large as unsigned numbers, so a minimum
+    /// into a buffer with no fill has passed the other checks.
+    pub fn check_start_from_zeros(&self, station: &mut Station) -> Result<()> {
+        let is_suspect = |(memory, setup): &(&Memory, &MemorySetup)| {
+            let is_unsigned = memory.layout.fields.iter().any(|it| it.scalar.class == Class::Unsigned);
+            is_unsigned && matches!(setup.start, Start::Pattern(_))
+        };
+        let Some((memory, _)) = self.problem.memories.iter().zip(self.setups()).find(is_suspect) else {
+            return Ok(());
+        };
+        let (candidate, setups) = (self.load(station, &self.default)?, &self.setups_over_zeros());
+        let evidence = Evidence { ran: &station.run(&candidate, setups)?, setups, blanked: None };
+        let Some(fault) = self.reference.oracle.verdict(station, &self.problem.memories, &evidence)? else {
+            return Ok(());
+        };
+        let error =
+            memory.place.error(format!("the result depends on what an output holds at the start: {fault}"));
+        Err(error.fix("give that buffer a fill").into())
+    }
+
+    fn setups_over_zeros(&self) -> Vec<MemorySetup> {
+        let zeroed = |it: &MemorySetup| match it.start {
+            Start::Pattern(_) => MemorySetup { start: Start::Pattern(Pattern(0)), ..it.clone() },
+            Start::Data(_) => it.clone(),
+        };
+        self.setups().iter().map(zeroed).collect()
     }
 }

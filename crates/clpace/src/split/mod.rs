@@ -196,6 +196,7 @@ fn prepare(job: &Job, members: &mut [Member], options: &Options) -> Result<Work>
     {
         return Err(Error::Check(format!("the output is wrong, even without splitting: {fault}")));
     }
+    rig.check_start_from_zeros(&mut first.station)?;
     let roles: Vec<_> = rig.setups().iter().map(|setup| setup.role).collect();
     let division = Division::new(&rig.problem, &rig.default, &roles, max_group_size)?;
     let work = Work::new(rig, division).map_err(out_of_memory)?;
