@@ -5,7 +5,6 @@ use std::path::PathBuf;
 
 use clap::Args;
 use clpace::model::error::Place;
-
 use clpace::model::result::Outcome;
 use clpace::{BoostOptions, CaptureOptions, Options, Result, TraceOptions, Wrapped};
 

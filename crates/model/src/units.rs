@@ -46,6 +46,11 @@ fn scaled(mut value: f64, step: f64, units: &[&str]) -> String {
     format!("{} {}", significant(value), units[unit])
 }
 
+/// The items in an extent. Too many to count give the largest number, which fits nowhere.
+pub fn product(sizes: &[u64]) -> u64 {
+    sizes.iter().fold(1, |all, &size| all.saturating_mul(size))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use clpace_device::protocol;
 use clpace_model::minimize::{Checked, Encoded};
+use clpace_model::types::Scalar;
 
 use super::search::{evaluate, sample_points};
 use crate::Result;
@@ -54,31 +55,29 @@ fn overrun<'a>(engine: &mut Engine, problem: &'a Checked) -> protocol::Result<Op
     if problem.arrays.is_empty() {
         return Ok(None);
     }
-    let points = sample_points(problem);
+    let (points, all) = (sample_points(problem), Vec::from_iter(places(problem)));
     let usual = evaluate(engine, problem, &points)?;
-    let mut scores_with = |gaps: &[Placed], poisoned: bool| {
-        for Placed { array: Encoded { scalar, .. }, gap, .. } in gaps {
-            // An integer may be an index, so it stays small.
-            let number = if !poisoned {
-                0.0
-            } else if scalar.is_float() {
-                f64::NAN
-            } else {
-                1.0
-            };
-            let items = engine.host("data")[gap.clone()].chunks_exact_mut(scalar.size);
-            items.for_each(|item| scalar.write_bits(scalar.bits_of(number), item));
-        }
-        engine.trip(&Vec::from_iter(gaps.iter().map(|it| ("data", it.gap.clone()))), Vec::new(), &[])?;
-        if poisoned { evaluate(engine, problem, &points) } else { Ok(Vec::new()) }
-    };
-    let all: Vec<Placed> = places(problem).collect();
-    let differs = scores_with(&all, true)? != usual;
-    scores_with(&all, false)?;
+    fill_gaps(engine, &all, poison)?;
+    let differs = evaluate(engine, problem, &points)? != usual;
+    fill_gaps(engine, &all, |_| 0.0)?;
     for placed in all.chunks(1).filter(|_| differs) {
-        if scores_with(placed, true)? != usual {
+        fill_gaps(engine, placed, poison)?;
+        if evaluate(engine, problem, &points)? != usual {
             return Ok(Some(placed[0].array));
         }
     }
     Ok(None)
+}
+
+/// An integer may be an index, so it stays small.
+fn poison(scalar: Scalar) -> f64 {
+    if scalar.is_float() { f64::NAN } else { 1.0 }
+}
+
+fn fill_gaps(engine: &mut Engine, arrays: &[Placed], number: fn(Scalar) -> f64) -> protocol::Result<()> {
+    for Placed { array: Encoded { scalar, .. }, gap, .. } in arrays {
+        let items = engine.host("data")[gap.clone()].chunks_exact_mut(scalar.size);
+        items.for_each(|item| scalar.write_bits(scalar.bits_of(number(*scalar)), item));
+    }
+    engine.trip(&Vec::from_iter(arrays.iter().map(|it| ("data", it.gap.clone()))), Vec::new(), &[])
 }

@@ -21,7 +21,6 @@ use clpace_model::problem::{self, Kernels, Problem};
 use clpace_model::result::{Answer, Note, Role};
 
 use crate::Result;
-
 use crate::station::{Candidate, Program, Station};
 use buffers::Buffers;
 use oracle::Evidence;

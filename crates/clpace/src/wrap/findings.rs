@@ -2,7 +2,7 @@
 
 use clpace_model::problem::is_awkward;
 use clpace_model::result::{KernelTrace, TraceResult};
-use clpace_model::units::{extent, nanoseconds};
+use clpace_model::units::{extent, nanoseconds, product};
 
 /// Of the device's time. A kernel with less is not worth a finding, or tuning.
 pub const NOTABLE: f64 = 0.01;
@@ -34,9 +34,8 @@ pub fn of(result: &TraceResult) -> Vec<String> {
 }
 
 fn of_kernel(KernelTrace { name, global, local, launches, times, .. }: &KernelTrace) -> Option<String> {
-    let items = |sizes: &[u64]| sizes.iter().fold(1, |all: u64, &size| all.saturating_mul(size));
     match (local, times.median_ns) {
-        (Some(local), _) if items(local) < WARP && items(global) >= WARP * WARP => Some(format!(
+        (Some(local), _) if product(local) < WARP && product(global) >= WARP * WARP => Some(format!(
             "`{name}` has local size {}, which leaves most lanes idle. Try `clpace boost`.",
             extent(local)
         )),

@@ -97,7 +97,7 @@ impl Catalog {
                 if !tuned.passed_checks_of(job) || distance > 0.0 && !carries_over {
                     return None;
                 }
-                let locals = tuned.configuration.launches().iter().map(|launch| launch.local.clone());
+                let locals = tuned.configuration.locals().into_iter();
                 // With `n // TILE` work-items, a size that TILE does not divide would be left partly undone.
                 let covers = coverage(job, &values)
                     .ok()?

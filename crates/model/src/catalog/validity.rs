@@ -28,10 +28,9 @@ impl Failure {
 
     /// Whatever the global sizes are.
     pub fn is_of(&self, configuration: &Configuration, device: &str) -> bool {
-        let locals = |it: &Configuration| it.launches().iter().map(|it| it.local.clone()).collect::<Vec<_>>();
         self.device == device
             && self.configuration.params == configuration.params
-            && locals(&self.configuration) == locals(configuration)
+            && self.configuration.locals() == configuration.locals()
     }
 }
 
@@ -58,10 +57,8 @@ pub(super) fn tiles_fit(job: &Job, sizes: &IndexMap<String, u64>, tuned: &Tuned)
 pub fn depends_on_size(job: &Job, winner: &Configuration) -> bool {
     let launch = |job: &Job| {
         let values: Vec<Value> = values_of(job, winner)?;
-        let open_locals = winner.launches().iter().map(|it| it.local.clone());
-        let chosen = choice(job, &values, open_locals, super::Origin::Tuned).ok()?;
-        let locals: Vec<_> = chosen.configuration.launches().iter().map(|it| it.local.clone()).collect();
-        Some((chosen.build_options, locals))
+        let chosen = choice(job, &values, winner.locals().into_iter(), super::Origin::Tuned).ok()?;
+        Some((chosen.build_options, chosen.configuration.locals()))
     };
     let (own, sizes) = (launch(job), job.size_vector().unwrap_or_default());
     let changes = |(name, size): (&String, &u64)| {

@@ -3,10 +3,10 @@
 use super::memory::Request;
 use crate::error::Result;
 use crate::job::node::Node;
-
 use crate::kernel::ImageFormat;
 use crate::types::Class::{Float, Signed, Unsigned};
 use crate::types::Scalar;
+use crate::units::product;
 
 /// Each name with its storage, and whether that is normalized.
 const FORMATS: [(&str, (Scalar, bool)); 12] = [
@@ -35,7 +35,6 @@ pub fn format(request: &Request, node: &Node, dimensions: usize) -> Result<Image
     };
     let array =
         node.get("file").or(node.get("expect")).and_then(|it| request.job.data_file(it).ok()?.npy_shape());
-    let product = |sizes: &[u64]| sizes.iter().fold(1, |all: u64, &size| all.saturating_mul(size));
     let given_shape = node.get("shape").and_then(|it| it.listed_exprs(&request.job.scope).ok());
     let given_shape =
         given_shape.and_then(|sizes| sizes.iter().map(|it| it.count(&[]).ok()).collect::<Option<Vec<_>>>());

@@ -81,7 +81,7 @@ impl BoundStep {
         device: &DeviceInfo,
     ) -> Result<()> {
         let refuse = |why: String| self.step.refuse_local(local, &why);
-        let items = local.iter().fold(1, |all: u64, &size| all.saturating_mul(size));
+        let items = units::product(local);
         if items > device.max_group_size
             || local.iter().zip(&device.max_local_sizes).any(|(size, most)| size > most)
         {

@@ -11,7 +11,7 @@ use crate::job::Job;
 use crate::job::node::{Kind, Node};
 use crate::kernel::{ImageFormat, ParameterKind};
 use crate::types::{Layout, Scalar};
-use crate::units;
+use crate::units::{self, product};
 
 const KEYS: [&str; 14] = [
     "split", "halo", "len", "shape", "fill", "range", "file", "expect", "save", "check", "rtol", "atol",
@@ -167,7 +167,6 @@ fn size<'a>(
         let settings = if expr.slots().is_empty() { &[Vec::new()] } else { request.settings };
         settings.iter().try_fold(0, |largest: u64, values| Ok(largest.max(expr.count(values)?)))
     };
-    let product = |sizes: &[u64]| sizes.iter().fold(1, |all: u64, &size| all.saturating_mul(size));
     let sizes = |node: &Node| {
         node.listed_exprs(&request.job.scope)?.iter().map(largest).collect::<Result<Vec<u64>>>()
     };

@@ -229,6 +229,11 @@ impl Configuration {
         let params = params.iter().zip(values).map(|(param, value)| (param.name.clone(), value.clone()));
         Self { params: params.collect(), launch: launch.unwrap_or_default(), steps }
     }
+
+    pub fn locals(&self) -> Vec<Option<Vec<u64>>> {
+        self.launches().iter().map(|launch| launch.local.clone()).collect()
+    }
+
     pub fn launches(&self) -> &[LaunchSize] {
         if self.steps.is_empty() { std::slice::from_ref(&self.launch) } else { &self.steps }
     }
