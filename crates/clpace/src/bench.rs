@@ -67,7 +67,7 @@ fn measure(rig: &Rig, station: &mut Station, time: Duration, bench: &BenchOption
             .then(|| Timing::of(&waits.iter().map(part).collect::<Vec<_>>()))
     };
     let half_width = kernel.interval().relative_half_width();
-    if half_width > NOISY || kernel.samples < 6 {
+    if half_width > NOISY || kernel.interval().bounds().is_none() {
         notes.push(NoteKind::Noisy.says(format!(
             "{} samples leave the median uncertain; give it more `--time`, or a quieter machine",
             kernel.samples

@@ -73,6 +73,7 @@ pub fn replay(
             speedup,
             ci_low: speedup,
             ci_high: speedup,
+            confidence: Some(0.0),
             tie: speedup == 1.0,
         })
     };

@@ -68,7 +68,7 @@ pub enum Blank<'a> {
 impl Contents<'_> {
     /// The bits of a field, or `None` where it is still blank.
     #[inline]
-    fn written(&self, element_offset: usize, field: &Field) -> Option<u64> {
+    pub(crate) fn written(&self, element_offset: usize, field: &Field) -> Option<u64> {
         let offset = element_offset + field.offset;
         let bits = field.scalar.read_bits(&self.bytes[offset..]);
         let blank = match self.blank {
@@ -259,7 +259,7 @@ impl Checker {
 }
 
 /// About a thousand roundings, which a reordered sum or a fused multiply-add stays within.
-fn default_rtol(scalar: Scalar) -> f64 {
+pub(crate) fn default_rtol(scalar: Scalar) -> f64 {
     match scalar.size {
         _ if !scalar.is_float() => 0.0,
         2 => 1e-2,

@@ -5,6 +5,9 @@ use serde::{Deserialize, Serialize};
 use crate::result::{JobSummary, Probe, Role};
 use crate::types::Layout;
 
+/// Below this share of the roofline, most of the time goes to something other than its two limits.
+const LEAST_SHARE_OF_A_BOUND: f64 = 1.0 / 3.0;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Bound {
@@ -16,6 +19,8 @@ pub enum Bound {
     Transfer,
     /// The job gives no `flops`, and memory does not explain the time.
     Unknown,
+    /// The kernel is far below the roofline, so neither memory nor compute explains the time.
+    Neither,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -60,14 +65,16 @@ impl Roofline {
                 _ => ("fp32", probe.fp32_gflops),
             };
         let (memory_ns, compute_ns) = (moved / probe.global_gbps, flops.map(|flops| flops / peak_gflops));
+        let share = memory_ns.max(compute_ns.unwrap_or(0.0)) / kernel_ns;
         let bound = match compute_ns {
             _ if kernel_ns < probe.launch_ns => Bound::Launch,
+            Some(_) if share < LEAST_SHARE_OF_A_BOUND => Bound::Neither,
             Some(ns) if ns > memory_ns => Bound::Compute,
             None if memory_ns < kernel_ns / 2.0 => Bound::Unknown,
             _ => Bound::Memory,
         };
         Self {
-            share: memory_ns.max(compute_ns.unwrap_or(0.0)) / kernel_ns,
+            share,
             bound,
             bound_with_transfers: if transfer_ns > kernel_ns + probe.launch_ns {
                 Bound::Transfer
@@ -97,6 +104,8 @@ mod tests {
         };
         assert_eq!(roof(Some(1e8), 2e6, 1e7), (0.5, Bound::Memory, Bound::Transfer));
         assert_eq!(roof(Some(3e9), 4e6, 1e6), (0.75, Bound::Compute, Bound::Compute));
+        assert_eq!(roof(Some(1e8), 1e8, 0.0), (0.01, Bound::Neither, Bound::Neither));
+        assert_eq!(roof(Some(3e9), 3e7, 0.0), (0.1, Bound::Neither, Bound::Neither));
         assert_eq!(roof(None, 1e7, 0.0).1, Bound::Unknown);
         assert_eq!(roof(None, 5e3, 0.0).1, Bound::Launch);
     }

@@ -10,12 +10,21 @@ const MAD_TO_SIGMA: f64 = 1.4826;
 /// Iglewicz and Hoaglin's bound on the modified z-score.
 const OUTLIER_SIGMAS: f64 = 3.5;
 
-/// A median with its 95% confidence interval. Below six samples that is their whole range.
+/// The chance, up to 95%, that an interval from this many samples holds their true median.
+fn confidence(samples: usize) -> f64 {
+    // The whole range misses it only where every sample falls on one side.
+    (1.0 - 2.0 * 0.5f64.powf(samples as f64)).clamp(0.0, 1.0 - MISS)
+}
+
+/// A median with its 95% confidence interval. Below six samples there is none, and the ends are their range.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Interval {
     pub median: f64,
     pub low: f64,
     pub high: f64,
+    /// The chance that the ends hold the true median: 0.95, or less. Older results do not record it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub confidence: Option<f64>,
 }
 
 impl Interval {
@@ -27,7 +36,20 @@ impl Interval {
             let ranks: Vec<u64> = (1..=last as u64 / 2).collect();
             ranks.partition_point(|&rank| below.cdf(rank) <= MISS / 2.0)
         });
-        Self { median: middle(&sorted), low: sorted[outside], high: sorted[last - outside] }
+        Self {
+            median: middle(&sorted),
+            low: sorted[outside],
+            high: sorted[last - outside],
+            confidence: Some(confidence(sorted.len())),
+        }
+    }
+
+    /// The ends of the 95% interval, where there were enough samples to give one.
+    pub fn bounds(&self) -> Option<(f64, f64)> {
+        match self.confidence {
+            Some(confidence) if confidence < 1.0 - MISS => None,
+            _ => Some((self.low, self.high)),
+        }
     }
 
     /// Of `a` over `b`, from samples that were taken in pairs.
@@ -37,12 +59,18 @@ impl Interval {
 
     /// Of this over `other`, from independent samples: the widest that the two intervals allow.
     pub fn over(&self, other: &Self) -> Self {
-        Self { median: self.median / other.median, low: self.low / other.high, high: self.high / other.low }
+        let confidence = self.confidence.into_iter().chain(other.confidence).reduce(f64::min);
+        Self {
+            median: self.median / other.median,
+            low: self.low / other.high,
+            high: self.high / other.low,
+            confidence,
+        }
     }
 
     #[must_use]
     pub fn times(&self, factor: f64) -> Self {
-        Self { median: self.median * factor, low: self.low * factor, high: self.high * factor }
+        Self { median: self.median * factor, low: self.low * factor, high: self.high * factor, ..*self }
     }
 
     pub fn relative_half_width(&self) -> f64 {
@@ -54,9 +82,12 @@ impl Interval {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Timing {
     pub median_ns: f64,
-    /// The 95% confidence interval of the median.
+    /// The 95% confidence interval of the median or, below six samples, their range.
     pub ci_low_ns: f64,
     pub ci_high_ns: f64,
+    /// As in [`Interval`].
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub confidence: Option<f64>,
     pub mean_ns: f64,
     pub min_ns: f64,
     pub max_ns: f64,
@@ -80,6 +111,7 @@ impl Timing {
             median_ns: interval.median,
             ci_low_ns: interval.low,
             ci_high_ns: interval.high,
+            confidence: interval.confidence,
             mean_ns: samples_ns.iter().sum::<f64>() / samples_ns.len() as f64,
             min_ns: samples_ns.iter().copied().fold(f64::INFINITY, f64::min),
             max_ns: samples_ns.iter().copied().fold(0.0, f64::max),
@@ -90,7 +122,8 @@ impl Timing {
     }
 
     pub fn interval(&self) -> Interval {
-        Interval { median: self.median_ns, low: self.ci_low_ns, high: self.ci_high_ns }
+        let confidence = Some(confidence(self.samples));
+        Interval { median: self.median_ns, low: self.ci_low_ns, high: self.ci_high_ns, confidence }
     }
 }
 
@@ -140,6 +173,17 @@ mod tests {
             let interval = Interval::of(&(1..=count).map(f64::from).collect::<Vec<_>>());
             assert_eq!((interval.low, interval.high), (low, high), "{count} samples");
         }
+    }
+
+    #[test]
+    fn fewer_than_six_samples_give_no_95_percent_interval() {
+        let of = |count| Timing::of(&(1..=count).map(f64::from).collect::<Vec<_>>());
+        assert_eq!(
+            [1, 3, 5, 6, 50].map(|count| of(count).confidence.unwrap()),
+            [0.0, 0.75, 0.9375, 0.95, 0.95]
+        );
+        assert_eq!((of(5).interval().bounds(), of(6).interval().bounds()), (None, Some((1.0, 6.0))));
+        assert_eq!(of(50).interval().over(&of(5).interval()).times(2.0).bounds(), None);
     }
 
     #[test]

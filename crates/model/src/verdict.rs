@@ -71,7 +71,11 @@ mod tests {
             (0.99, 1.2, 1.4, Verdict::Unclear),
             (0.9, 1.0, 1.1, Verdict::Unclear),
         ] {
-            assert_eq!(Verdict::of(Interval { median, low, high }, 0.01), verdict, "{median}");
+            assert_eq!(
+                Verdict::of(Interval { median, low, high, confidence: None }, 0.01),
+                verdict,
+                "{median}"
+            );
         }
     }
 

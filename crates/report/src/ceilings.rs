@@ -36,7 +36,10 @@ pub fn roofline(roofline: Option<&Roofline>) -> String {
             format!("bound by compute ({} GFLOP/s {})", significant(it.peak_gflops), it.arithmetic)
         }
         Bound::Launch | Bound::Transfer => "bound by the cost of launching".into(),
-        Bound::Unknown => "counting memory alone; give `flops` to see whether compute bounds it".into(),
+        Bound::Unknown => {
+            "so memory does not explain the time; give `flops` to see whether compute does".into()
+        }
+        Bound::Neither => "so neither memory nor compute explains the time".into(),
     };
     let assumed = if it.bytes_assumed { ", if each buffer moves once" } else { "" };
     let cached = if it.share > 1.0 { " Above 100%, its data comes from a cache." } else { "" };

@@ -97,7 +97,18 @@ pub enum Style {
 }
 
 pub fn exact(value: f64) -> Interval {
-    Interval { median: value, low: value, high: value }
+    Interval { median: value, low: value, high: value, confidence: None }
+}
+
+/// The ends of a band or an error bar. Without a 95% interval, both are the median.
+pub fn ends(interval: &Interval) -> (f64, f64) {
+    interval.bounds().unwrap_or((interval.median, interval.median))
+}
+
+/// A table's cells for a median and its 95% interval. The ends are empty where there is none.
+pub fn cells(interval: Option<Interval>) -> [String; 3] {
+    let (low, high) = interval.and_then(|it| it.bounds()).unzip();
+    [interval.map(|it| it.median), low, high].map(crate::table::number)
 }
 
 /// The unit that suits times of about `ns`, and its nanoseconds.

@@ -7,7 +7,7 @@ use kuva::prelude::*;
 use kuva::render::annotations::ReferenceLine;
 use resvg::{tiny_skia, usvg};
 
-use crate::chart::{Axis, Chart, Curves, Figure, Scale, Series, Style};
+use crate::chart::{Axis, Chart, Curves, Figure, Scale, Series, Style, ends};
 use crate::text::plain;
 
 /// From Okabe and Ito's palette. Dashes and markers tell the series apart without colour.
@@ -158,7 +158,7 @@ fn curves(Curves { x, y, series, marks }: &Curves) -> (Vec<Plot>, Layout) {
     }
     let points = || series.iter().flat_map(|it| &it.points);
     let (x_low, x_high, x_step, x_format) = ticks(&x.scale, points().map(|(at, _)| position(&x.scale, *at)));
-    let heights = points().filter_map(|(_, y)| *y).flat_map(|it| [it.low, it.high]);
+    let heights = points().filter_map(|(_, y)| *y).flat_map(|it| <[f64; 2]>::from(ends(&it)));
     let (y_low, y_high, y_step, y_format) = ticks(&y.scale, heights.map(|it| position(&y.scale, it)));
     let mut layout = Layout::new((x_low, x_high), (y_low, y_high))
         .with_x_axis_min(x_low)
@@ -230,7 +230,7 @@ fn series_plots(
             // A line would suggest that there is something between two names.
             Style::Measured if matches!(x.scale, Scale::Names(_)) => {
                 let errors = along(|it| it.median)
-                    .zip(along(|it| it.low).zip(along(|it| it.high)))
+                    .zip(along(|it| ends(it).0).zip(along(|it| ends(it).1)))
                     .map(|(at, (low, high))| (at - low, high - at));
                 plots.push(Plot::Scatter(
                     ScatterPlot::new()
@@ -241,9 +241,10 @@ fn series_plots(
                         .with_size(5.0),
                 ));
             }
-            Style::Measured => {
-                plots.extend([Plot::Line(line.with_band(along(|it| it.low), along(|it| it.high))), dots(4.0)])
-            }
+            Style::Measured => plots.extend([
+                Plot::Line(line.with_band(along(|it| ends(it).0), along(|it| ends(it).1))),
+                dots(4.0),
+            ]),
             Style::Line | Style::Guide => plots.push(Plot::Line(line)),
             Style::Bands => {
                 plots.push(Plot::Line(line.with_line_style(LineStyle::Solid).with_stroke_width(16.0)))
@@ -279,10 +280,11 @@ fn bars(axis: &str, bars: &[(String, Interval)]) -> (Vec<Plot>, Layout) {
     let mut plot = BarPlot::new()
         .with_colored_bars(upwards().map(|(name, it)| (label(name, 46), it.median, COLOURS[0])))
         .with_horizontal(true);
-    if bars.iter().any(|(_, it)| it.low < it.high) {
-        plot = plot.with_asymmetric_error(upwards().map(|(_, it)| (it.median - it.low, it.high - it.median)));
+    if bars.iter().any(|(_, it)| ends(it).0 < ends(it).1) {
+        plot = plot
+            .with_asymmetric_error(upwards().map(|(_, it)| (it.median - ends(it).0, ends(it).1 - it.median)));
     }
-    let (low, high, step, format) = ticks(&Scale::FromZero, bars.iter().map(|(_, it)| it.high));
+    let (low, high, step, format) = ticks(&Scale::FromZero, bars.iter().map(|(_, it)| ends(it).1));
     let plots = vec![Plot::Bar(plot)];
     let layout = Layout::auto_from_plots(&plots)
         .with_x_axis_min(low)

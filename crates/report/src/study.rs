@@ -9,14 +9,18 @@ use clpace_model::verdict::Verdict;
 use crate::text::{bar, cause, columns, interval};
 
 pub fn compare_finding(result: &CompareResult) -> String {
-    let Interval { median, low, high } = result.ratio;
+    let Interval { median, low, high, .. } = result.ratio;
     let verdict = match result.verdict {
         Verdict::Same => format!("the same, to within {:.0}%", 100.0 * result.resolution),
         Verdict::Faster => "faster".into(),
         Verdict::Slower => "slower".into(),
         Verdict::Unclear => "not clearly faster or slower".into(),
     };
-    format!("The new one is {verdict}: it takes {median:.3}× the old one's time ({low:.3} to {high:.3}).")
+    let ends = match result.ratio.bounds() {
+        Some(_) => format!("{low:.3} to {high:.3}"),
+        None => "too few samples for an interval".into(),
+    };
+    format!("The new one is {verdict}: it takes {median:.3}× the old one's time ({ends}).")
 }
 
 pub fn render_compare(result: &CompareResult) -> String {
@@ -124,9 +128,11 @@ pub fn render_scale(result: &ScaleResult) -> String {
     let tallest = result.points.iter().filter_map(height).fold(0.0, f64::max);
     let time = |timing: Option<Timing>| timing.map_or("-".into(), |it| nanoseconds(it.median_ns));
     let ratio = |it: Option<Interval>| {
-        it.map_or("-".into(), |it| {
-            format!("{}× ±{:.0}%", significant(it.median), 100.0 * it.relative_half_width())
-        })
+        let Some(it) = it else { return "-".into() };
+        match it.bounds() {
+            Some(_) => format!("{}× ±{:.0}%", significant(it.median), 100.0 * it.relative_half_width()),
+            None => format!("{}×", significant(it.median)),
+        }
     };
     let row = |it: &ScalePoint| {
         let share = it

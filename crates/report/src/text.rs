@@ -27,10 +27,12 @@ pub fn heading(job: &JobSummary, device: &DeviceInfo) -> String {
 }
 
 pub fn interval(timing: &Timing) -> String {
-    if timing.samples < 2 {
-        return "one sample".into();
+    let (low, high) = (nanoseconds(timing.ci_low_ns), nanoseconds(timing.ci_high_ns));
+    match timing.interval().bounds() {
+        Some(_) => format!("95% CI {low} to {high}"),
+        None if timing.samples < 2 => "one sample".into(),
+        None => format!("{} samples, from {low} to {high}", timing.samples),
     }
-    format!("95% CI {} to {}", nanoseconds(timing.ci_low_ns), nanoseconds(timing.ci_high_ns))
 }
 
 pub fn rates(rates: &Rates) -> String {

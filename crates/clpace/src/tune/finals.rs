@@ -7,7 +7,7 @@ use clpace_model::expr::Value;
 use clpace_model::result::{Configuration, Finalist, Gain, Rates, Status};
 use clpace_model::stats::Timing;
 use clpace_model::timer::Clock;
-use clpace_model::timer::race::{self, Record};
+use clpace_model::timer::race::{self, Ranking, Record};
 
 use super::campaign::{Campaign, Entry};
 use super::lane::status_of;
@@ -165,17 +165,15 @@ fn admit<'a>(
 
 fn standings(rig: &Rig, field: &[Contestant], records: &[Record], clock: Clock) -> Result<Standings> {
     let eligible = || (0..field.len()).filter(|&index| field[index].number.is_some());
-    let leader = race::leader(records, eligible());
-    let Some(best) = leader.or(eligible().next()) else { return Ok(Standings::default()) };
-    let raced =
-        |index: usize| leader.is_some() && !records[index].rounds_ns.is_empty() && !records[index].failed;
-    let timing = |index: usize| {
-        if raced(index) {
-            Some(Timing::of(&clock.times(&records[index].samples)))
-        } else {
-            field[index].screened
-        }
+    let ranking = Ranking::new(records, &eligible().collect::<Vec<_>>());
+    let ranking = ranking.as_ref();
+    let Some(best) = ranking.map(|it| it.winner).or(eligible().next()) else {
+        return Ok(Standings::default());
     };
+    let raced_ratio = |index: usize| ranking?.ratio(index);
+    let raced = |index: usize| raced_ratio(index).is_some();
+    let raced_timing = |index: usize, by: Clock| ranking?.timing(index, by, clock);
+    let timing = |index: usize| raced_timing(index, clock).or(field[index].screened);
 
     let mut order: Vec<usize> =
         eligible().filter(|&it| it == best || field[it].is_finalist && raced(it) == raced(best)).collect();
@@ -186,7 +184,7 @@ fn standings(rig: &Rig, field: &[Contestant], records: &[Record], clock: Clock) 
         Ok(Finalist {
             configuration: field[index].configuration.clone(),
             kernel,
-            wall: raced(index).then(|| Timing::of(&Clock::Wall.times(&records[index].samples))),
+            wall: raced_timing(index, Clock::Wall),
             rates: Rates::new(rig.problem.counts(values)?, kernel.median_ns),
             tie: index != best && raced(index) && records[index].ties_with(&records[best]),
             build_options: rig.program(values)?.macros.build_options(&rig.problem.job.source),
@@ -194,9 +192,9 @@ fn standings(rig: &Rig, field: &[Contestant], records: &[Record], clock: Clock) 
     };
     let gain = |index: usize| {
         let (baseline, winner) = (timing(index)?, timing(best)?);
-        let (ratio, tie) = match raced(index) {
-            true => (records[index].ratio_to(&records[best]), records[index].ties_with(&records[best])),
-            false => {
+        let (ratio, tie) = match raced_ratio(index) {
+            Some(ratio) => (ratio, records[index].ties_with(&records[best])),
+            None => {
                 let ratio = baseline.interval().over(&winner.interval());
                 (ratio, ratio.low <= 1.0)
             }
@@ -208,6 +206,7 @@ fn standings(rig: &Rig, field: &[Contestant], records: &[Record], clock: Clock) 
             speedup: ratio.median,
             ci_low: ratio.low,
             ci_high: ratio.high,
+            confidence: ratio.confidence,
             tie,
         })
     };

@@ -238,7 +238,12 @@ mod tests {
     fn break_even_is_interpolated_on_log_scales() {
         let point = |n: u32, median: f64, margin: f64| ScalePoint {
             at: [("n".into(), n.to_string())].into(),
-            speedup_with_transfers: Some(Interval { median, low: median - margin, high: median + margin }),
+            speedup_with_transfers: Some(Interval {
+                median,
+                low: median - margin,
+                high: median + margin,
+                confidence: None,
+            }),
             ..ScalePoint::default()
         };
         let found = BreakEven::along(&[

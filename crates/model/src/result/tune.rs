@@ -27,7 +27,7 @@ pub struct TuneResult {
     pub default: Option<crate::catalog::Choice>,
     /// The fastest trials, timed again together; the best first.
     pub finalists: Vec<Finalist>,
-    /// The parameters that varied, the most important first.
+    /// The parameters that varied, the most important first. Empty where the trials are too few to tell.
     pub importance: Vec<Importance>,
     /// Of the best, for each step.
     pub resources: Vec<crate::occupancy::Resources>,
@@ -59,6 +59,9 @@ pub struct Gain {
     pub speedup: f64,
     pub ci_low: f64,
     pub ci_high: f64,
+    /// As in [`crate::stats::Interval`].
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub confidence: Option<f64>,
     pub tie: bool,
 }
 
@@ -183,6 +186,9 @@ impl Importance {
     pub fn of<'a>(dimensions: &[Dimension], trials: impl Iterator<Item = (Point, &'a Trial)>) -> Vec<Self> {
         let timed: Vec<(Point, f64)> =
             trials.filter_map(|(point, trial)| Some((point, trial.time_ns()?))).collect();
+        if !crate::search::shows_importance(dimensions, &timed) {
+            return Vec::new();
+        }
         let of_slot = |(slot, share): (usize, f64)| {
             let mut best_by_value = vec![f64::INFINITY; dimensions[slot].values.len()];
             for (point, ns) in &timed {

@@ -16,6 +16,16 @@ const LEARNING_EXAMPLES: usize = 128;
 const FINAL_EXAMPLES: usize = 400;
 /// Predictions, divided among the dimensions, so that the cost grows slowly with their number.
 const PROBES: usize = 3072;
+/// Loeppky, Sacks and Welch's rule for the sample that a Gaussian process needs.
+const TRIALS_PER_DIMENSION: usize = 10;
+
+/// Whether the trials are enough for [`importance`]: every combination, or ten for each dimension that varied.
+pub fn shows_importance(dimensions: &[Dimension], trials: &[(Point, f64)]) -> bool {
+    let combinations = dimensions.iter().fold(1, |all: usize, it| all.saturating_mul(it.values.len()));
+    let varied =
+        |&dimension: &usize| trials.windows(2).any(|it| it[0].0.get(dimension) != it[1].0.get(dimension));
+    trials.len() >= combinations.min(TRIALS_PER_DIMENSION * (0..dimensions.len()).filter(varied).count())
+}
 
 /// Each dimension's share of the variation in log time. The shares sum to 1, or are all 0 if nothing varies.
 ///
@@ -88,6 +98,18 @@ mod tests {
     #[test]
     fn shares_follow_the_variance_of_log_time() {
         assert_shares(&grid(|x, y| (0.2 * x + 0.1 * y).exp()), [0.8, 0.2, 0.0, 0.0]);
+    }
+
+    #[test]
+    fn a_few_trials_show_nothing_unless_they_are_all() {
+        let trials: Vec<_> = grid(|x, _| x + 1.0).into_iter().step_by(31).collect();
+        assert!(
+            !shows_importance(&dimensions(), &trials[..29]) && shows_importance(&dimensions(), &trials[..30])
+        );
+        let two = Dimension { name: String::new(), values: vec![Value::Int(0), Value::Int(1)] };
+        let all = [[0, 0], [0, 1], [1, 0], [1, 1]].map(|point| (point.to_vec(), 1.0));
+        let small = [two.clone(), two];
+        assert!(!shows_importance(&small, &all[..3]) && shows_importance(&small, &all));
     }
 
     #[test]

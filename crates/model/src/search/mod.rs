@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::space::{Domain, Point};
 use guided::Guided;
-pub use importance::importance;
+pub use importance::{importance, shows_importance};
 
 /// Trials where neither a budget nor a time is given: a minute or two of builds on a workstation.
 pub const DEFAULT_BUDGET: usize = 500;

@@ -1,7 +1,7 @@
 //! Timing several contestants in interleaved rounds, so that drift and noise hit all alike.
 
 use super::{Clock, Sample, cost, fitting};
-use crate::stats::{Interval, median};
+use crate::stats::{Interval, Timing, median};
 
 /// A difference below this is a tie even where it is real: it would not survive another day.
 pub const TIE: f64 = 0.01;
@@ -57,6 +57,53 @@ pub fn leader(records: &[Record], among: impl IntoIterator<Item = usize>) -> Opt
     let finished = among.into_iter().filter(|&it| !records[it].failed && !records[it].rounds_ns.is_empty());
     finished
         .reduce(|best, rival| if records[rival].ratio_to(&records[best]).median < 1.0 { rival } else { best })
+}
+
+/// The records on one scale, so that their order, their times and the ratios between them agree.
+///
+/// Contestants leave a race at different rounds, so drift would distort their own medians. Each time is
+/// therefore the winner's, multiplied by how far behind the contestant was within the rounds.
+pub struct Ranking<'a> {
+    records: &'a [Record],
+    leader: usize,
+    /// The contestant with the least time, of those that could win.
+    pub winner: usize,
+}
+
+impl<'a> Ranking<'a> {
+    /// `None` where none of `eligible` finished.
+    pub fn new(records: &'a [Record], eligible: &[usize]) -> Option<Self> {
+        let leader = leader(records, eligible.iter().copied())?;
+        let mut ranking = Self { records, leader, winner: leader };
+        // Ratios within rounds need not be transitive, so one that the leader never met may be ahead of it.
+        for &rival in eligible {
+            if ranking.ratio(rival).is_some_and(|ratio| ratio.median < 1.0) {
+                ranking.winner = rival;
+            }
+        }
+        Some(ranking)
+    }
+
+    /// How many times longer than the winner a contestant takes, if it finished.
+    pub fn ratio(&self, contestant: usize) -> Option<Interval> {
+        let record = &self.records[contestant];
+        if record.failed || record.rounds_ns.is_empty() {
+            return None;
+        }
+        let pace = |record: &Record| record.ratio_to(&self.records[self.leader]).median;
+        let winner = &self.records[self.winner];
+        let (direct, median) = (record.ratio_to(winner), pace(record) / pace(winner));
+        Some(Interval { median, low: direct.low.min(median), high: direct.high.max(median), ..direct })
+    }
+
+    /// A contestant's timing by `clock`, if it finished. `race_clock` is the one that the race was run by.
+    pub fn timing(&self, contestant: usize, clock: Clock, race_clock: Clock) -> Option<Timing> {
+        let own_median = |index: usize| median(&race_clock.times(&self.records[index].samples));
+        let drift = own_median(self.winner) * self.ratio(contestant)?.median / own_median(contestant);
+        let drift = if drift.is_finite() { drift } else { 1.0 };
+        let samples = clock.times(&self.records[contestant].samples);
+        Some(Timing::of(&samples.iter().map(|ns| ns * drift).collect::<Vec<_>>()))
+    }
 }
 
 /// Races until each contestant is known to be behind the leader or level with it, or the time is spent.

@@ -120,3 +120,32 @@ fn a_duel_under_heavy_noise_rarely_errs() {
     assert!(count(1.0, &[Verdict::Faster, Verdict::Slower]) <= 3);
     assert_eq!(count(1.2, &[Verdict::Slower]), 100);
 }
+
+#[test]
+fn ranked_times_agree_with_the_order_and_the_ratios_under_drift() {
+    let record = |rounds: &[u64]| race::Record {
+        rounds_ns: rounds.iter().map(|&ns| ns as f64).collect(),
+        samples: rounds.iter().map(|&wall_ns| Sample { wall_ns, ..Sample::default() }).collect(),
+        failed: false,
+    };
+    // The machine slows down after the rival has left, so the rival's own median is the lesser.
+    let records = [record(&[150; 3]), record(&[100, 100, 100, 200, 200, 200, 200]), record(&[])];
+    let ranking = race::Ranking::new(&records, &[0, 1, 2]).unwrap();
+    let time = |index| ranking.timing(index, Clock::Wall, Clock::Wall).map(|it| it.median_ns);
+    assert_eq!((ranking.winner, [0, 1, 2].map(time)), (1, [Some(300.0), Some(200.0), None]));
+    assert_eq!(ranking.ratio(0).map(|it| (it.median, it.bounds())), Some((1.5, None)));
+}
+
+#[test]
+fn no_contestant_is_ranked_ahead_of_the_winner() {
+    let mut rng = Xoshiro256PlusPlus::seed_from_u64(3);
+    for _ in 0..200 {
+        let mut record = || {
+            let rounds_ns = (0..rng.random_range(3..9)).map(|_| rng.random_range(90.0..110.0)).collect();
+            race::Record { rounds_ns, ..race::Record::default() }
+        };
+        let records = [record(), record(), record(), record()];
+        let ranking = race::Ranking::new(&records, &[0, 1, 2, 3]).unwrap();
+        assert!((0..4).all(|index| ranking.ratio(index).unwrap().median >= 1.0));
+    }
+}

@@ -4,16 +4,16 @@ use clpace_model::result::{ScalePoint, ScaleResult, Sweep, Swept, magnitude};
 use clpace_model::stats::{Interval, Timing};
 
 use super::{Section, subject};
-use crate::chart::{Axis, Chart, Curves, Figure, Scale, Series, Style, exact, time_unit};
+use crate::chart::{Axis, Chart, Curves, Figure, Scale, Series, Style, cells, exact, time_unit};
 use crate::study;
-use crate::table::{Table, number};
+use crate::table::Table;
 
 type Measure<'a> = (&'a str, &'a dyn Fn(&ScalePoint) -> Option<Interval>);
 
 pub fn section(result: &ScaleResult) -> Section {
     let names: Vec<&str> = result.over.iter().map(|sweep| sweep.name.as_str()).collect();
     let method = format!(
-        "{}Each point ran in alternating turns with its baseline, except over devices. Bands are 95% intervals. {}",
+        "{}Each point ran in alternating turns with its baseline, except over devices. Bands are 95% intervals, and a point with under six samples has none. {}",
         if result.tuned { "Each point was tuned. " } else { "" },
         study::why_this_measure(result)
     );
@@ -44,10 +44,7 @@ fn table(result: &ScaleResult, title: &str, measures: &[Measure]) -> Table {
         .chain(["configuration or gap".into()])
         .collect();
     let row = |point: &ScalePoint| {
-        let numbers = measures
-            .iter()
-            .map(|(_, of)| of(point))
-            .flat_map(|it| [it.map(|it| it.median), it.map(|it| it.low), it.map(|it| it.high)].map(number));
+        let numbers = measures.iter().map(|(_, of)| of(point)).flat_map(cells);
         let remark =
             point.gap.clone().or(point.configuration.as_ref().map(ToString::to_string)).unwrap_or_default();
         point.at.values().cloned().chain(numbers).chain([remark]).collect::<Vec<_>>()

@@ -5,7 +5,7 @@ use clpace_model::stats::{Timing, sorted};
 use clpace_model::units::nanoseconds;
 
 use super::{Section, subject};
-use crate::chart::{Axis, Chart, Curves, Figure, Scale, Series, Style, exact, time_unit};
+use crate::chart::{Axis, Chart, Curves, Figure, Scale, Series, Style, cells, exact, time_unit};
 use crate::table::{Table, number};
 use crate::{ceilings, study, text};
 
@@ -24,7 +24,7 @@ pub fn bench(result: &BenchResult) -> Section {
         text::interval(kernel)
     );
     let method = format!(
-        "The median of {} launches after {} to warm up, by the {:?} clock with a {} cache. Intervals are 95% ones from order statistics.",
+        "The median of {} launches after {} to warm up, by the {:?} clock with a {} cache. An interval comes from order statistics, and needs six samples.",
         kernel.samples,
         result.warm_up_launches,
         result.clock,
@@ -80,7 +80,7 @@ pub fn bench(result: &BenchResult) -> Section {
 pub fn compare(result: &CompareResult) -> Section {
     let method = match result.interleaved {
         true => {
-            "The two ran in alternating turns. The ratio is the median over pairs of turns, with its 95% interval."
+            "The two ran in alternating turns. The ratio is the median over pairs of turns. Its interval needs six pairs."
         }
         false => {
             "The two are separate runs. The ratio's interval joins theirs, and is widened for drift between runs."
@@ -100,14 +100,8 @@ pub fn compare(result: &CompareResult) -> Section {
         &sides.map(|(side, it)| (format!("{side}: {}", it.job.name), &it.samples_ns[..])),
     ));
     let row = |(side, it): (&str, &Measured)| {
-        [
-            side.into(),
-            it.job.name.clone(),
-            it.configuration.to_string(),
-            number(it.kernel.median_ns),
-            number(it.kernel.ci_low_ns),
-            number(it.kernel.ci_high_ns),
-        ]
+        let [median, low, high] = cells(Some(it.kernel.interval()));
+        [side.into(), it.job.name.clone(), it.configuration.to_string(), median, low, high]
     };
     section.tables.push(Table::new(
         "Times",

@@ -6,7 +6,7 @@ use clpace_model::result::{Finalist, Trial, TuneResult};
 use clpace_model::units::{nanoseconds, significant};
 
 use super::{Section, subject};
-use crate::chart::{Axis, Chart, Curves, Figure, Scale, Series, Style, exact, time_unit};
+use crate::chart::{Axis, Chart, Curves, Figure, Scale, Series, Style, cells, exact, time_unit};
 use crate::table::{Table, number};
 
 /// More dots than this only darken the picture.
@@ -51,13 +51,8 @@ pub fn section(result: &TuneResult) -> Section {
         .collect();
 
     let finalist = |it: &Finalist| {
-        [
-            it.configuration.to_string(),
-            number(it.kernel.median_ns),
-            number(it.kernel.ci_low_ns),
-            number(it.kernel.ci_high_ns),
-            if it.tie { "tie" } else { "" }.into(),
-        ]
+        let [median, low, high] = cells(Some(it.kernel.interval()));
+        [it.configuration.to_string(), median, low, high, if it.tie { "tie" } else { "" }.into()]
     };
     section.tables.push(Table::new(
         "Finalists",
