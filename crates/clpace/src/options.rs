@@ -34,7 +34,8 @@ pub type Observer = Arc<dyn Fn(Event) + Send + Sync>;
 
 #[derive(Clone)]
 pub struct Options {
-    /// An index, `gpu`, `cpu` or part of a name. `None` takes the strongest device.
+    /// An index, `gpu`, `cpu` or part of a name. By default `CLPACE_DEVICE`. `None` takes the pinned
+    /// device, or else the strongest.
     pub device: Option<String>,
     /// For `bench`, `tune`, `scale`, `compare` and the solvers. OpenCL still gives a job's signature and the right answer.
     pub backend: Backend,
@@ -59,7 +60,7 @@ pub struct Options {
 impl Default for Options {
     fn default() -> Self {
         Self {
-            device: None,
+            device: std::env::var("CLPACE_DEVICE").ok().filter(|device| !device.is_empty()),
             backend: Backend::OpenCl,
             threads: None,
             seed: 1,

@@ -4,6 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+/// PoCL's macros put this before every name that a built-in function has, such as an argument `step`.
+pub const POCL_PREFIX: &str = "_cl_";
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct KernelInfo {
     pub name: String,

@@ -15,6 +15,7 @@ pub mod kernel;
 pub mod limits;
 pub mod minimize;
 pub mod occupancy;
+pub mod overwrites;
 pub mod problem;
 pub mod rank;
 pub mod result;

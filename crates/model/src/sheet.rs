@@ -11,13 +11,19 @@ use crate::{files, limits};
 const SEPARATORS: [char; 5] = ['\t', ';', '|', ',', ' '];
 /// The separator and the width are those of most of the last rows, since a title comes first.
 const SAMPLE: usize = 21;
+/// What programs and people write for a value that is missing, in lower case.
+const MISSING: [&str; 12] =
+    ["", "-", "--", "?", "na", "n/a", "#n/a", "nan", "null", "none", "unknown", "missing"];
 
 pub struct Sheet {
     place: Place,
     /// Empty where the file has none.
     pub header: Vec<String>,
-    /// With a second row that may hold the names instead, as under a title as wide as the table.
+    /// Every row that may hold the names, since a title or a row of units can be as wide as the table.
+    /// The likeliest is the last.
     headers: Vec<Vec<String>>,
+    /// All the text above the rows, comments included.
+    pub preamble: String,
     pub width: usize,
     /// Each with its line.
     rows: Vec<(usize, StringRecord)>,
@@ -65,13 +71,7 @@ impl Sheet {
         };
         let first =
             rows.iter().position(is_data).ok_or_else(|| place.error("the file has no rows of numbers"))?;
-        // Of a row of names and one of units, the names come first.
-        let is_header =
-            |(_, cells): &(usize, StringRecord)| cells.len() >= width && !cells.iter().any(is_numeric);
-        let above: Vec<_> = rows.drain(..first).collect();
-        let names = above.iter().rev().take_while(|row| is_header(row)).take(if width > 1 { 2 } else { 1 });
-        let headers: Vec<Vec<String>> =
-            names.map(|(_, cells)| cells.iter().map(Into::into).collect()).collect();
+        let headers = take_headers(&mut rows, first, width);
         let header = headers.last().cloned().unwrap_or_default();
         let is_summary =
             |cell: &str| ["total", "totals", "sum", "mean", "average"].contains(&&*cell.to_lowercase());
@@ -87,7 +87,8 @@ impl Sheet {
                 .at_line(*line)
                 .error(format!("the row has {} cells, not {width}", cells.len())));
         }
-        Ok(Self { place, header, headers, width, rows, separator })
+        let preamble = text.lines().take(rows[0].0 - 1).collect::<Vec<_>>().join("\n");
+        Ok(Self { place, header, headers, preamble, width, rows, separator })
     }
 
     /// The column of this name, whatever its case and its punctuation.
@@ -97,6 +98,11 @@ impl Sheet {
             let mut alike = (0..names.len()).filter(|&column| plain(&names[column]) == plain(name));
             names.iter().position(|it| it == name).or(alike.next().filter(|_| alike.next().is_none()))
         })
+    }
+
+    /// What each of the rows above the numbers calls the column.
+    pub fn names(&self, column: usize) -> impl Iterator<Item = &str> {
+        self.headers.iter().filter_map(move |names| Some(names.get(column)?.as_str()))
     }
 
     pub fn cells(&self, column: usize) -> impl Iterator<Item = (Place, &str)> {
@@ -133,6 +139,35 @@ impl Sheet {
     }
 }
 
+/// Removes what lies above the table's body, and gives the rows in it that may hold the names. `first` is
+/// the first row with numbers. An incomplete row between it and the header is part of the body.
+fn take_headers(rows: &mut Vec<(usize, StringRecord)>, first: usize, width: usize) -> Vec<Vec<String>> {
+    let numeric: Vec<bool> = rows[first].1.iter().map(is_numeric).collect();
+    let is_header = |cells: &StringRecord| {
+        let is_name = |cell: &str| !MISSING.contains(&&*cell.to_lowercase());
+        let names_numbers = cells.iter().zip(&numeric).any(|(cell, numeric)| *numeric && is_name(cell));
+        // Columns of remarks at the end need no name.
+        let is_wide =
+            cells.len() >= width || cells.len() > 1 && !numeric.iter().skip(cells.len()).any(|it| *it);
+        is_wide && names_numbers && !cells.iter().any(is_numeric)
+    };
+    let Some(last) = rows[..first].iter().rposition(|(_, cells)| is_header(cells)) else {
+        rows.drain(..first);
+        return Vec::new();
+    };
+    // Of a row of names and one of units, the names come first.
+    let has_units = width > 1 && last > 0 && is_header(&rows[last - 1].1);
+    let mut headers: Vec<Vec<String>> = Vec::new();
+    for (_, cells) in rows.drain(..=last).filter(|(_, cells)| is_header(cells)) {
+        headers.push(cells.iter().map(Into::into).collect());
+    }
+    if has_units {
+        let count = headers.len();
+        headers.swap(count - 2, count - 1);
+    }
+    headers
+}
+
 fn is_numeric(cell: &str) -> bool {
     number(&cell.replace([',', '.'], ""), false).is_some()
 }
@@ -160,6 +195,7 @@ mod tests {
             "t,y\n1,2.5\n3,-4\n",
             "1,2.5\r\n3,-4",
             "Run 7\n\nt,y,\n1,2.5,\n,,\n\"3\", -4,\n\n",
+            "t,y\n,\n\n1,2.5\n3,-4",
             "t,y\ns,m\n1,2.5\n# a remark\n3,-4",
             "sep=;\nt;y\n1;2,5\n3;\u{2212}4\n",
             "Exported,2024,by the lab\nt\ty\r1\t2,5\r3\t-4\r",
@@ -173,6 +209,9 @@ mod tests {
     fn a_cell_that_is_missing_or_unclear_is_named_with_its_line() {
         for (text, message) in [
             ("t,y\n\n1\n2,3\n4,5\n", "t.csv:3: column `y` is empty"),
+            ("t,y\nfirst,\n2,3\n4,5\n", "t.csv:2: column `t` has `first`"),
+            ("t,y\n\nNA,NA\n2,3\n4,5\n", "t.csv:3: column `t` has `NA`"),
+            ("t\nn/a\n2\n", "t.csv:2: column `t` has `n/a`"),
             ("t,y\n1,2\n\n\n3,NaN\n", "t.csv:5: column `y` has `NaN`"),
             ("t,y\n1,2\n3,4,5\n6,7\n", "t.csv:3: the row has 3 cells"),
             ("1\t1,234\n2\t5\n", "t.csv:1: column 2 has `1,234`, whose decimal mark"),

@@ -69,7 +69,7 @@ pub fn tune(
         let name = &parameter.name;
         args += &match parameter.kind {
             ParameterKind::Global { writable: false } => {
-                let path = folder.path().join(name);
+                let path = folder.path().join(format!("{name}.bin"));
                 write_atomically(&path, engine.read_whole(name)?)?;
                 format!("{name} = {{ file = {} }}\n", quoted(&path))
             }

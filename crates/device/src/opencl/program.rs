@@ -6,7 +6,7 @@ use std::ptr::{null, null_mut};
 use cl3::kernel::*;
 use cl3::program::*;
 use clpace_model::job::source::relocate_log;
-use clpace_model::kernel::{KernelInfo, Parameter, ParameterKind};
+use clpace_model::kernel::{KernelInfo, POCL_PREFIX, Parameter, ParameterKind};
 
 use super::handle::{DriverResult, Handle, number, sizes, text};
 use super::queue::Queue;
@@ -14,6 +14,8 @@ use crate::protocol::{Failure, Result};
 
 pub struct Program {
     handle: Handle,
+    /// The names that the source itself starts with PoCL's prefix.
+    prefixed: Vec<String>,
     pub log: String,
 }
 
@@ -31,10 +33,12 @@ impl Program {
         // SAFETY: The program is new.
         let handle = unsafe { Handle::new(program, release_program) };
         let built = build_program(program, &[queue.device], &options, None, null_mut());
-        let log =
-            relocate_log(source, &text(get_program_build_data(program, queue.device, CL_PROGRAM_BUILD_LOG)));
+        let prefixed: Vec<String> =
+            words(source).filter(|it| it.starts_with(POCL_PREFIX)).map(Into::into).collect();
+        let log = text(get_program_build_data(program, queue.device, CL_PROGRAM_BUILD_LOG));
+        let log = relocate_log(source, &as_written(&log, &prefixed));
         match built {
-            Ok(()) => Ok(Self { handle, log }),
+            Ok(()) => Ok(Self { handle, prefixed, log }),
             Err(cl3::error_codes::CL_BUILD_PROGRAM_FAILURE) if !log.is_empty() => Err(Failure::Build(log)),
             Err(code) => {
                 Err(Failure::Build(format!("{} ({code})\n{log}", cl3::error_codes::error_text(code))))
@@ -43,7 +47,9 @@ impl Program {
     }
 
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
-        let kernel = create_kernel(self.handle.raw(), &c_string(name)?)
+        let (own, renamed) = (c_string(name)?, c_string(&format!("{POCL_PREFIX}{name}"))?);
+        let kernel = create_kernel(self.handle.raw(), &own)
+            .or_else(|code| create_kernel(self.handle.raw(), &renamed).map_err(|_| code))
             .or_refused(&format!("find the kernel `{name}`"))?;
         // SAFETY: The kernel is new.
         Ok(Kernel(unsafe { Handle::new(kernel, release_kernel) }))
@@ -55,9 +61,31 @@ impl Program {
             return Ok(Vec::new());
         }
         let names = text(get_program_data(self.handle.raw(), CL_PROGRAM_KERNEL_NAMES));
+        let names = as_written(&names, &self.prefixed);
         let names = names.split(';').filter(|name| !name.is_empty());
-        names.map(|name| self.kernel(name)?.describe(name, queue.device)).collect()
+        names.map(|name| self.kernel(name)?.describe(name, queue.device, &self.prefixed)).collect()
     }
+}
+
+fn is_in_word(c: char) -> bool {
+    c.is_alphanumeric() || c == '_'
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c| !is_in_word(c))
+}
+
+/// A driver's text with the names as the source has them. Those in `prefixed` are the source's own.
+fn as_written(text: &str, prefixed: &[String]) -> String {
+    let mut written = String::new();
+    for piece in text.split_inclusive(|c| !is_in_word(c)) {
+        let word = piece.trim_end_matches(|c| !is_in_word(c));
+        written += match piece.strip_prefix(POCL_PREFIX) {
+            Some(own) if !prefixed.iter().any(|it| it == word) => own,
+            _ => piece,
+        };
+    }
+    written
 }
 
 fn c_string(text: &str) -> Result<CString> {
@@ -90,23 +118,23 @@ impl Kernel {
             .or_refused(&format!("set argument {index}"))
     }
 
-    fn describe(&self, name: &str, device: *mut c_void) -> Result<KernelInfo> {
+    fn describe(&self, name: &str, device: *mut c_void, prefixed: &[String]) -> Result<KernelInfo> {
         let query = |name| get_kernel_work_group_data(self.0.raw(), device, name);
         let count = number(get_kernel_data(self.0.raw(), CL_KERNEL_NUM_ARGS)) as u32;
         let required = <[u64; 3]>::try_from(sizes(query(CL_KERNEL_COMPILE_WORK_GROUP_SIZE))).ok();
         Ok(KernelInfo {
             name: name.into(),
-            parameters: (0..count).map(|index| self.parameter(index)).collect::<Result<_>>()?,
+            parameters: (0..count).map(|index| self.parameter(index, prefixed)).collect::<Result<_>>()?,
             required_local: required.filter(|sizes| !sizes.contains(&0)),
             local_memory_bytes: number(query(CL_KERNEL_LOCAL_MEM_SIZE)),
             private_memory_bytes: number(query(CL_KERNEL_PRIVATE_MEM_SIZE)),
         })
     }
 
-    fn parameter(&self, index: u32) -> Result<Parameter> {
+    fn parameter(&self, index: u32, prefixed: &[String]) -> Result<Parameter> {
         let query = |name| get_kernel_arg_data(self.0.raw(), index, name);
         let name = text(Ok(query(CL_KERNEL_ARG_NAME).or_refused("name a kernel's arguments")?));
-        let declared = text(query(CL_KERNEL_ARG_TYPE_NAME));
+        let declared = as_written(&text(query(CL_KERNEL_ARG_TYPE_NAME)), prefixed);
         let type_name = declared.strip_suffix('*').unwrap_or(&declared).trim().to_owned();
         let access = number(query(CL_KERNEL_ARG_ACCESS_QUALIFIER)) as u32;
         let qualifiers = number(query(CL_KERNEL_ARG_TYPE_QUALIFIER)) as u32;
@@ -132,6 +160,6 @@ impl Kernel {
             (_, CL_KERNEL_ARG_ADDRESS_LOCAL) => ParameterKind::Local,
             _ => ParameterKind::Value,
         };
-        Ok(Parameter { name, type_name, kind })
+        Ok(Parameter { name: as_written(&name, prefixed), type_name, kind })
     }
 }

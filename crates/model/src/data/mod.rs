@@ -6,6 +6,7 @@ mod npy;
 mod picture;
 #[cfg(test)]
 mod tests;
+mod text;
 
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
@@ -63,11 +64,26 @@ impl DataFile {
             "npy" => Ok(Format::Npy),
             _ if image::ImageFormat::from_extension(&extension).is_some() => Ok(Format::Picture),
             // Reading text or an archive as raw bytes would give wrong data without a sign.
-            "csv" | "tsv" | "txt" | "json" | "npz" | "gz" | "zip" | "mat" | "h5" | "xlsx" => Err(self
-                .error(format!("`.{extension}` is not a format for buffers"))
-                .fix("use `.npy`, a picture, or raw little-endian bytes as `.bin`")),
+            "csv" | "tsv" | "mtx" | "txt" | "json" | "npz" | "gz" | "zip" | "mat" | "h5" | "xlsx" => {
+                Err(self
+                    .error(format!("`.{extension}` is not a format for buffers"))
+                    .fix("use `.npy`, a picture, or raw little-endian bytes as `.bin`"))
+            }
             _ => Ok(Format::Raw),
         }
+    }
+
+    fn check_not_text(&self, layout: &Layout) -> Result<()> {
+        let mut start = Vec::new();
+        self.open()?.take(text::SAMPLE_BYTES).read_to_end(&mut start).map_err(unreadable(&self.path))?;
+        let named_raw = self.path.extension().is_some_and(|it| it.eq_ignore_ascii_case("bin"));
+        if text::would_be_misread(&start, layout, named_raw) {
+            let error = self.error(format!("the file is text, not raw `{}` values", layout.name));
+            return Err(
+                error.fix("convert it to `.npy`, as `np.save` does, or to raw little-endian bytes as `.bin`")
+            );
+        }
+        Ok(())
     }
 
     fn error(&self, message: impl std::fmt::Display) -> InputError {
@@ -114,6 +130,9 @@ impl DataFile {
             Format::Picture => picture::extent(self, layout)?,
             Format::Raw => {
                 let bytes = self.open()?.metadata().map_err(unreadable(&self.path))?.len();
+                if bytes > 0 {
+                    self.check_not_text(layout)?;
+                }
                 if bytes % layout.size as u64 != 0 {
                     return Err(
                         self.error(format!("{bytes} bytes are not a whole number of `{}`", layout.name))

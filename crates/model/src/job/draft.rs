@@ -1,5 +1,6 @@
 //! A job before validation: a file's settings with the caller's changes on top.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
@@ -19,6 +20,10 @@ const PATH_KEYS: &[&str] = &["file", "expect", "save"];
 #[derive(Clone, Debug)]
 pub struct JobDraft {
     pub(super) root: Node,
+    /// The job file, where there is one.
+    pub(super) path: Option<PathBuf>,
+    /// Each argument and key that the caller has set.
+    pub(super) changed_keys: HashSet<(String, String)>,
     /// What paths in the job are relative to.
     pub(super) folder: PathBuf,
     /// Source that was given as text, not as a path.
@@ -39,6 +44,10 @@ impl JobDraft {
     /// Reads a `.toml` job or a `.json` T1 problem, or starts the short form from any other file of OpenCL C.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
+        Ok(Self { path: Some(path.to_owned()), ..Self::read(path)? })
+    }
+
+    fn read(path: &Path) -> Result<Self> {
         let place = Place::new(path.display());
         if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
             let root = Node::from_toml(&files::read_text(path, limits::JOB_FILE_BYTES)?, &place)?;
@@ -78,6 +87,8 @@ impl JobDraft {
         let folder = folder.to_owned();
         Self {
             root,
+            path: None,
+            changed_keys: HashSet::new(),
             folder,
             inline_source: None,
             short_form: false,
@@ -152,11 +163,7 @@ impl JobDraft {
         if !self.folder.as_os_str().is_empty() {
             anchor_paths(&mut change);
         }
-        // A file takes the place of the job's own fill.
-        for (buffer, _) in change.table()?.iter().filter(|(_, it)| it.get("file").is_some()) {
-            ["fill", "range"].iter().for_each(|key| self.root.remove(&["args", buffer, key]));
-        }
-        self.root.put(&["args"], change);
+        self.change_args(change);
         Ok(self)
     }
 

@@ -1,11 +1,13 @@
 //! A job: kernels with their arguments, sizes and tunable parameters.
 
+mod arg_flags;
 mod draft;
 mod identity;
 mod kernel_tuner;
 mod macros;
 pub mod node;
 mod over;
+mod paths;
 mod port;
 mod settings;
 pub mod source;
@@ -27,6 +29,7 @@ use crate::space::{Dimension, Space};
 pub use draft::JobDraft;
 pub use macros::Macros;
 pub use over::Over;
+pub(crate) use paths::header_paths;
 use source::Source;
 pub use step::{AXES, Local, Step};
 pub(crate) use validate::step_prefix;

@@ -8,11 +8,12 @@ mod signature;
 mod tests;
 
 use std::cmp::Ordering;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Place, Result, excerpt, suggest};
+use crate::job::header_paths;
 use crate::job::source::{Source, SourceFile};
 use crate::limits;
 use crate::types::{Class, Scalar};
@@ -92,6 +93,16 @@ impl Problem {
     pub fn new(objective: Objective, bounds: Vec<(f64, f64)>) -> Self {
         let (constraints, data, build_options) = Default::default();
         Self { objective, bounds, constraints, data, start: None, fp64: false, build_options }
+    }
+
+    /// The objective's file, its headers and the data files.
+    pub fn input_paths(&self) -> Vec<PathBuf> {
+        let mut paths: Vec<PathBuf> = self.data.iter().filter_map(Data::path).map(Into::into).collect();
+        if let Objective::Source(file) = &self.objective {
+            paths.push(file.path.clone());
+            paths.extend(header_paths(vec![file.clone()], &self.build_options, "", Path::new(".")));
+        }
+        paths
     }
 
     /// Everything that needs no device.

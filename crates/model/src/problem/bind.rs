@@ -9,7 +9,7 @@ use crate::error::{Result, suggest};
 use crate::expr::{Expr, Scope, Value};
 use crate::job::node::Node;
 use crate::job::{Job, Step};
-use crate::kernel::{KernelInfo, Parameter, ParameterKind};
+use crate::kernel::{KernelInfo, POCL_PREFIX, Parameter, ParameterKind};
 use crate::type_probe::TypeProbe;
 use crate::types::Layout;
 use crate::units;
@@ -33,7 +33,7 @@ fn uses<'a>(
         return Err(node
             .place
             .error(format!("`{}` has no argument `{name}`", kernel.name))
-            .fix(suggest(name, names())));
+            .fix(advice(name, names().map(String::as_str))));
     }
     if job.positional {
         if job.args.len() != kernel.parameters.len() {
@@ -96,7 +96,7 @@ fn all_uses<'a>(job: &'a Job, kernels: &'a Kernels) -> Result<Vec<Vec<Use<'a>>>>
         return Err(node
             .place
             .error(format!("the kernel has no argument `{name}`"))
-            .fix(suggest(name, names())));
+            .fix(advice(name, names())));
     }
     Ok(all)
 }
@@ -151,6 +151,9 @@ pub fn bind(
     }
     let memories = binder.memories;
     check_fit(&job, &memories, &device)?;
+    if memories.iter().any(|memory| memory.save.is_some()) {
+        job.files().check()?;
+    }
     let reference = steps.split_off(job.steps.len()).pop();
     Ok(Problem { job, device, memories, steps, reference, layouts })
 }
@@ -259,18 +262,16 @@ fn check_fit(job: &Job, memories: &[Memory], device: &DeviceInfo) -> Result<()> 
         let error = job.place.error(format!("the buffers need {needed} together, but the device has {has}"));
         return Err(error.fix("make the problem smaller, or choose another `--device`"));
     }
-    let fills = memories.iter().flat_map(|memory| memory.fill.iter().chain(&memory.expect));
-    let inputs = fills.filter_map(|fill| fill.file().map(|file| &file.path));
-    let inputs: Vec<_> = inputs.chain(job.source.all_files().map(|file| &file.path)).collect();
-    match memories
-        .iter()
-        .flat_map(|it| &it.save)
-        .find(|save| inputs.iter().any(|input| crate::files::is_same_file(&save.path, input)))
-    {
-        Some(save) => Err(save
-            .place
-            .error("saving there would overwrite one of the job's inputs")
-            .fix("choose another file")),
-        None => Ok(()),
+    Ok(())
+}
+
+/// The fix for an argument that the kernel does not have.
+fn advice<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> String {
+    let known: Vec<&str> = known.collect();
+    match name.strip_prefix(POCL_PREFIX) {
+        Some(own) if known.contains(&own) => {
+            format!("rename it to `{own}`, as the source has it; `{name}` is PoCL's internal name")
+        }
+        _ => suggest(name, known),
     }
 }

@@ -6,26 +6,32 @@ use super::{Cities, Metric};
 use crate::error::{Place, Result};
 use crate::sheet::Sheet;
 
+const LATITUDE: [&str; 4] = ["latitude", "lat", "latitud", "breitengrad"];
+const LONGITUDE: [&str; 6] = ["longitude", "lon", "lng", "long", "longitud", "längengrad"];
+
 pub fn read(sheet: &Sheet, place: &Place) -> Result<Cities> {
     let named = |names: &[&str]| names.iter().find_map(|name| sheet.find(name));
-    let starting = |starts: &[&str]| {
-        let first_word =
-            |name: &str| name.to_lowercase().split(|c: char| !c.is_alphabetic()).next().map(String::from);
-        named(starts).or(sheet
-            .header
-            .iter()
-            .position(|name| first_word(name).is_some_and(|it| starts.contains(&&*it))))
-    };
-    let on_earth = starting(&["latitude", "lat"]).zip(starting(&["longitude", "lon", "lng", "long"]));
-    let id = named(&["id", "city", "node", "number"]);
-    let numeric: Vec<usize> =
-        (0..sheet.width).filter(|&column| sheet.is_numeric(column) && Some(column) != id).collect();
-    let (metric, (x, y)) = match (named(&["x"]).zip(named(&["y"])), on_earth, &numeric[..]) {
+    let in_plane = named(&["x"]).zip(named(&["y"]));
+    let mut numeric: Vec<usize> = (0..sheet.width).filter(|&column| sheet.is_numeric(column)).collect();
+    let on_earth = angle(sheet, &LATITUDE, &numeric).zip(angle(sheet, &LONGITUDE, &numeric));
+    // A title may have one of these words above a coordinate.
+    let is_no_angle = |column: &usize| on_earth.is_none_or(|(lat, lon)| ![lat, lon].contains(column));
+    let id = named(&["id", "city", "node", "number"]).filter(is_no_angle);
+    numeric.retain(|&column| Some(column) != id);
+    let (metric, (x, y)) = match (in_plane, on_earth, &numeric[..]) {
         _ if named(&["z"]).is_some() => {
             return Err(place.error("a table with `z` is not supported; TSPLIB's EUC_3D is"));
         }
         (Some(columns), ..) => (Metric::Exact, columns),
-        (_, Some(columns), _) => (Metric::GreatCircle, columns),
+        (_, Some((lat, lon)), _) if lat != lon => (Metric::GreatCircle, (lat, lon)),
+        _ if hints_at_earth(sheet, &numeric) => {
+            let error = place.error(
+                "the header speaks of latitude or longitude, but it is unclear which columns hold them",
+            );
+            return Err(
+                error.fix("name two columns of degrees `lat` and `lon`, or two in a plane `x` and `y`")
+            );
+        }
         (.., &[x, y]) => (Metric::Exact, (x, y)),
         (.., &[first, x, y]) if counts_rows(sheet, first) => (Metric::Exact, (x, y)),
         _ => {
@@ -53,6 +59,46 @@ pub fn read(sheet: &Sheet, place: &Place) -> Result<Cities> {
         ids.filter(|column| ![x, y].contains(column)).and_then(|column| whole_and_distinct(sheet, column));
     let numbers = numbers.unwrap_or_else(|| (1..=xs.len() as i64).collect());
     Cities::new(numbers, metric, xs.iter().zip(ys).map(|(&x, y)| [x, y, 0.0]).collect(), place)
+}
+
+/// The column that has one of `names`, or else the only one of numbers with such a word, as `stop_lat` has.
+fn angle(sheet: &Sheet, names: &[&str], numeric: &[usize]) -> Option<usize> {
+    if let Some(column) = names.iter().find_map(|name| sheet.find(name)) {
+        return Some(column);
+    }
+    let is_in_degrees = |column: &usize| {
+        let own: Vec<String> = sheet.names(*column).flat_map(words).collect();
+        let has = |wanted: &[&str]| own.iter().any(|word| wanted.contains(&word.as_str()));
+        has(names) && !has(&["rad", "radians"])
+    };
+    match numeric.iter().copied().filter(is_in_degrees).collect::<Vec<_>>()[..] {
+        [only] => Some(only),
+        _ => None,
+    }
+}
+
+/// Whether one column of numbers is named as an angle, or the text above has both in any form, as in `INTPTLAT`.
+fn hints_at_earth(sheet: &Sheet, numeric: &[usize]) -> bool {
+    let mut own = numeric.iter().flat_map(|&column| sheet.names(column)).flat_map(words);
+    let above = words(&sheet.preamble);
+    let has = |names: &[&str]| {
+        above.iter().any(|word| names.iter().any(|name| word.starts_with(name) || word.ends_with(name)))
+    };
+    own.any(|word| LATITUDE.contains(&&*word) || LONGITUDE.contains(&&*word))
+        || has(&LATITUDE) && has(&LONGITUDE)
+}
+
+/// In lower case. `decimalLatitude` has two.
+fn words(text: &str) -> Vec<String> {
+    let (mut spaced, mut after_lower) = (String::new(), false);
+    for c in text.chars() {
+        if after_lower && c.is_uppercase() {
+            spaced.push(' ');
+        }
+        spaced.push(if c.is_alphabetic() { c } else { ' ' });
+        after_lower = c.is_lowercase();
+    }
+    spaced.split_whitespace().map(str::to_lowercase).collect()
 }
 
 fn whole_and_distinct(sheet: &Sheet, column: usize) -> Option<Vec<i64>> {

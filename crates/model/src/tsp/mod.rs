@@ -43,6 +43,15 @@ pub enum Geometry {
     },
 }
 
+/// Refuses a table far past the limit before it is parsed, which takes many times its size in memory.
+fn check_row_count(text: &str, place: &Place) -> Result<()> {
+    let is_row = |line: &&str| !line.starts_with("# ") && line.contains(|c: char| c.is_ascii_digit());
+    if text.split(['\n', '\r']).filter(is_row).nth(2 * limits::CITIES).is_some() {
+        return Err(place.error(format!("the table has more cities than the limit of {}", limits::CITIES)));
+    }
+    Ok(())
+}
+
 impl Cities {
     /// A TSPLIB file, or a table of coordinates.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
@@ -53,7 +62,10 @@ impl Cities {
             path.extension().is_some_and(|it| it.eq_ignore_ascii_case("tsp")) || text.contains("_SECTION");
         let cities = match is_tsplib {
             true => tsplib::read(&text, &place)?,
-            false => coordinates::read(&Sheet::parse(&text, place.clone())?, &place)?,
+            false => {
+                check_row_count(&text, &place)?;
+                coordinates::read(&Sheet::parse(&text, place.clone())?, &place)?
+            }
         };
         Ok(Self { name, ..cities })
     }

@@ -74,6 +74,30 @@ fn a_table_gives_its_own_numbers_and_true_lengths() {
     assert!(read("5,0,0\n5,3,4\n").unwrap_err().message.contains("unclear"));
 }
 
+#[test]
+fn angles_are_never_taken_as_a_plane() {
+    let read = |head: &str| {
+        let sheet = Sheet::parse(&format!("{head}\nA,0,10\nB,90,77\nC,0,0\n"), Place::default())?;
+        coordinates::read(&sheet, &Place::default()).map(|cities| cities.distance(0, 1).round())
+    };
+    for head in [
+        "stop_name,stop_lat,stop_lon",
+        "name,decimalLatitude,decimalLongitude",
+        "name,GPS Lat (deg),GPS Long (deg)\n,,",
+        "Stops,of the,city\nname,stop_lat,stop_lon",
+        "name,lat,lon\ntext,deg,deg\nwhat,north,east",
+    ] {
+        assert_eq!(read(head), Ok(10008.0), "{head}");
+    }
+    for head in ["name,INTPTLAT,INTPTLONG", "name,lat_rad,lon_rad", "name,a_lat,b_lat", "# name,lat,lon"] {
+        assert!(read(head).unwrap_err().message.contains("latitude or longitude"), "{head}");
+    }
+    for row in ["Depot,,", "Depot", "Depot,n/a,n/a", "Depot,,,closed"] {
+        assert_eq!(read(&format!("name,lat,lon,note\n{row}")).unwrap_err().place.line(), Some(2), "{row}");
+    }
+    assert_eq!(read("name,east,north"), Ok(112.0));
+}
+
 proptest! {
     #![proptest_config(crate::testing::seeded())]
 
