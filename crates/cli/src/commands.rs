@@ -161,7 +161,8 @@ fn compare(args: &Compare, options: &Options) -> Result<Outcome> {
         Ok(Compared::Saved(result::Measured::of(Document::read(path)?.outcome).ok_or_else(untimed)?.into()))
     };
     let compared = clpace::compare(side(&args.old)?, side(&args.new)?, options)?;
-    Ok(Outcome::Compare(compared.gated(args.fail_if_slower).into()))
+    let gated = compared.gated(args.fail_if_slower).allowing_different_outputs(args.allow_different_outputs);
+    Ok(Outcome::Compare(gated.into()))
 }
 
 fn export(args: &Export, options: &Options) -> Result<Outcome> {

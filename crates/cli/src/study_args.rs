@@ -89,9 +89,12 @@ pub struct Compare {
     pub old: PathBuf,
     /// Likewise. The job's flags apply to both
     pub new: PathBuf,
-    /// Exit with 1 if NEW is clearly slower, and by more than this, as in 5%
+    /// Exit with 1 if NEW is clearly slower, and by more than this, as in 5%, or if the outputs differ
     #[arg(long, value_name = "PERCENT", value_parser = percent)]
     pub fail_if_slower: Option<f64>,
+    /// Let outputs that differ pass --fail-if-slower, for a change that is meant
+    #[arg(long)]
+    pub allow_different_outputs: bool,
     #[command(flatten)]
     pub flags: JobFlags,
 }

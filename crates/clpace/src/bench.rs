@@ -11,7 +11,7 @@ use clpace_model::timer::{self, Clock, Sample};
 
 use crate::rig::Rig;
 use crate::station::Station;
-use crate::{Error, Event, Options, Result, devices, probe};
+use crate::{Error, Event, Options, Result, devices, outputs, probe};
 
 /// For warming up and sampling, where the caller gives no time.
 const DEFAULT_TIME: Duration = Duration::from_secs(2);
@@ -27,6 +27,7 @@ pub struct BenchOptions {
 /// Times the job's default configuration. A wrong output is part of the result, not an error.
 pub fn bench(job: &Job, options: &Options, bench: &BenchOptions) -> Result<BenchResult> {
     job.check_runnable()?;
+    job.check_set_sizes_are_used(None)?;
     let (device, mut notes) = devices::choose(options)?;
     let mut station = Station::new(&device, &job.folder, options.limits());
     station.start()?;
@@ -99,6 +100,7 @@ fn measure(rig: &Rig, station: &mut Station, time: Duration, bench: &BenchOption
         warm_up_launches: measured.warm_up_launches,
         samples_ns,
         wrong,
+        outputs: Some(outputs::record(rig)),
         notes,
     })
 }

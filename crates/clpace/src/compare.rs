@@ -4,14 +4,14 @@ use std::time::Duration;
 
 use clpace_device::protocol::TimeMode;
 use clpace_model::job::Job;
-use clpace_model::result::{CompareResult, Measured, NoteKind, Outcome};
+use clpace_model::result::{CompareResult, Measured, Outcome};
 use clpace_model::stats::Timing;
 use clpace_model::verdict::{self, Verdict};
 
 use crate::duel::{Duel, Side};
 use crate::rig::Rig;
 use crate::station::Station;
-use crate::{BenchOptions, Error, Event, Options, Result, bench, devices};
+use crate::{BenchOptions, Error, Event, Options, Result, bench, devices, outputs};
 
 /// The most that sampling takes, where the caller gives no time. A clear case ends sooner.
 const DEFAULT_TIME: Duration = Duration::from_secs(3);
@@ -22,6 +22,7 @@ pub enum Compared {
 }
 
 /// Two jobs run interleaved. A job beside a saved result is benched, and compared as a separate run.
+/// The outputs are compared too. [`CompareResult::gated`] makes a gate of the result.
 pub fn compare(old: Compared, new: Compared, options: &Options) -> Result<CompareResult> {
     if let (Compared::Job(old), Compared::Job(new)) = (&old, &new) {
         return interleave([old, new], options);
@@ -29,6 +30,12 @@ pub fn compare(old: Compared, new: Compared, options: &Options) -> Result<Compar
     let cold_cache = [&old, &new]
         .iter()
         .any(|it| matches!(it, Compared::Saved(saved) if saved.conditions.contains("cold")));
+    // Outputs can be compared only on the same data.
+    let seed = match (&old, &new) {
+        (Compared::Saved(saved), _) | (_, Compared::Saved(saved)) => saved.job.seed,
+        _ => options.seed,
+    };
+    let options = &Options { seed, ..options.clone() };
     let measured = |side| match side {
         Compared::Saved(saved) => Ok(*saved),
         Compared::Job(job) => {
@@ -42,6 +49,8 @@ pub fn compare(old: Compared, new: Compared, options: &Options) -> Result<Compar
 
 fn interleave(jobs: [&Job; 2], options: &Options) -> Result<CompareResult> {
     jobs.iter().try_for_each(|job| job.check_runnable())?;
+    jobs[0].check_set_sizes_are_used(Some(jobs[1]))?;
+    jobs[1].check_set_sizes_are_used(Some(jobs[0]))?;
     let (device, mut notes) = devices::choose(options)?;
     options.report(Event::Stage("building and checking"));
     let [mut old_station, mut new_station] =
@@ -53,9 +62,7 @@ fn interleave(jobs: [&Job; 2], options: &Options) -> Result<CompareResult> {
         rig(jobs[0], &mut old_station)
     })
     .and_then(|old| Ok((old, rig(jobs[1], &mut new_station)?)))?;
-    notes.extend(
-        old.disagreement_with(&new).map(|how| NoteKind::Unlike.says(format!("the outputs differ: {how}"))),
-    );
+    let outputs = outputs::compare(&old, &new);
 
     options.report(Event::Stage("timing"));
     let sides = [&old, &new].map(|rig| Side { rig, values: &rig.default });
@@ -76,17 +83,12 @@ fn interleave(jobs: [&Job; 2], options: &Options) -> Result<CompareResult> {
             kernel: Timing::of(&samples_ns),
             samples_ns,
             conditions: String::new(),
+            wrong: None,
+            outputs: None,
+            notes: rig.notes(),
         }
     });
-    notes.extend(old.differences(&new));
-    Ok(CompareResult {
-        verdict: Verdict::of(ratio, resolution),
-        ratio,
-        resolution,
-        interleaved: true,
-        fail_if_slower: None,
-        old,
-        new,
-        notes,
-    })
+    let mut result = CompareResult::of_interleaved(old, new, ratio, resolution, outputs);
+    result.notes.splice(..0, notes);
+    Ok(result)
 }

@@ -26,6 +26,7 @@ mod gallery;
 mod init;
 mod minimize;
 mod options;
+mod outputs;
 mod own_queue;
 mod pick;
 mod portability;

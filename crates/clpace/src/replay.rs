@@ -93,6 +93,7 @@ pub fn replay(
         gain_over_default: best.as_ref().and_then(gain),
         gain_over_null: None,
         tuned: None,
+        outputs: None,
         resources: Vec::new(),
         default: None,
         finalists: best.iter().cloned().collect(),

@@ -1,7 +1,7 @@
 //! Comparisons and sweeps, in words and for the terminal.
 
 use clpace_model::error::excerpt;
-use clpace_model::result::{CompareResult, Measured, ScalePoint, ScaleResult, Swept, magnitude};
+use clpace_model::result::{Agreement, CompareResult, Measured, ScalePoint, ScaleResult, Swept, magnitude};
 use clpace_model::stats::{Interval, Timing};
 use clpace_model::units::{self, nanoseconds, significant};
 use clpace_model::verdict::Verdict;
@@ -20,7 +20,15 @@ pub fn compare_finding(result: &CompareResult) -> String {
         Some(_) => format!("{low:.3} to {high:.3}"),
         None => "too few samples for an interval".into(),
     };
-    format!("The new one is {verdict}: it takes {median:.3}× the old one's time ({ends}).")
+    let outputs = match result.outputs.verdict {
+        Agreement::Same => "The outputs agree.",
+        Agreement::Unclear => {
+            "The outputs are not identical, and clpace cannot tell whether that is only rounding."
+        }
+        Agreement::NotCompared => "The outputs were not compared.",
+        Agreement::Different => "The outputs differ.",
+    };
+    format!("The new one is {verdict}: it takes {median:.3}× the old one's time ({ends}). {outputs}")
 }
 
 pub fn render_compare(result: &CompareResult) -> String {

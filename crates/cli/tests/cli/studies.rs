@@ -89,6 +89,94 @@ fn a_slowdown_fails_the_gate() {
     sandbox.run("compare job.toml quick.toml --fail-if-slower 0.05").fails(2, &["such as 5%"]);
 }
 
+/// `old.cl` and other versions of it, with the flags that run them.
+fn versions() -> (Sandbox, &'static str) {
+    let sandbox = Sandbox::new("");
+    for (name, value) in [
+        ("old", "x[i] / 3"),
+        ("rounded", "x[i] * 0.33333337f"),
+        ("one_wrong", "x[i] * 0.33333337f + (i == 12345 ? 0.01f : 0)"),
+    ] {
+        let body = format!("int i = get_global_id(0); y[i] = {value};");
+        sandbox.write(
+            &format!("{name}.cl"),
+            format!("kernel void k(global const float *x, global float *y) {{ {body} }}"),
+        );
+    }
+    sandbox.write("idle.cl", "kernel void k(global const float *x, global float *y) {}");
+    (sandbox, "--global 65536 --time 0.05")
+}
+
+#[test]
+fn a_changed_output_fails_the_gate_from_jobs_and_from_saved_results() {
+    let (sandbox, flags) = versions();
+    for name in ["old", "rounded", "one_wrong", "idle"] {
+        sandbox.json(&format!("bench {name}.cl {flags} --seed 7 --out {name}.json"));
+    }
+    sandbox.json("tune old.cl --global 65536 --budget 1 --seed 7 --out tuned.json");
+    let gate = |pair: &str| sandbox.run(&format!("compare {pair} {flags} --fail-if-slower 900000% --json"));
+    for (old, kind) in [("old.cl", "cl"), ("old.json", "cl"), ("old.json", "json"), ("tuned.json", "json")] {
+        let passed = gate(&format!("{old} rounded.{kind}")).json(0);
+        assert_eq!(passed["outputs"]["verdict"], "same", "{old} {kind}");
+        assert!(note(&passed, "guessed-length").contains("y = 65536"));
+        for new in ["one_wrong", "idle"] {
+            gate(&format!("{old} {new}.{kind}")).fails(1, &["the outputs differ", "`y`"]);
+        }
+    }
+    let allowed = gate("old.json one_wrong.json --allow-different-outputs").json(0);
+    assert_eq!(allowed["outputs"]["verdict"], "different");
+    assert!(note(&sandbox.json("compare old.json one_wrong.json"), "unlike").contains("outputs differ"));
+}
+
+#[test]
+fn a_result_without_a_record_of_its_outputs_says_so_and_a_wrong_one_fails() {
+    let (sandbox, flags) = versions();
+    let mut saved = sandbox.json(&format!("bench old.cl {flags} --out old.json"));
+    saved.as_object_mut().unwrap().remove("outputs").unwrap();
+    sandbox.write("older.json", saved.to_string());
+    let compared = sandbox.run("compare older.json old.json --fail-if-slower 5%");
+    assert!(compared.code == 0 && compared.stdout.contains("outputs were not compared"));
+
+    saved["wrong"] = json!("in `y`, 1 of 65536 elements differ");
+    sandbox.write("wrong.json", saved.to_string());
+    sandbox
+        .run("compare old.json wrong.json --fail-if-slower 5% --allow-different-outputs")
+        .fails(1, &["is wrong"]);
+}
+
+#[test]
+fn three_samples_print_no_95_percent_interval() {
+    let (sandbox, flags) = versions();
+    let mut saved = sandbox.json(&format!("bench old.cl {flags}"));
+    saved["kernel"]["samples"] = json!(3);
+    sandbox.write("few.json", saved.to_string());
+    let text = sandbox.run("compare few.json few.json --out compared.json").stdout;
+    assert!(
+        text.contains("3 samples, from") && text.contains("too few samples") && !text.contains("95%"),
+        "{text}"
+    );
+    sandbox.json("report few.json compared.json");
+    assert!(!sandbox.read("report.html").contains("95% CI"));
+}
+
+#[test]
+fn a_name_that_nothing_uses_is_refused() {
+    let (sandbox, _) = versions();
+    for command in ["scale", "tune", "pick"] {
+        sandbox
+            .run(&format!("{command} old.cl --global 64 --over widht=1,2"))
+            .fails(2, &["--over", "`widht`"]);
+    }
+    for command in ["bench", "tune", "compare old.cl", "scale --over global=64,128"] {
+        sandbox.run(&format!("{command} old.cl --global 64 --set widht=2")).fails(2, &["--set", "`widht`"]);
+    }
+    sandbox.write(
+        "scaled.cl",
+        "kernel void k(global const float *x, global float *y, int n) { y[get_global_id(0)] = n; }",
+    );
+    sandbox.json("compare old.cl scaled.cl --global 64 --set n=3 --time 0.05");
+}
+
 #[test]
 fn saved_runs_allow_for_drift_and_name_their_differences() {
     let sandbox = spinner();

@@ -148,11 +148,35 @@ impl<'a> Plan<'a> {
         self.first.get_or_init(|| values.to_vec());
     }
 
-    /// Each point's values. Fails for a name that the job lacks.
+    /// Each point's values. Fails for a name that the job lacks, or does not use.
     pub fn points(&self) -> Result<Vec<Vec<String>>> {
         let points = Over::combinations(&self.scale.over)?;
         points.iter().try_for_each(|values| self.draft_at(self.draft, values, true).map(drop))?;
+        // A point whose job is not valid becomes a gap.
+        for values in &points {
+            if let Ok(job) = self.draft_at(self.draft, values, true)?.validate() {
+                self.check_names_are_used(&job, values)?;
+                break;
+            }
+        }
         Ok(points)
+    }
+
+    fn check_names_are_used(&self, job: &Job, values: &[String]) -> Result<()> {
+        Over::check_names_are_used(&self.scale.over, job)?;
+        self.weak_sizes().try_for_each(|name| job.check_name_is_used(name, "--weak"))?;
+        let baseline = self.scale.baseline_job.as_ref();
+        let baseline =
+            baseline.and_then(|(draft, _)| self.draft_at(draft, values, false).ok()?.validate().ok());
+        job.check_set_sizes_are_used(baseline.as_ref())?;
+        if let Some(baseline) = baseline {
+            baseline.check_set_sizes_are_used(Some(job))?;
+        }
+        Ok(())
+    }
+
+    fn weak_sizes(&self) -> impl Iterator<Item = &str> {
+        self.scale.weak.iter().flat_map(|names| names.split(',')).map(str::trim)
     }
 
     pub fn label(&self, values: &[String]) -> IndexMap<String, String> {
@@ -181,8 +205,7 @@ impl<'a> Plan<'a> {
             }
         }
         let processors = self.processors(values)?;
-        let weak = self.scale.weak.iter().flat_map(|names| names.split(',')).map(str::trim);
-        for (name, (count, first)) in weak.filter_map(|name| Some((name, processors?))) {
+        for (name, (count, first)) in self.weak_sizes().filter_map(|name| Some((name, processors?))) {
             let unknown = || -> InputError {
                 Place::new("--weak")
                     .error(format!("the job has no size `{name}`"))

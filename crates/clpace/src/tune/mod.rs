@@ -28,7 +28,7 @@ use clpace_model::units;
 
 use crate::rig::Rig;
 use crate::station::Station;
-use crate::{Error, Event, Options, Result, devices};
+use crate::{Error, Event, Options, Result, devices, outputs};
 use campaign::Campaign;
 use clpace_model::problem::Problem;
 pub use cluster::{Courier, like_devices, tune_on_cluster};
@@ -87,6 +87,7 @@ pub fn tune(job: &Job, options: &Options, tune: &TuneOptions) -> Result<TuneResu
 pub fn tune_sizes(jobs: &[Job], options: &Options, tune: &TuneOptions) -> Result<SizeTunings> {
     let check = |job: &Job| -> Result<()> {
         job.check_runnable()?;
+        job.check_set_sizes_are_used(None)?;
         job.settings()?;
         if !job.filters.is_empty() {
             Domain::new(job.parameter_space(true), Effort::Quick)?;
@@ -101,10 +102,12 @@ pub fn tune_sizes(jobs: &[Job], options: &Options, tune: &TuneOptions) -> Result
     for (job, checked) in jobs.iter().zip(checks) {
         let tuning = checked.and_then(|()| {
             let crew = crew.get_or_insert_with(|| Crew::new(&device, job, &each, tune));
-            crew.make_ready(job, &each).and_then(|(rig, started)| search(&rig, &each, tune, started, crew))
+            let (rig, started) = crew.make_ready(job, &each)?;
+            let (result, _) = search(&rig, &each, tune, started, crew)?;
+            Ok(TuneResult { outputs: Some(outputs::record(&rig)), ..result })
         });
         match tuning {
-            Ok((result, _)) => {
+            Ok(result) => {
                 results.tunings.push(TuneResult { notes: [&notes[..], &result.notes].concat(), ..result })
             }
             Err(error) => {
@@ -222,6 +225,7 @@ fn conclude(
         gain_over_default: standings.gain_over_default,
         gain_over_null: standings.gain_over_null,
         tuned,
+        outputs: None,
         default: Catalog::default().choose(job, "").ok(),
         finalists: standings.finalists,
         importance,

@@ -1,5 +1,7 @@
 //! A sweep, as `--over` gives it.
 
+mod uses;
+
 use super::{Job, JobDraft};
 use crate::error::{Place, Result, excerpt};
 use crate::expr::{Expr, Scope, Value};
@@ -84,7 +86,12 @@ impl Over {
         }))
     }
 
-    /// The job at each combination.
+    /// Fails for a swept name that nothing in `job` uses. It is the job at one of the points.
+    pub fn check_names_are_used(sweeps: &[Self], job: &Job) -> Result<()> {
+        sweeps.iter().flat_map(|it| &it.names).try_for_each(|name| job.check_name_is_used(name, "--over"))
+    }
+
+    /// The job at each combination. Fails for a name that nothing uses.
     pub fn jobs(sweeps: &[Self], draft: &JobDraft) -> Result<Vec<Job>> {
         let job = |values: &Vec<String>| {
             sweeps
@@ -93,6 +100,11 @@ impl Over {
                 .try_fold(draft.clone(), |draft, (sweep, value)| sweep.apply(draft, value))?
                 .validate()
         };
-        Self::combinations(sweeps)?.iter().map(job).collect()
+        let jobs: Vec<Job> = Self::combinations(sweeps)?.iter().map(job).collect::<Result<_>>()?;
+        if let Some(first) = jobs.first() {
+            Self::check_names_are_used(sweeps, first)?;
+            first.check_set_sizes_are_used(None)?;
+        }
+        Ok(jobs)
     }
 }

@@ -39,6 +39,9 @@ pub struct BenchResult {
     pub samples_ns: Vec<f64>,
     /// How the output differs from the right answer, if it does.
     pub wrong: Option<String>,
+    /// What `compare` needs to tell whether another run gave the same outputs. Older results have none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub outputs: Option<super::Outputs>,
     pub notes: Vec<Note>,
 }
 

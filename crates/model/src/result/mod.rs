@@ -4,6 +4,7 @@ mod bench;
 mod gallery;
 mod kept;
 mod note;
+mod outputs;
 mod pick;
 mod probe;
 mod solve;
@@ -24,6 +25,7 @@ pub use bench::{BenchResult, Transfer};
 pub use gallery::{GalleryResult, GalleryRow, Missing, Portability, PortableConfiguration, Speedups};
 pub use kept::{Export, StoreListing, StoredTuning};
 pub use note::{Note, NoteKind};
+pub use outputs::{Agreement, BufferRecord, OutputComparison, Outputs};
 pub use pick::{Basis, Crossover, Excluded, JobTime, PickResult, Ranked, SplitDevice, SplitResult};
 pub use probe::{Directions, Probe, ProbeResult, ProbedDevice, TransferRates};
 pub use solve::{Ending, Foraging, Milestone, MinimizeResult, Run, Shape, TspResult};
@@ -129,10 +131,7 @@ impl Outcome {
             Self::TuneSizes(SizeTunings { tunings, .. }) if tunings.iter().any(|it| it.best.is_none()) => {
                 Some("no configuration worked for some size".into())
             }
-            Self::Compare(result) if result.is_regression() => Some(format!(
-                "the new one is {:.1}% slower, which is more than is allowed",
-                100.0 * (result.ratio.median - 1.0)
-            )),
+            Self::Compare(result) => result.failure(),
             Self::Minimize(result) if !result.feasible => Some(format!(
                 "no point met the constraints; the nearest breaks them by {:e}",
                 result.violation

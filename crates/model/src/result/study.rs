@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Configuration, JobSummary, Note, NoteKind, Outcome};
+use super::{Agreement, Configuration, JobSummary, Note, NoteKind, Outcome, OutputComparison, Outputs};
 use crate::device::DeviceInfo;
 use crate::stats::{self, Interval, Timing};
 use crate::verdict::{self, Verdict};
@@ -19,6 +19,15 @@ pub struct Measured {
     pub samples_ns: Vec<f64>,
     /// What else its time depends on: the clock, and a cold cache.
     pub conditions: String,
+    /// How its output differs from its own right answer, if it does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub wrong: Option<String>,
+    /// The record of its outputs. A comparison's document keeps only the verdict on them.
+    #[serde(skip)]
+    pub outputs: Option<Outputs>,
+    /// What its own run had to say.
+    #[serde(skip)]
+    pub notes: Vec<Note>,
 }
 
 impl Measured {
@@ -37,6 +46,9 @@ impl Measured {
                     kernel: it.kernel,
                     samples_ns: it.samples_ns,
                     conditions,
+                    wrong: it.wrong,
+                    outputs: it.outputs,
+                    notes: it.notes,
                 })
             }
             Outcome::Tune(it) => {
@@ -48,11 +60,30 @@ impl Measured {
                     kernel: best.kernel,
                     samples_ns: Vec::new(),
                     conditions,
+                    wrong: None,
+                    outputs: it.outputs,
+                    notes: it.notes,
                 })
             }
             _ => None,
         }
         .filter(|it| it.kernel.ci_low_ns > 0.0 && it.kernel.min_ns > 0.0)
+    }
+
+    fn compare_outputs(&self, new: &Self) -> OutputComparison {
+        let unrecorded = |side: &str| {
+            Agreement::NotCompared
+                .because(format!("the {side} result has no record of them; save a new one with `bench`"))
+        };
+        if let Some(fault) = &new.wrong {
+            return Agreement::Different.because(format!("the new one's is wrong: {fault}"));
+        }
+        match (&self.outputs, &new.outputs) {
+            _ if self.wrong.is_some() => Agreement::NotCompared.because("the old one's is wrong"),
+            (Some(old), Some(new)) => old.compare(new),
+            (None, _) => unrecorded("old"),
+            (_, None) => unrecorded("new"),
+        }
     }
 
     /// A note for each way in which `new` was not measured like this one.
@@ -86,12 +117,52 @@ pub struct CompareResult {
     pub interleaved: bool,
     /// The slowdown that fails the comparison, as a share.
     pub fail_if_slower: Option<f64>,
+    /// A gate fails where they are different, unless `allow_different_outputs` is set.
+    #[serde(default)]
+    pub outputs: OutputComparison,
+    #[serde(default)]
+    pub allow_different_outputs: bool,
     pub old: Measured,
     pub new: Measured,
     pub notes: Vec<Note>,
 }
 
 impl CompareResult {
+    /// Of two jobs that ran in alternating turns.
+    pub fn of_interleaved(
+        old: Measured,
+        new: Measured,
+        ratio: Interval,
+        resolution: f64,
+        outputs: OutputComparison,
+    ) -> Self {
+        let mut notes = old.differences(&new);
+        match outputs.verdict {
+            Agreement::Same => {}
+            Agreement::Different => notes.push(NoteKind::Unlike.says(outputs.to_string())),
+            Agreement::Unclear | Agreement::NotCompared => {
+                notes.push(NoteKind::WeakCheck.says(outputs.to_string()))
+            }
+        }
+        for note in old.notes.iter().chain(&new.notes) {
+            if note.kind == NoteKind::GuessedLength && !notes.contains(note) {
+                notes.push(note.clone());
+            }
+        }
+        Self {
+            verdict: Verdict::of(ratio, resolution),
+            ratio,
+            resolution,
+            interleaved: true,
+            fail_if_slower: None,
+            outputs,
+            allow_different_outputs: false,
+            old,
+            new,
+            notes,
+        }
+    }
+
     pub fn of_separate_runs(old: Measured, new: Measured) -> Self {
         let drift =
             verdict::drift(&old.device, &old.samples_ns).max(verdict::drift(&new.device, &new.samples_ns));
@@ -107,19 +178,11 @@ impl CompareResult {
             Verdict::Same if drift > verdict::most_drift_for_same(&new.device) => Verdict::Unclear,
             verdict => verdict,
         };
-        Self {
-            verdict,
-            ratio,
-            resolution: drift,
-            interleaved: false,
-            fail_if_slower: None,
-            notes: old.differences(&new),
-            old,
-            new,
-        }
+        let outputs = old.compare_outputs(&new);
+        Self { verdict, interleaved: false, ..Self::of_interleaved(old, new, ratio, drift, outputs) }
     }
 
-    /// Makes a slowdown of more than `allowed` a failure.
+    /// Makes a slowdown of more than `allowed` a failure, and outputs that differ too. `None` makes no gate.
     #[must_use]
     pub fn gated(mut self, allowed: Option<f64>) -> Self {
         let message = format!(
@@ -130,9 +193,32 @@ impl CompareResult {
         Self { fail_if_slower: allowed, ..self }
     }
 
+    /// Lets outputs that differ pass the gate, for a change that is meant.
+    #[must_use]
+    pub fn allowing_different_outputs(self, allow_different_outputs: bool) -> Self {
+        Self { allow_different_outputs, ..self }
+    }
+
+    /// Whether the gate fails, for the time or for the outputs.
     pub fn is_regression(&self) -> bool {
-        self.verdict == Verdict::Slower
-            && self.fail_if_slower.is_some_and(|allowed| self.ratio.median > 1.0 + allowed)
+        self.failure().is_some()
+    }
+
+    /// Why the gate fails, if it does.
+    pub fn failure(&self) -> Option<String> {
+        let allowed = self.fail_if_slower?;
+        let mut causes = Vec::new();
+        if self.verdict == Verdict::Slower && self.ratio.median > 1.0 + allowed {
+            let percent = 100.0 * (self.ratio.median - 1.0);
+            causes.push(format!("the new one is {percent:.1}% slower, which is more than is allowed"));
+        }
+        if let Some(fault) = &self.new.wrong {
+            causes.push(format!("the new one's output is wrong: {fault}"));
+        } else if self.outputs.verdict == Agreement::Different && !self.allow_different_outputs {
+            causes
+                .push("the outputs differ\n  fix: if that is meant, add `--allow-different-outputs`".into());
+        }
+        if causes.is_empty() { None } else { Some(causes.join(", and ")) }
     }
 }
 

@@ -32,6 +32,9 @@ pub struct TuneResult {
     /// Of the best, for each step.
     pub resources: Vec<crate::occupancy::Resources>,
     pub search: SearchSummary,
+    /// What `compare` needs to tell whether another run gave the same outputs. Older results have none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub outputs: Option<super::Outputs>,
     pub notes: Vec<Note>,
     /// In the order in which the search chose them.
     pub trials: Vec<Trial>,
