@@ -54,11 +54,16 @@ def call(request: dict[str, Any], arrays: Arrays, nodes: int = 0, courier: Couri
     fields = {key: value for key, value in request.items() if key not in ("command", "settings")}
     text = encoded({"settings": request["settings"], "command": {request["command"]: fields}})
     try:
-        document, failure = _native.call(text, arrays, nodes, courier)
+        document, failure, unsaved, paths = _native.call(text, arrays, nodes, courier)
     except InputError as error:
         # These are lines of a job file that the caller never saw.
         raise InputError(re.sub(r"<job>(:\d+)?: ", "", str(error))) from None
     result = Result(json.loads(document, object_hook=Record))
+    result._paths = paths
+    if unsaved is not None:
+        refusal = InputError(unsaved)
+        refusal.result = result
+        raise refusal
     if failure is not None:
         first = next((it.message for it in result.get("trials", []) if "message" in it), None)
         fault = CheckError(failure if first is None else f"{failure}; in the first, {first}")

@@ -10,6 +10,9 @@ class Error(Exception):
 class InputError(Error, ValueError):
     """The job or an argument is at fault. A kernel that does not build counts too."""
 
+    result: Any = None
+    """The whole `Result`, where the work was done and only a file could not be written."""
+
 
 class CheckError(Error):
     """The kernel ran, but its output cannot be trusted."""

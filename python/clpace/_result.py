@@ -3,6 +3,7 @@
 import html
 import json
 import os
+from collections.abc import Sequence
 from typing import Any
 
 from . import _native
@@ -26,6 +27,9 @@ class Record(dict[str, Any]):
 class Result(Record):
     """It prints as the command does, and shows its charts in a notebook."""
 
+    _paths: Sequence[str | os.PathLike[str]] = ()
+    """The files that the call read or saved."""
+
     def __repr__(self) -> str:
         return _native.text(json.dumps(self))
 
@@ -41,5 +45,5 @@ class Result(Record):
         return pandas.json_normalize([it if isinstance(it, dict) else {"ns": it} for it in self.get(key, [])])
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """As `--out` does, for `clpace report` and `clpace compare`."""
-        _native.save(json.dumps(self, indent=2), path)
+        """As `--out` does, for `clpace report` and `clpace compare`. It replaces none of the job's files."""
+        _native.save(json.dumps(self, indent=2), path, self._paths)

@@ -128,3 +128,16 @@ def test_minimize_takes_a_data_frame_one_pair_of_bounds_and_one_constraint():
     data = pandas.DataFrame({"y": [0, 3]})
     result = clpace.minimize(source, (-5, 5), data=data, constraints="p[0] <= 2", evaluations=2e4)
     assert result.best_point == pytest.approx([2], abs=1e-3)
+
+
+def test_a_result_replaces_none_of_its_files_and_outlives_a_failed_save(tmp_path):
+    (tmp_path / "k.cl").write_text("kernel void k(global float *y) { y[get_global_id(0)] = 1; }")
+    path = tmp_path / "job.toml"
+    path.write_text("source = 'k.cl'\nglobal = 4\nargs.y.save = '/dev/full'")
+    with pytest.raises(clpace.InputError, match="cannot write") as caught:
+        clpace.bench(path, time=0.01)
+    for name in ("job.toml", "k.cl"):
+        with pytest.raises(clpace.InputError, match="overwrite"):
+            caught.value.result.save(tmp_path / name)
+    caught.value.result.save(tmp_path / "result.json")
+    assert "median_ns" in (tmp_path / "result.json").read_text()

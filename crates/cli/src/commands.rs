@@ -7,7 +7,7 @@ use clpace::model::error::Place;
 use clpace::model::files;
 use clpace::model::interchange::Recording;
 use clpace::model::result::{self, Document, Outcome};
-use clpace::{BenchOptions, Compared, Job, JobDraft, Options, Over, Result};
+use clpace::{BenchOptions, Compared, Error, Job, JobDraft, Options, Over, Result};
 
 use crate::args::{Cli, Command, Compare, Export, Format, Init, Pick, StoreAction, Tune};
 
@@ -41,12 +41,11 @@ pub fn run(cli: &Cli, options: &Options) -> Result<Outcome> {
         Command::Compare(args) => compare(args, options),
         Command::Report(args) => {
             let page = cli.common.out.as_deref().unwrap_or(Path::new("report.html"));
-            Ok(clpace_report::write_report(
-                &args.results,
-                page,
-                args.charts.as_deref(),
-                args.tables.as_deref(),
-            )?)
+            let (charts, tables) = (args.charts.as_deref(), args.tables.as_deref());
+            match clpace_report::Report::new(&args.results, page, charts, tables)?.write() {
+                (outcome, Ok(())) => Ok(outcome),
+                (outcome, Err(cause)) => Err(Error::from(cause).keeping(outcome)),
+            }
         }
         Command::Gallery(args) => match args.name.as_ref().zip(args.copy.as_ref()) {
             Some((name, folder)) => Ok(Outcome::Copied { files: clpace::copy_workload(name, folder)? }),
@@ -65,7 +64,7 @@ pub fn run(cli: &Cli, options: &Options) -> Result<Outcome> {
             ))
         }
         Command::Minimize(args) => args.run(options),
-        Command::Tsp(args) => args.run(options),
+        Command::Tsp(args) => args.run(options, cli.common.out.as_deref()),
         Command::Trace(args) => args.run(options),
         Command::Boost(args) => args.run(options),
         Command::Run(program) => Ok(Outcome::Run(clpace::run(&program.wrapped()?, options)?.into())),

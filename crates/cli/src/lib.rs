@@ -17,6 +17,9 @@ use clap::Parser;
 use clpace::Error;
 use clpace::model::result::{Document, Outcome};
 
+/// The exit code for bad input, and for an output that cannot be written.
+const BAD_INPUT: u8 = 2;
+
 /// Takes the whole command line, and gives the exit code.
 pub fn main(arguments: Vec<OsString>) -> u8 {
     let cli = args::Cli::parse_from(&arguments);
@@ -25,7 +28,7 @@ pub fn main(arguments: Vec<OsString>) -> u8 {
         output::warn("error", &error.to_string());
         match error {
             Error::Check(_) => 1,
-            Error::Input(_) => 2,
+            Error::Input(_) | Error::Unsaved { .. } => BAD_INPUT,
             Error::NoDevice(_) => 3,
             Error::Interrupted => 130,
         }
@@ -33,7 +36,7 @@ pub fn main(arguments: Vec<OsString>) -> u8 {
 }
 
 fn run(cli: &args::Cli, command_line: Vec<String>) -> clpace::Result<u8> {
-    overwrites::check(cli)?;
+    let watched = overwrites::check(cli)?;
     let progress = progress::Progress::new(cli.common.time);
     let mut options = cli.common.options();
     options.observer = Some(progress.observer());
@@ -47,8 +50,11 @@ fn run(cli: &args::Cli, command_line: Vec<String>) -> clpace::Result<u8> {
     });
     let outcome = commands::run(cli, &options);
     let warned = progress.finish();
-    match outcome? {
-        Outcome::Generated { text } => output::generated(&text, cli),
-        outcome => output::emit(Document::new(outcome, command_line), cli, &warned),
-    }
+    let (outcome, unsaved) = match outcome {
+        Ok(Outcome::Generated { text }) => return output::generated(&text, cli),
+        Ok(outcome) => (outcome, None),
+        Err(Error::Unsaved { cause, outcome }) => (*outcome, Some(cause)),
+        Err(error) => return Err(error),
+    };
+    output::emit(Document::new(outcome, command_line), cli, &warned, &watched, unsaved)
 }

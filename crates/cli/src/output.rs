@@ -2,19 +2,27 @@
 
 use std::io::{ErrorKind, Write};
 
-use clpace::model::error::Place;
+use clpace::model::error::{InputError, Place};
 use clpace::model::files;
 use clpace::model::interchange::t4;
 use clpace::model::result::{Document, Note, Outcome};
 
 use crate::args::{Cli, Command, Format};
+use crate::overwrites::Watched;
 
 pub fn warn(label: &str, message: &str) {
     let _ = writeln!(std::io::stderr(), "{label}: {}", clpace_report::plain(message));
 }
 
-/// Gives the exit code. `warned` has the notes that were printed already.
-pub fn emit(document: Document, cli: &Cli, warned: &[Note]) -> clpace::Result<u8> {
+/// Gives the exit code. `warned` has the notes that were printed already, and `unsaved` is the
+/// command's own failure to write a file.
+pub fn emit(
+    document: Document,
+    cli: &Cli,
+    warned: &[Note],
+    watched: &Watched,
+    unsaved: Option<InputError>,
+) -> clpace::Result<u8> {
     let mut said: Vec<&Note> = warned.iter().collect();
     for note in clpace_report::notes(&document.outcome) {
         if !said.contains(&note) {
@@ -45,27 +53,35 @@ pub fn emit(document: Document, cli: &Cli, warned: &[Note]) -> clpace::Result<u8
     let stream: &mut dyn Write =
         if wrapped.is_some() { &mut std::io::stderr() } else { &mut std::io::stdout() };
     // Printed even where saving fails, so that the work is not lost.
-    let saved = outputs.iter().try_for_each(|(path, text)| files::write_atomically(path, text.as_bytes()));
+    let mut failures = Vec::from_iter(unsaved);
+    for (path, text) in &outputs {
+        failures
+            .extend(watched.check(path).and_then(|()| files::write_atomically(path, text.as_bytes())).err());
+    }
+    failures.iter().for_each(|failure| warn("error", &failure.to_string()));
     print(
         stream,
         &match exported {
             Some(text) if !cli.common.json || export_format(cli) == Some(Format::T4) => {
-                if outputs.is_empty() { text } else { String::new() }
+                if outputs.is_empty() || !failures.is_empty() { text } else { String::new() }
             }
             _ if cli.common.json => json(),
             _ => picked(cli, &document.outcome).unwrap_or_else(|| clpace_report::render(&document.outcome)),
         },
     )?;
-    saved?;
+    if !failures.is_empty() {
+        return Ok(crate::BAD_INPUT);
+    }
     Ok(wrapped.map(|it| it.exit_code as u8).filter(|code| *code != 0).unwrap_or(failure.is_some().into()))
 }
 
 /// The file itself, wherever it goes.
 pub fn generated(text: &str, cli: &Cli) -> clpace::Result<u8> {
-    match &cli.common.out {
-        Some(path) => files::write_atomically(path, text.as_bytes())?,
-        None => print(&mut std::io::stdout(), text)?,
+    let saved = cli.common.out.as_ref().map(|path| files::write_atomically(path, text.as_bytes()));
+    if saved != Some(Ok(())) {
+        print(&mut std::io::stdout(), text)?;
     }
+    saved.transpose()?;
     Ok(0)
 }
 
@@ -95,7 +111,7 @@ fn formatted(document: &Document, format: Format) -> String {
 }
 
 fn print(stream: &mut dyn Write, text: &str) -> clpace::Result<()> {
-    match stream.write_all(text.as_bytes()) {
+    match stream.write_all(text.as_bytes()).and_then(|()| stream.flush()) {
         Err(cause) if cause.kind() != ErrorKind::BrokenPipe => Err(Place::new("stdout").error(cause).into()),
         _ => Ok(()),
     }

@@ -1,76 +1,170 @@
 //! Refusing, before any work, an output that cannot be written or would destroy something that is needed.
 
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
-use clpace::model::error::Place;
-use clpace::model::files::{check_writable, is_same_file};
-use clpace::model::minimize::Data;
-use clpace::{JobDraft, Result};
+use clpace::model::error::{InputError, Place};
+use clpace::model::files::{Identity, check_writable};
+use clpace::model::overwrites::{FileUse, Output};
+use clpace::{JobDraft, Over, Result};
 
 use crate::args::{Cli, Command, JobFlags};
 
-pub fn check(cli: &Cli) -> Result<()> {
-    let outputs = outputs(cli);
-    let inputs = if outputs.iter().any(|it| it.1.is_file()) { inputs(&cli.command) } else { Vec::new() };
-    for (nth, (flag, path)) in outputs.iter().enumerate() {
-        check_writable(path)?;
-        let refuse = |why: String| Err(Place::new(flag).error(why).fix("choose another file").into());
-        if inputs.iter().any(|input| is_same_file(input, path)) {
-            return refuse(format!(
-                "{} is one of the command's inputs, and would be overwritten",
-                path.display()
-            ));
+/// The outputs of a command that also makes files whose names are not known beforehand, as they were at its start.
+pub struct Watched(Vec<(PathBuf, Option<Stamp>)>);
+
+type Stamp = (Option<Identity>, SystemTime);
+
+impl Watched {
+    /// Fails if the command, or the program that it ran, has written `path` in the meantime.
+    pub fn check(&self, path: &Path) -> std::result::Result<(), InputError> {
+        if self.0.iter().any(|(watched, before)| watched == path && *before != stamp(path)) {
+            let error =
+                Place::new(path.display()).error("the run itself wrote this file, so it was not replaced");
+            return Err(error.fix("choose another file"));
         }
-        if let Some((other, _)) = outputs[..nth].iter().find(|it| is_same_file(it.1, path)) {
-            return refuse(format!("`{other}` writes {} too", path.display()));
-        }
+        Ok(())
     }
-    Ok(())
 }
 
-fn outputs(cli: &Cli) -> Vec<(&'static str, &Path)> {
+fn stamp(path: &Path) -> Option<Stamp> {
+    let found = path.metadata().ok()?;
+    if found.is_file() { Some((Identity::of(path), found.modified().ok()?)) } else { None }
+}
+
+pub fn check(cli: &Cli) -> Result<Watched> {
+    let outputs = named_outputs(cli);
+    if outputs.is_empty() {
+        return Ok(Watched(Vec::new()));
+    }
+    outputs.iter().try_for_each(|output| check_writable(&output.path))?;
+    let mut files = own_files(&cli.command);
+    files.outputs.extend(outputs.clone());
+    files.check()?;
+
+    let runs_program = matches!(cli.command, Command::Trace(_) | Command::Boost(_) | Command::Run(_));
+    if runs_program {
+        outputs.iter().try_for_each(check_not_the_programs)?;
+    }
+    let copies = matches!(&cli.command, Command::Gallery(it) if it.copy.is_some());
+    let watched = outputs.iter().filter(|_| runs_program || copies);
+    Ok(Watched(watched.map(|it| (it.path.clone(), stamp(&it.path))).collect()))
+}
+
+/// A program may read any file, so only an empty one or an earlier result is replaced.
+fn check_not_the_programs(output: &Output) -> Result<()> {
+    /// Each kind of result begins with one of these keys.
+    const FIRST_KEYS: [&str; 2] = ["\"format_version\"", "\"traceEvents\""];
+    const START_BYTES: u64 = 64;
+    let mut start = Vec::new();
+    if output.path.is_file() {
+        let read = File::open(&output.path).and_then(|file| file.take(START_BYTES).read_to_end(&mut start));
+        read.map_err(clpace::model::files::unreadable(&output.path))?;
+    }
+    let start = String::from_utf8_lossy(&start);
+    if start.trim().is_empty() || FIRST_KEYS.iter().any(|key| start.contains(key)) {
+        return Ok(());
+    }
+    let path = output.path.display();
+    let error =
+        output.place.error(format!("{path} is no earlier result, and may be one of the program's inputs"));
+    Err(error.fix("choose another file, or remove this one first").into())
+}
+
+fn named_outputs(cli: &Cli) -> Vec<Output> {
     let mut flags = match &cli.command {
-        Command::Tune(it) => vec![("--t4", &it.t4)],
-        Command::Trace(it) => vec![("--chrome", &it.chrome)],
-        Command::Gallery(it) => vec![("--save", &it.save)],
-        Command::Minimize(it) => vec![("--chart", &it.run.chart)],
-        Command::Tsp(it) => vec![("--chart", &it.run.chart), ("--tour", &it.tour)],
+        Command::Init(it) if it.force => vec![("init", Some(it.source.with_extension("toml")))],
+        Command::Tune(it) => vec![("--t4", it.t4.clone())],
+        Command::Trace(it) => vec![("--chrome", it.chrome.clone())],
+        Command::Gallery(it) => vec![("--save", it.save.clone())],
+        Command::Minimize(it) => vec![("--chart", it.run.chart.clone())],
+        Command::Tsp(it) => vec![("--chart", it.run.chart.clone()), ("--tour", it.tour.clone())],
         _ => Vec::new(),
     };
-    flags.push(("--out", &cli.common.out));
-    flags.into_iter().filter_map(|(flag, path)| Some((flag, path.as_deref()?))).collect()
+    flags.push(("--out", cli.common.out.clone()));
+    flags.into_iter().filter_map(|(flag, path)| Some(Output::new(flag, path?))).collect()
 }
 
-fn inputs(command: &Command) -> Vec<PathBuf> {
+/// What the command reads, and what it writes without a flag in `named_outputs`.
+fn own_files(command: &Command) -> FileUse {
     match command {
-        Command::Init(it) => vec![it.source.clone()],
-        Command::Bench(it) => of_jobs([&it.job], &it.flags),
-        Command::Tune(it) => [of_jobs(&it.job, &it.flags), Vec::from_iter(it.replay.clone())].concat(),
-        Command::Scale(it) => of_jobs(it.baseline.iter().chain([&it.job]), &it.flags),
-        Command::Compare(it) => of_jobs([&it.old, &it.new], &it.flags),
-        Command::Report(it) => it.results.clone(),
-        Command::Pick(it) => of_jobs(it.job.iter().chain(it.estimate.iter().flatten()), &it.flags),
-        Command::Split(it) => of_jobs([&it.job], &it.flags),
-        Command::Portability(it) => of_jobs([&it.job], &it.flags),
-        Command::Export(it) => of_jobs([&it.job], &it.flags),
-        Command::Gallery(it) => Vec::from_iter(it.picture.clone()),
-        Command::Trace(it) => it.program.words(),
-        Command::Boost(it) => it.program.words(),
-        Command::Run(program) => program.words(),
-        Command::Minimize(it) => {
-            let data = it.data.iter().filter_map(|text| Some(Data::parse(text).path()?.to_owned()));
-            data.chain([it.objective.clone()]).collect()
+        Command::Init(it) => {
+            let mut files = of_draft(
+                &it.source,
+                JobDraft::open(&it.source).map_err(Into::into).and_then(|draft| it.flags.apply(draft)),
+                &[],
+            );
+            if !it.force {
+                files.outputs.push(Output::new("init", it.source.with_extension("toml")));
+            }
+            files
         }
-        Command::Tsp(it) => it.measure.iter().chain([&it.cities]).cloned().collect(),
-        Command::Devices | Command::Probe | Command::Generate { .. } | Command::Store { .. } => Vec::new(),
+        Command::Bench(it) => of_job(&it.job, &it.flags, &[]),
+        Command::Tune(it) => match &it.job {
+            Some(job) => of_job(job, &it.flags, &sweeps(&it.over)),
+            None => FileUse::reading(&it.replay),
+        },
+        Command::Scale(it) => {
+            let scale = it.options().unwrap_or_default();
+            let mut files = of_job(&it.job, &it.flags, &scale.over);
+            if let Some((baseline, _)) = scale.baseline_job {
+                let path = it.baseline.as_ref().unwrap_or(&it.job);
+                files.inputs.extend(of_draft(path, Ok(baseline), &scale.over).inputs);
+            }
+            files
+        }
+        // The two may well save to one file.
+        Command::Compare(it) => FileUse::reading(
+            [&it.old, &it.new].into_iter().flat_map(|job| of_job(job, &it.flags, &[]).into_paths()),
+        ),
+        Command::Report(it) => FileUse::reading(&it.results),
+        Command::Pick(it) => match &it.job {
+            Some(job) => of_job(job, &it.flags, &sweeps(&it.over)),
+            None => FileUse::reading(it.estimate.iter().flatten()),
+        },
+        Command::Split(it) => of_job(&it.job, &it.flags, &[]),
+        Command::Portability(it) => of_job(&it.job, &it.flags, &[]),
+        Command::Export(it) => of_job(&it.job, &it.flags, &[]),
+        Command::Gallery(it) => FileUse {
+            inputs: Vec::from_iter(it.picture.clone()),
+            outputs: it.copy.iter().map(|folder| Output::new("--copy", folder)).collect(),
+        },
+        Command::Trace(it) => FileUse {
+            inputs: it.program.words(),
+            outputs: it.capture_folder().iter().map(|folder| Output::new("--capture", folder)).collect(),
+        },
+        Command::Boost(it) => FileUse::reading(it.program.words()),
+        Command::Run(program) => FileUse::reading(program.words()),
+        Command::Minimize(it) => FileUse::reading(it.input_paths()),
+        Command::Tsp(it) => FileUse::reading(it.measure.iter().chain([&it.cities])),
+        Command::Devices | Command::Probe | Command::Generate { .. } | Command::Store { .. } => {
+            FileUse::default()
+        }
     }
 }
 
-/// The files themselves and, where they are jobs, all that they read. The command reports their faults.
-fn of_jobs<'a>(paths: impl IntoIterator<Item = &'a PathBuf>, flags: &JobFlags) -> Vec<PathBuf> {
-    let read_by = |path| -> Result<_> { Ok(flags.apply(JobDraft::open(path)?)?.validate()?.input_paths()) };
-    paths
-        .into_iter()
-        .flat_map(|path| read_by(path).unwrap_or_default().into_iter().chain([path.clone()]))
-        .collect()
+fn sweeps(flags: &[String]) -> Vec<Over> {
+    flags.iter().flat_map(|text| Over::parse(text)).collect()
+}
+
+fn of_job(path: &Path, flags: &JobFlags, sweeps: &[Over]) -> FileUse {
+    of_draft(path, JobDraft::open(path).map_err(Into::into).and_then(|draft| flags.apply(draft)), sweeps)
+}
+
+/// The file itself and, where it is a job, all that it names at any point of the sweeps. The command
+/// reports the job's faults.
+fn of_draft(path: &Path, draft: Result<JobDraft>, sweeps: &[Over]) -> FileUse {
+    let Ok(draft) = draft else { return FileUse::reading([path]) };
+    let mut files = draft.files();
+    // A sweep past the limit is refused at once. A number names no file.
+    for sweep in sweeps.iter().filter(|_| Over::combinations(sweeps).is_ok()) {
+        for value in sweep.values.iter().filter(|value| value.parse::<f64>().is_err()) {
+            files
+                .inputs
+                .extend(sweep.apply(draft.clone(), value).into_iter().flat_map(|it| it.files().inputs));
+        }
+    }
+    files
 }

@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use clpace::model::error::Place;
-use clpace::model::files::write_atomically;
+use clpace::model::files::{Identity, write_atomically};
 use clpace::model::minimize::{Data, spread_bounds};
 use clpace::model::result::Outcome;
 use clpace::model::tsp::tour_text;
 use clpace::{
-    Cities, Method, MinimizeOptions, Objective, Options, Problem, Result, SolveOptions, TspOptions,
+    Cities, Error, Method, MinimizeOptions, Objective, Options, Problem, Result, SolveOptions, TspOptions,
 };
 
 #[derive(Args)]
@@ -70,7 +70,7 @@ pub struct Minimize {
     constraints: Vec<String>,
     /// A .npy or CSV file for the objective's parameter NAME. Without NAME, a CSV file's columns go by theirs
     #[arg(long, value_name = "[NAME=]FILE")]
-    pub data: Vec<String>,
+    data: Vec<String>,
     /// A point to start from
     #[arg(long, value_name = "X0,X1", allow_hyphen_values = true, value_delimiter = ',', value_parser = finite)]
     start: Option<Vec<f64>>,
@@ -103,6 +103,17 @@ pub struct Minimize {
 }
 
 impl Minimize {
+    /// `run` reports the problem's faults.
+    pub fn input_paths(&self) -> Vec<PathBuf> {
+        let Ok(objective) = Objective::open(&self.objective) else { return Vec::new() };
+        self.with_files(objective, Vec::new()).input_paths()
+    }
+
+    fn with_files(&self, objective: Objective, bounds: Vec<(f64, f64)>) -> Problem {
+        let data = self.data.iter().map(|text| Data::parse(text)).collect();
+        Problem { data, build_options: self.options.clone(), ..Problem::new(objective, bounds) }
+    }
+
     fn problem(&self) -> Result<Problem> {
         let (mut objective, mut bounds) = (Objective::open(&self.objective)?, self.bounds.clone());
         if let Objective::BuiltIn(built_in) = &mut objective {
@@ -119,11 +130,9 @@ impl Minimize {
             (1, None) => needed("the dimensions", "add `--dim N`, or list each one's bounds"),
             _ => Ok(Problem {
                 constraints: self.constraints.clone(),
-                data: self.data.iter().map(|text| Data::parse(text)).collect(),
                 start: self.start.clone(),
                 fp64: self.fp64,
-                build_options: self.options.clone(),
-                ..Problem::new(objective, spread_bounds(&bounds, self.dim)?)
+                ..self.with_files(objective, spread_bounds(&bounds, self.dim)?)
             }),
         }
     }
@@ -132,8 +141,10 @@ impl Minimize {
         let (method, population, solve) = (self.method, self.population, self.run.options(self.evaluations)?);
         let settings = MinimizeOptions { method, population, skip_polish: self.no_polish, solve };
         let outcome = Outcome::Minimize(clpace::minimize(&self.problem()?, options, &settings)?.into());
-        self.run.chart.iter().for_each(|path| drop(saved(path, clpace_report::write_chart(&outcome, path))));
-        Ok(outcome)
+        match self.run.chart.iter().try_for_each(|path| clpace_report::write_chart(&outcome, path)) {
+            Ok(()) => Ok(outcome),
+            Err(cause) => Err(Error::from(cause).keeping(outcome)),
+        }
     }
 }
 
@@ -161,7 +172,8 @@ pub struct Tsp {
 }
 
 impl Tsp {
-    pub fn run(&self, options: &Options) -> Result<Outcome> {
+    /// `out` is where the result will be saved.
+    pub fn run(&self, options: &Options, out: Option<&Path>) -> Result<Outcome> {
         let (cities, solve) = (Cities::read(&self.cities)?, self.run.options(self.tours)?);
         let (mut tour, mut chart) = (self.tour.clone(), self.run.chart.clone());
         let mut result = match &self.measure {
@@ -172,29 +184,30 @@ impl Tsp {
             }
         };
         if self.measure.is_none() && tour.is_none() {
-            let [new_tour, new_chart] = unused_paths(&cities.name);
+            let [new_tour, new_chart] = unused_paths(&cities.name, &[out, chart.as_deref()]);
             (tour, chart) = (Some(new_tour), chart.or(Some(new_chart)));
         }
-        let text = tour_text(&result);
-        result.files.extend(tour.and_then(|path| saved(&path, write_atomically(&path, text.as_bytes()))));
+        let mut writes =
+            Vec::from_iter(tour.map(|path| (write_atomically(&path, tour_text(&result).as_bytes()), path)));
         let drawn = Outcome::Tsp(result.clone().into());
-        result.files.extend(chart.and_then(|path| saved(&path, clpace_report::write_chart(&drawn, &path))));
-        Ok(Outcome::Tsp(result.into()))
+        writes.extend(chart.map(|path| (clpace_report::write_chart(&drawn, &path), path)));
+        result.files.extend(writes.iter().filter(|it| it.0.is_ok()).map(|it| it.1.display().to_string()));
+        let outcome = Outcome::Tsp(result.into());
+        match writes.into_iter().try_for_each(|it| it.0) {
+            Ok(()) => Ok(outcome),
+            Err(cause) => Err(Error::from(cause).keeping(outcome)),
+        }
     }
 }
 
-/// For a tour and its drawing. An earlier tour may be the better one.
-fn unused_paths(name: &str) -> [PathBuf; 2] {
+/// For a tour and its drawing. An earlier tour may be the better one, and `planned` files are yet to be written.
+fn unused_paths(name: &str, planned: &[Option<&Path>]) -> [PathBuf; 2] {
+    let planned: Vec<_> = planned.iter().flatten().filter_map(|path| Identity::of(path)).collect();
+    let is_free = |path: &PathBuf| {
+        path.symlink_metadata().is_err() && Identity::of(path).is_none_or(|it| !planned.contains(&it))
+    };
     let paths = |stem: String| ["tour", "svg"].map(|extension| PathBuf::from(format!("{stem}.{extension}")));
     let mut choices =
         [name.to_owned()].into_iter().chain((2..).map(|nth| format!("{name}-{nth}"))).map(paths);
-    choices.find(|paths| paths.iter().all(|path| !path.exists())).unwrap_or_default()
-}
-
-/// The answer is printed even where a file cannot be written.
-fn saved(path: &Path, written: clpace::model::error::Result<()>) -> Option<String> {
-    written
-        .map(|()| path.display().to_string())
-        .map_err(|error| crate::output::warn("note", &error.to_string()))
-        .ok()
+    choices.find(|paths| paths.iter().all(is_free)).unwrap_or_default()
 }

@@ -67,12 +67,14 @@ pub struct Trace {
 }
 
 impl Trace {
+    pub fn capture_folder(&self) -> Option<PathBuf> {
+        let kernel = self.capture.as_ref()?;
+        Some(self.into.clone().unwrap_or(format!("{kernel}-capture").into()))
+    }
+
     pub fn run(&self, options: &Options) -> Result<Outcome> {
-        let capture = self.capture.clone().map(|kernel| CaptureOptions {
-            folder: self.into.clone().unwrap_or(format!("{kernel}-capture").into()),
-            launch: self.launch,
-            most_bytes: self.limit.bytes(),
-            kernel,
+        let capture = self.capture.clone().zip(self.capture_folder()).map(|(kernel, folder)| {
+            CaptureOptions { folder, launch: self.launch, most_bytes: self.limit.bytes(), kernel }
         });
         Ok(Outcome::Trace(
             clpace::trace(&self.program.wrapped()?, options, &TraceOptions { every: self.all, capture })?

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use clpace_device::protocol::TimeMode;
 use clpace_model::job::Job;
-use clpace_model::result::{BenchResult, Note, NoteKind, Rates};
+use clpace_model::result::{BenchResult, Note, NoteKind, Outcome, Rates};
 use clpace_model::roofline::Roofline;
 use clpace_model::stats::Timing;
 use clpace_model::timer::{self, Clock, Sample};
@@ -42,7 +42,11 @@ pub fn bench(job: &Job, options: &Options, bench: &BenchOptions) -> Result<Bench
         (rig.problem.counts(&rig.default)?, result.upload.median_ns + result.download.median_ns);
     let roofline = probe::stored(&device.info, options)
         .map(|probe| Roofline::new(&probe, &result.job, counts, result.kernel.median_ns, transfer_ns));
-    Ok(BenchResult { notes, roofline, ..result })
+    let result = BenchResult { notes, roofline, ..result };
+    match rig.save_outputs(&mut station, &rig.default) {
+        Ok(()) => Ok(result),
+        Err(error) => Err(error.keeping(Outcome::Bench(result.into()))),
+    }
 }
 
 fn measure(rig: &Rig, station: &mut Station, time: Duration, bench: &BenchOptions) -> Result<BenchResult> {
@@ -75,7 +79,6 @@ fn measure(rig: &Rig, station: &mut Station, time: Duration, bench: &BenchOption
         )));
     }
     let (upload, download) = station.worker()?.time_transfers()?;
-    rig.save_outputs(station, &rig.default)?;
     Ok(BenchResult {
         device: rig.problem.device.clone(),
         job: rig.summary(),

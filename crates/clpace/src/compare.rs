@@ -36,15 +36,27 @@ pub fn compare(old: Compared, new: Compared, options: &Options) -> Result<Compar
         _ => options.seed,
     };
     let options = &Options { seed, ..options.clone() };
-    let measured = |side| match side {
+    let mut unsaved = None;
+    let mut measured = |side| match side {
         Compared::Saved(saved) => Ok(*saved),
         Compared::Job(job) => {
-            let benched = Outcome::Bench(bench(&job, options, &BenchOptions { cold_cache })?.into());
+            let benched = match bench(&job, options, &BenchOptions { cold_cache }) {
+                Ok(result) => Outcome::Bench(result.into()),
+                Err(Error::Unsaved { cause, outcome }) => {
+                    unsaved = Some(cause);
+                    *outcome
+                }
+                Err(error) => return Err(error),
+            };
             benched.failure().map_or(Ok(()), |failure| Err(Error::Check(failure)))?;
             Measured::of(benched).ok_or_else(|| Error::Check("the kernel took no time".into()))
         }
     };
-    Ok(CompareResult::of_separate_runs(measured(old)?, measured(new)?))
+    let result = CompareResult::of_separate_runs(measured(old)?, measured(new)?);
+    match unsaved {
+        None => Ok(result),
+        Some(cause) => Err(Error::from(cause).keeping(Outcome::Compare(result.into()))),
+    }
 }
 
 fn interleave(jobs: [&Job; 2], options: &Options) -> Result<CompareResult> {

@@ -2,12 +2,16 @@
 
 use clpace_device::protocol::Failure;
 use clpace_model::error::InputError;
+use clpace_model::result::Outcome;
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
     /// The job, a flag or a file is at fault. A kernel that does not build counts too.
     #[error(transparent)]
     Input(#[from] InputError),
+    /// The work was done, but a file could not be written. The result is here.
+    #[error("{cause}")]
+    Unsaved { cause: InputError, outcome: Box<Outcome> },
     /// The kernel ran, but its output cannot be trusted.
     #[error("{0}")]
     Check(String),
@@ -18,6 +22,19 @@ pub enum Error {
 }
 
 pub type Result<T> = std::result::Result<T, Error>;
+
+impl Error {
+    /// For a failure to write a file once the work is done, so that the caller still gets `outcome`.
+    #[must_use]
+    pub fn keeping(self, outcome: Outcome) -> Self {
+        match self {
+            Self::Input(cause) | Self::Unsaved { cause, .. } => {
+                Self::Unsaved { cause, outcome: outcome.into() }
+            }
+            other => other,
+        }
+    }
+}
 
 /// For a failure that the caller has no better words for.
 impl From<Failure> for Error {

@@ -156,11 +156,6 @@ fn resolved(path: &Path) -> PathBuf {
     }
 }
 
-/// Also where neither is there yet. A device or a pipe is no file.
-pub fn is_same_file(one: &Path, other: &Path) -> bool {
-    Identity::of(one).is_some_and(|one| Some(one) == Identity::of(other))
-}
-
 /// The folder that holds `path`; `.` for a bare name.
 pub fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))

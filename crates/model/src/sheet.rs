@@ -12,8 +12,7 @@ const SEPARATORS: [char; 5] = ['\t', ';', '|', ',', ' '];
 /// The separator and the width are those of most of the last rows, since a title comes first.
 const SAMPLE: usize = 21;
 /// What programs and people write for a value that is missing, in lower case.
-const MISSING: [&str; 12] =
-    ["", "-", "--", "?", "na", "n/a", "#n/a", "nan", "null", "none", "unknown", "missing"];
+const MISSING: [&str; 10] = ["", "?", "na", "n/a", "#n/a", "nan", "null", "none", "unknown", "missing"];
 
 pub struct Sheet {
     place: Place,
@@ -144,7 +143,7 @@ impl Sheet {
 fn take_headers(rows: &mut Vec<(usize, StringRecord)>, first: usize, width: usize) -> Vec<Vec<String>> {
     let numeric: Vec<bool> = rows[first].1.iter().map(is_numeric).collect();
     let is_header = |cells: &StringRecord| {
-        let is_name = |cell: &str| !MISSING.contains(&&*cell.to_lowercase());
+        let is_name = |cell: &str| !MISSING.contains(&cell.to_lowercase().trim_matches('-'));
         let names_numbers = cells.iter().zip(&numeric).any(|(cell, numeric)| *numeric && is_name(cell));
         // Columns of remarks at the end need no name.
         let is_wide =
@@ -155,10 +154,13 @@ fn take_headers(rows: &mut Vec<(usize, StringRecord)>, first: usize, width: usiz
         rows.drain(..first);
         return Vec::new();
     };
+    // Dashes alone underline the header, or say that the columns have no units.
+    let is_dashes = |cells: &StringRecord| cells.iter().all(|cell| cell.chars().all(|c| c == '-'));
+    let body = (last + 1..first).find(|&row| !is_dashes(&rows[row].1)).unwrap_or(first);
     // Of a row of names and one of units, the names come first.
     let has_units = width > 1 && last > 0 && is_header(&rows[last - 1].1);
     let mut headers: Vec<Vec<String>> = Vec::new();
-    for (_, cells) in rows.drain(..=last).filter(|(_, cells)| is_header(cells)) {
+    for (_, cells) in rows.drain(..body).filter(|(_, cells)| is_header(cells)) {
         headers.push(cells.iter().map(Into::into).collect());
     }
     if has_units {
@@ -196,6 +198,7 @@ mod tests {
             "1,2.5\r\n3,-4",
             "Run 7\n\nt,y,\n1,2.5,\n,,\n\"3\", -4,\n\n",
             "t,y\n,\n\n1,2.5\n3,-4",
+            "t,y\n-,-\n1,2.5\n3,-4",
             "t,y\ns,m\n1,2.5\n# a remark\n3,-4",
             "sep=;\nt;y\n1;2,5\n3;\u{2212}4\n",
             "Exported,2024,by the lab\nt\ty\r1\t2,5\r3\t-4\r",

@@ -3,9 +3,11 @@
 mod request;
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
+use clpace::model::overwrites::{FileUse, Output};
 use clpace::model::result::Document;
 use clpace::{Cancel, Courier, Error, HeldArray};
 use numpy::{PyArray1, PyArrayMethods};
@@ -22,7 +24,7 @@ const POLL: Duration = Duration::from_millis(50);
 
 fn raised(error: Error) -> PyErr {
     match error {
-        Error::Input(_) => InputError::new_err(error.to_string()),
+        Error::Input(_) | Error::Unsaved { .. } => InputError::new_err(error.to_string()),
         Error::Check(message) => CheckError::new_err(message),
         Error::NoDevice(message) => NoDeviceError::new_err(message),
         Error::Interrupted => pyo3::exceptions::PyKeyboardInterrupt::new_err(()),
@@ -58,7 +60,9 @@ fn held(arrays: Arrays) -> Vec<HeldArray> {
     arrays.into_iter().map(hold).collect()
 }
 
-/// Gives the document, and the check that failed if one did.
+/// The document, the check that failed, the failure to save a file, and the files that the call used.
+type Answer = (String, Option<String>, Option<String>, Vec<PathBuf>);
+
 #[pyfunction]
 #[pyo3(signature = (request, arrays, nodes = 0, courier = None))]
 fn call(
@@ -67,9 +71,10 @@ fn call(
     arrays: Arrays,
     nodes: usize,
     courier: Option<Py<PyAny>>,
-) -> PyResult<(String, Option<String>)> {
+) -> PyResult<Answer> {
     let (request, cancel): (Request, _) = (parsed(request)?, Cancel::default());
     let options = request.settings.options(cancel.clone()).map_err(raised)?;
+    let paths = request.paths().into_iter().flat_map(std::path::absolute).collect();
     let (report, mut outcomes) = mpsc::channel();
     // Python runs signal handlers only in its main thread, so that one only waits.
     std::thread::spawn(move || {
@@ -101,10 +106,15 @@ fn call(
             },
         }
     };
-    let outcome = signal.map_or_else(|| outcome.map_err(raised), Err)?;
+    let (outcome, unsaved) = match (signal, outcome) {
+        (Some(signal), _) => return Err(signal),
+        (None, Ok(outcome)) => (outcome, None),
+        (None, Err(Error::Unsaved { cause, outcome })) => (*outcome, Some(cause.to_string())),
+        (None, Err(error)) => return Err(raised(error)),
+    };
     let failure = outcome.failure();
     let document = serde_json::to_string(&Document::new(outcome, Vec::new()));
-    Ok((document.map_err(|cause| CheckError::new_err(cause.to_string()))?, failure))
+    Ok((document.map_err(|cause| CheckError::new_err(cause.to_string()))?, failure, unsaved, paths))
 }
 
 #[pyfunction]
@@ -118,8 +128,11 @@ fn page(document: &str) -> PyResult<String> {
 }
 
 #[pyfunction]
-fn save(document: &str, path: std::path::PathBuf) -> PyResult<()> {
-    clpace::model::files::write_atomically(&path, document.as_bytes()).map_err(|error| raised(error.into()))
+fn save(document: &str, path: PathBuf, used: Vec<PathBuf>) -> PyResult<()> {
+    FileUse { inputs: used, outputs: vec![Output::new("save", &path)] }
+        .check()
+        .and_then(|()| clpace::model::files::write_atomically(&path, document.as_bytes()))
+        .map_err(|error| raised(error.into()))
 }
 
 #[pyfunction]

@@ -118,9 +118,7 @@ impl Settings {
         };
         let (usual, device) = (Options::default(), self.device.as_ref().filter(|it| !it.is_null()));
         Ok(Options {
-            device: device
-                .map(|it| it.as_str().map_or(it.to_string(), Into::into))
-                .or(std::env::var("CLPACE_DEVICE").ok()),
+            device: device.map(|it| it.as_str().map_or(it.to_string(), Into::into)).or(usual.device.clone()),
             seed: self.seed.unwrap_or(usual.seed),
             time: duration(self.time)?,
             timeout: duration(self.timeout)?,
@@ -131,7 +129,32 @@ impl Settings {
     }
 }
 
+impl Minimize {
+    fn objective(&self) -> Result<Objective> {
+        if self.source.contains('(') {
+            Ok(Objective::from_source(&self.source))
+        } else {
+            Ok(Objective::open(&self.source)?)
+        }
+    }
+}
+
 impl Request {
+    /// The files that the call reads or saves. `run` reports a job's faults.
+    pub fn paths(&self) -> Vec<PathBuf> {
+        let paths = match &self.command {
+            Command::Devices {} | Command::Pick { job: None } => return Vec::new(),
+            Command::Bench { job, .. }
+            | Command::Tune { job, .. }
+            | Command::Scale { job, .. }
+            | Command::Pick { job: Some(job) } => {
+                job.draft(Vec::new()).map(|draft| draft.files().into_paths())
+            }
+            Command::Minimize(it) => it.objective().map(|it| Problem::new(it, Vec::new()).input_paths()),
+        };
+        paths.unwrap_or_default()
+    }
+
     /// `cluster` has the number of nodes and the way to them.
     pub fn run(
         self,
@@ -180,11 +203,7 @@ impl Request {
                 Outcome::Scale(clpace::scale(&job.draft(arrays)?, options, &settings)?.into())
             }
             Command::Minimize(it) => {
-                let objective = if it.source.contains('(') {
-                    Objective::from_source(&it.source)
-                } else {
-                    Objective::open(&it.source)?
-                };
+                let objective = it.objective()?;
                 let data =
                     it.data.into_iter().zip(arrays).map(|(name, array)| Data::Held(name, array)).collect();
                 let problem = Problem::new(objective, spread_bounds(&it.bounds, it.dim)?);

@@ -1,59 +1,95 @@
 //! Writing a report's page, charts and tables.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use clpace_model::error::{Place, Result};
 use clpace_model::files::{check_writable, write_atomically};
+use clpace_model::overwrites::{FileUse, Output};
 use clpace_model::result::{Document, Outcome};
 
 use crate::sections::{self, Section};
 
-/// Reads every result before it writes anything.
+/// A report that is drawn, and not yet written. None of its files would replace a result or another of them.
+pub struct Report {
+    findings: Vec<String>,
+    folders: Vec<PathBuf>,
+    files: Vec<(Output, Vec<u8>)>,
+}
+
+impl Report {
+    /// Reads the results, and draws the page and what goes into the folders for `charts` and `tables`.
+    pub fn new(
+        results: &[impl AsRef<Path>],
+        page: &Path,
+        charts: Option<&Path>,
+        tables: Option<&Path>,
+    ) -> Result<Self> {
+        if page.extension().is_some_and(|it| it == "json") {
+            return Err(Place::new(page.display())
+                .error("the page would take a result's place")
+                .fix("give `--out` a name that ends in .html"));
+        }
+        let documents =
+            results.iter().map(|path| Document::read(path.as_ref())).collect::<Result<Vec<_>>>()?;
+        let sections: Vec<Section> = documents.iter().flat_map(sections::of).collect();
+        let failed = |cause: String| Place::new(page.display()).error(cause);
+        let mut files =
+            vec![(Output::new("--out", page), crate::page::html(&sections).map_err(failed)?.into_bytes())];
+        for (number, section) in (1..).zip(&sections) {
+            // Titles are ours, never a user's, so they are safe in a path.
+            let name = |title: &str, extension: &str| {
+                format!("{number}-{}.{extension}", title.to_lowercase().replace(", ", "-").replace(' ', "-"))
+            };
+            if let Some(folder) = charts {
+                for chart in &section.charts {
+                    let output =
+                        |extension| Output::new("--charts", folder.join(name(&chart.table.title, extension)));
+                    files.push((output("svg"), chart.svg().into_bytes()));
+                    files.push((output("png"), chart.png().map_err(failed)?));
+                }
+            }
+            if let Some(folder) = tables {
+                for table in section.charts.iter().map(|chart| &chart.table).chain(&section.tables) {
+                    let output =
+                        |extension| Output::new("--tables", folder.join(name(&table.title, extension)));
+                    files.push((output("csv"), table.csv()));
+                    files.push((output("md"), table.markdown().into_bytes()));
+                }
+            }
+        }
+        let outputs = files.iter().map(|(output, _)| output.clone()).collect();
+        FileUse { outputs, ..FileUse::reading(results) }.check()?;
+        Ok(Self {
+            findings: sections.into_iter().map(|section| section.finding).collect(),
+            folders: charts.into_iter().chain(tables).map(Into::into).collect(),
+            files,
+        })
+    }
+
+    /// Writes every file that it can. The outcome lists those, and the error is the first failure.
+    pub fn write(self) -> (Outcome, Result<()>) {
+        let (mut files, mut saved) = (Vec::new(), Ok(()));
+        for folder in &self.folders {
+            let unmade =
+                |cause| Place::new(folder.display()).error(format!("cannot make the folder: {cause}"));
+            saved = saved.and(std::fs::create_dir_all(folder).map_err(unmade));
+        }
+        for (Output { path, .. }, bytes) in &self.files {
+            saved = saved.and(write_atomically(path, bytes).map(|()| files.push(path.display().to_string())));
+        }
+        (Outcome::Report { findings: self.findings, files }, saved)
+    }
+}
+
+/// Draws a `Report` and writes it.
 pub fn write_report(
     results: &[impl AsRef<Path>],
     page: &Path,
     charts: Option<&Path>,
     tables: Option<&Path>,
 ) -> Result<Outcome> {
-    if page.extension().is_some_and(|it| it == "json")
-        || results.iter().any(|it| clpace_model::files::is_same_file(it.as_ref(), page))
-    {
-        return Err(Place::new(page.display())
-            .error("the page would take a result's place")
-            .fix("give `--out` a name that ends in .html"));
-    }
-    let documents = results.iter().map(|path| Document::read(path.as_ref())).collect::<Result<Vec<_>>>()?;
-    let sections: Vec<Section> = documents.iter().flat_map(sections::of).collect();
-    let mut files = Vec::new();
-    let mut write = |path: &Path, bytes: &[u8]| {
-        write_atomically(path, bytes).map(|()| files.push(path.display().to_string()))
-    };
-    let failed = |cause: String| Place::new(page.display()).error(cause);
-    write(page, crate::page::html(&sections).map_err(failed)?.as_bytes())?;
-    for folder in charts.iter().chain(&tables) {
-        std::fs::create_dir_all(folder).map_err(|cause| {
-            Place::new(folder.display()).error(format!("cannot make the folder: {cause}"))
-        })?;
-    }
-    for (number, section) in (1..).zip(&sections) {
-        // Titles are ours, never a user's, so they are safe in a path.
-        let name = |title: &str, extension: &str| {
-            format!("{number}-{}.{extension}", title.to_lowercase().replace(", ", "-").replace(' ', "-"))
-        };
-        for (folder, chart) in
-            charts.iter().flat_map(|folder| section.charts.iter().map(move |chart| (folder, chart)))
-        {
-            write(&folder.join(name(&chart.table.title, "svg")), chart.svg().as_bytes())?;
-            write(&folder.join(name(&chart.table.title, "png")), &chart.png().map_err(failed)?)?;
-        }
-        let all_tables = || section.charts.iter().map(|chart| &chart.table).chain(&section.tables);
-        for (folder, table) in tables.iter().flat_map(|folder| all_tables().map(move |table| (folder, table)))
-        {
-            write(&folder.join(name(&table.title, "csv")), &table.csv())?;
-            write(&folder.join(name(&table.title, "md")), table.markdown().as_bytes())?;
-        }
-    }
-    Ok(Outcome::Report { findings: sections.into_iter().map(|section| section.finding).collect(), files })
+    let (outcome, saved) = Report::new(results, page, charts, tables)?.write();
+    saved.map(|()| outcome)
 }
 
 fn is_png(path: &Path) -> Result<bool> {

@@ -22,7 +22,7 @@ mod tune;
 
 use clpace_model::result::{Note, Outcome};
 
-pub use files::{check_chart_path, page_of, write_chart, write_report};
+pub use files::{Report, check_chart_path, page_of, write_chart, write_report};
 pub use header::render as c_header;
 pub use text::plain;
 pub use trace::chrome as chrome_trace;
@@ -40,6 +40,7 @@ pub fn render(outcome: &Outcome) -> String {
         Outcome::Split(result) => pick::render_split(result),
         Outcome::Scale(result) => study::render_scale(result),
         Outcome::Compare(result) => study::render_compare(result),
+        Outcome::Report { findings, files } if files.is_empty() => findings.join("\n") + "\n",
         Outcome::Report { findings, files } => format!(
             "{}\nWrote {} and {} more file(s).\n",
             findings.join("\n"),

@@ -5,6 +5,7 @@ mod back_ends;
 mod bad_input;
 mod drivers;
 mod faults;
+mod files;
 mod gallery;
 mod interchange;
 mod minimizing;

@@ -10,7 +10,8 @@ use std::time::Duration;
 use clpace_model::data::DataFile;
 use clpace_model::error::Place;
 use clpace_model::job::JobDraft;
-use clpace_model::result::{GalleryResult, NoteKind};
+use clpace_model::overwrites::{FileUse, Output};
+use clpace_model::result::{GalleryResult, NoteKind, Outcome};
 use clpace_model::types::{Class, Layout, Scalar};
 
 use crate::scratch::{self, quoted};
@@ -46,6 +47,8 @@ pub fn gallery(options: &Options, gallery: &GalleryOptions) -> Result<GalleryRes
     let workloads = names.into_iter().map(|name| Ok(Workload::named(name)?)).collect::<Result<Vec<_>>>()?;
     if let Some(path) = &gallery.save {
         DataFile::new(path, Place::new("--save")).check_writable(&pixel(), 1, Some(&[1, 1]))?;
+        FileUse { outputs: vec![Output::new("--save", path)], ..FileUse::reading(&gallery.picture) }
+            .check()?;
     }
     let (device, mut notes) = devices::choose(options)?;
     let searches: usize = workloads
@@ -59,7 +62,7 @@ pub fn gallery(options: &Options, gallery: &GalleryOptions) -> Result<GalleryRes
     let change = |draft| changed(draft, gallery);
     let changes = (gallery.picture.is_some() || !gallery.sets.is_empty()).then_some(&change as Changes);
 
-    let mut results = Vec::new();
+    let (mut results, mut saved) = (Vec::new(), Ok(()));
     for workload in &workloads {
         if gallery.picture.is_some() && !workload.takes_picture {
             return Err(Place::new("--picture")
@@ -88,21 +91,26 @@ pub fn gallery(options: &Options, gallery: &GalleryOptions) -> Result<GalleryRes
         if let (Some(save), Some(job)) = (&gallery.save, workload.jobs_for(&device.info).last()) {
             let draft =
                 change(JobDraft::open(folder.join(job))?)?.arg(&format!("dst.save={}", quoted(save)))?;
-            crate::bench(
+            saved = crate::bench(
                 &draft.validate()?,
                 &Options { time: Some(Duration::from_millis(1)), observer: None, ..options.clone() },
                 &Default::default(),
-            )?;
+            )
+            .map(drop);
         }
     }
     let workloads = workloads.into_iter().map(|it| (it.name, it.summary)).collect();
-    Ok(GalleryResult {
+    let result = GalleryResult {
         missing: std::mem::take(&mut runner.missing),
         device: device.info.clone(),
         workloads,
         results,
         notes,
-    })
+    };
+    match saved {
+        Ok(()) => Ok(result),
+        Err(error) => Err(error.keeping(Outcome::Gallery(result.into()))),
+    }
 }
 
 fn pixel() -> Layout {

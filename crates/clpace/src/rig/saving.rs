@@ -35,12 +35,14 @@ impl Rig {
         };
         let over_zeros = outputs(&self.setups_over_zeros())?;
         let checked = outputs(self.setups())?;
+        let mut saved = Ok(());
         for (((index, memory, file), mut bytes), checked) in wanted.iter().zip(over_zeros).zip(checked) {
             let checked = Contents { bytes: &checked, blank: buffers::blank(&self.setups()[*index]) };
             checked.copy_written(&memory.layout, &mut bytes);
-            file.write(&memory.layout, memory.shape.as_deref(), &bytes)?;
+            // One file that fails does not cost the others.
+            saved = saved.and(file.write(&memory.layout, memory.shape.as_deref(), &bytes));
         }
-        Ok(())
+        Ok(saved?)
     }
 
     /// For a caller that launches only over zeros. Both patterns are large as unsigned numbers, so a minimum

@@ -7,6 +7,7 @@ mod point;
 use std::time::Duration;
 
 use clpace_model::job::{JobDraft, Over};
+use clpace_model::overwrites::FileUse;
 use clpace_model::result::{BreakEven, JobSummary, Note, NoteKind, ScalePoint, ScaleResult, Swept};
 
 use crate::{Error, Event, Options, Result, SplitOptions, TuneOptions};
@@ -48,6 +49,12 @@ struct Findings {
 
 /// A point that cannot be measured is a gap, and the sweep goes on. Ctrl-C gives the points so far.
 pub fn scale(draft: &JobDraft, options: &Options, scale: &ScaleOptions) -> Result<ScaleResult> {
+    let mut scale = scale.clone();
+    if let Some((baseline, _)) = &mut scale.baseline_job {
+        *baseline = baseline.clone().without_saves();
+        FileUse { outputs: draft.files().outputs, ..baseline.files() }.check()?;
+    }
+    let scale = &scale;
     let (all, notes) = crate::devices::all(options)?;
     let device = crate::devices::best_of(&all, options.device.as_deref(), options)?;
     let device = crate::devices::through(&device, options.backend, options.threads)?;

@@ -10,7 +10,7 @@ use clpace_model::check::Pattern;
 use clpace_model::error::{Place, suggest};
 use clpace_model::job::Job;
 use clpace_model::problem::Division;
-use clpace_model::result::{Note, NoteKind, SplitDevice, SplitResult};
+use clpace_model::result::{Note, NoteKind, Outcome, SplitDevice, SplitResult};
 use clpace_model::stats::{Interval, Timing, median};
 use clpace_model::timer::race::TIE;
 
@@ -39,17 +39,21 @@ pub fn split(job: &Job, options: &Options, split: &SplitOptions) -> Result<Split
     let mut splitter = Splitter::new(job, options, split)?;
     if splitter.work.rig.problem.memories.iter().any(|memory| memory.save.is_some()) {
         splitter.run()?;
-        for memory in &splitter.work.rig.problem.memories {
-            memory.save.iter().try_for_each(|file| {
-                Ok::<_, Error>(file.write(
-                    &memory.layout,
-                    memory.shape.as_deref(),
-                    splitter.output(&memory.name)?,
-                )?)
-            })?;
+    }
+    let mut saved = Ok(());
+    for memory in &splitter.work.rig.problem.memories {
+        if let Some(file) = &memory.save {
+            saved = saved.and(file.write(
+                &memory.layout,
+                memory.shape.as_deref(),
+                splitter.output(&memory.name)?,
+            ));
         }
     }
-    Ok(splitter.result)
+    match saved {
+        Ok(()) => Ok(splitter.result),
+        Err(cause) => Err(Error::from(cause).keeping(Outcome::Split(splitter.result.into()))),
+    }
 }
 
 /// A job that is ready to run on several devices, as often as needed and on the caller's own data.
