@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::sketch::{Likeness, Sketch};
-use crate::check::{self, Blank, Contents, Rule};
+use crate::check::{self, Blank, Contents, Pattern, Rule};
 use crate::types::{Field, Layout, Scalar};
 
 /// Elements that one thread adds up at a time.
@@ -27,6 +27,8 @@ pub(super) struct Numbers {
     pub count: usize,
     /// Changes with any bit of any number.
     digest: String,
+    /// What the unwritten numbers hold, if there are any.
+    blank: Option<Pattern>,
     tolerance: Tolerance,
     /// `None` for integers that must be exact.
     sketch: Option<Sketch>,
@@ -47,6 +49,7 @@ struct Total {
 /// What one pass over some of a field's numbers gathers.
 #[derive(Clone, Copy, Default)]
 struct Tally {
+    written: usize,
     digest: u64,
     sum: f64,
     size: f64,
@@ -57,13 +60,20 @@ impl Tally {
     fn of(scalar: Scalar, index: usize, bits: u64) -> Self {
         let (digest, number) = (xxh3_64_with_seed(&bits.to_le_bytes(), index as u64), scalar.number_of(bits));
         if !number.is_finite() {
-            return Self { digest, exact: 1, ..Self::default() };
+            return Self { written: 1, digest, exact: 1, ..Self::default() };
         }
-        Self { digest, sum: number, size: number.abs(), exact: if scalar.is_float() { 0 } else { bits } }
+        Self {
+            written: 1,
+            digest,
+            sum: number,
+            size: number.abs(),
+            exact: if scalar.is_float() { 0 } else { bits },
+        }
     }
 
     fn join(self, other: Self) -> Self {
         Self {
+            written: self.written + other.written,
             digest: self.digest.wrapping_add(other.digest),
             sum: self.sum + other.sum,
             size: self.size + other.size,
@@ -123,14 +133,24 @@ impl Numbers {
             rounding,
         };
         let count = elements * fields.len();
-        let number = |index: usize| Some(scalar.number_of(bits(index / fields.len(), index % fields.len())?));
+        let number = |index: usize| {
+            let offset = index / fields.len() * layout.size + fields[index % fields.len()].offset;
+            scalar.number_of(scalar.read_bits(&contents.bytes[offset..]))
+        };
+        let is_written = |index: &usize| bits(index / fields.len(), index % fields.len()).is_some();
+        let all = tallies.iter().copied().fold(Tally::default(), Tally::join);
+        let blank = match contents.blank {
+            Blank::Pattern(pattern) if all.written < count => Some(pattern),
+            _ => None,
+        };
         let is_exact = !scalar.is_float() && tolerance.is_zero();
         Self {
             scalar,
             count,
-            digest: format!("{:016x}", tallies.iter().copied().fold(Tally::default(), Tally::join).digest),
+            digest: format!("{:016x}", all.digest),
+            blank,
             tolerance,
-            sketch: if is_exact { None } else { Some(Sketch::of(count, least, number)) },
+            sketch: if is_exact { None } else { Some(Sketch::of(count, least, number, is_written)) },
             totals: tallies.iter().map(|it| it.total(scalar)).collect(),
         }
     }
@@ -140,7 +160,10 @@ impl Numbers {
         if self.digest == new.digest {
             return Likeness::Close;
         }
+        // The pattern follows a buffer's place among the arguments, and is part of the sums.
+        let blanks_differ = self.blank.zip(new.blank).is_some_and(|(old, new)| old != new);
         match (&self.sketch, &new.sketch) {
+            (Some(_), Some(_)) if blanks_differ => Likeness::Unclear,
             (Some(old), Some(new)) => old.likeness(new, self.count, self.tolerance),
             (Some(_), None) => Likeness::Unclear,
             (None, _) => Likeness::Apart,

@@ -27,9 +27,8 @@ const FEW_SUMS: usize = 4;
 const LONE_ERRORS_IN_FEW: f64 = 2.0;
 /// The median size of a normal variable, in standard deviations.
 const MEDIAN_DEVIATION: f64 = 0.6745;
-/// Stand for what has no place on the scale. They lie far from each other and from common numbers.
+/// Stands for NaN, which has no place on the scale. It lies far from common numbers.
 const NOT_A_NUMBER: i64 = 0x7A5B_3C1D_9E2F_4871;
-const UNWRITTEN: i64 = 0x6C3E_91A7_52D8_0B4D;
 
 /// What two sketches say about the numbers behind them, from the best to the worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -53,24 +52,35 @@ pub(super) struct Sketch {
 }
 
 impl Sketch {
-    /// `number` gives `None` for one that nothing wrote. Sizes below `least` count as zero.
-    pub fn of(count: usize, least: f64, number: impl Fn(usize) -> Option<f64> + Sync) -> Self {
+    /// Sizes below `least` count as zero. A number that looks unwritten counts with its value, since among
+    /// millions some equal the blank pattern by chance; it only has no say in the typical size.
+    pub fn of(
+        count: usize,
+        least: f64,
+        number: impl Fn(usize) -> f64 + Sync,
+        is_written: impl Fn(&usize) -> bool,
+    ) -> Self {
         // An odd step does not fall in line with the rows of a matrix.
-        let sample = (0..count).step_by((count / SIZE_SAMPLE) | 1).filter_map(&number);
+        let sample = (0..count).step_by((count / SIZE_SAMPLE) | 1).filter(is_written).map(&number);
         let sizes = sorted(&sample.filter(|it| it.is_finite()).map(f64::abs).collect::<Vec<_>>());
         let mean = sizes.iter().map(|size| size / sizes.len() as f64).sum::<f64>().min(f64::MAX);
         let sizes = &sizes[sizes.partition_point(|&size| size == 0.0)..];
         let typical = sizes.get(sizes.len() * 3 / 4).map_or(least, |size| size.max(least));
-        let floors = [floor_of(typical), least];
+        let floor = floor_of(typical);
         let add_row = |mut sums: Vec<[i64; 2]>, row: usize| {
             // Each row starts at another sum, so that no column of a matrix falls into just one.
             let turn = xxh3_64_with_seed(&(row as u64).to_le_bytes(), 1) as usize % SUMS;
+            let mut signs = 0;
             for index in row * SUMS..count.min((row + 1) * SUMS) {
-                let sign = if xxh3_64_with_seed(&(index as u64).to_le_bytes(), 2) & 1 == 0 { 1 } else { -1 };
-                let number = number(index);
-                for (sum, floor) in sums[(index + turn) % SUMS].iter_mut().zip(floors) {
-                    *sum = sum.wrapping_add(sign * place(number, floor));
-                }
+                signs = if index % 64 == 0 {
+                    xxh3_64_with_seed(&(index as u64).to_le_bytes(), 2)
+                } else {
+                    signs >> 1
+                };
+                let (number, sign) = (number(index), if signs & 1 == 0 { 1 } else { -1 });
+                let [coarse, fine] = &mut sums[(index + turn) % SUMS];
+                *coarse = coarse.wrapping_add(sign * place(number, floor));
+                *fine = fine.wrapping_add(sign * place(number, least));
             }
             sums
         };
@@ -129,15 +139,12 @@ fn floor_of(typical: f64) -> f64 {
 }
 
 /// A float's bits grow with its logarithm. Unlike a library's logarithm, they are the same on every machine.
-fn place(number: Option<f64>, floor: f64) -> i64 {
-    match number {
-        None => UNWRITTEN,
-        Some(number) if number.is_nan() => NOT_A_NUMBER,
-        Some(number) => {
-            let size = ((number.abs() + floor).to_bits() - floor.to_bits()) as i64;
-            if number < 0.0 { -size } else { size }
-        }
+fn place(number: f64, floor: f64) -> i64 {
+    if number.is_nan() {
+        return NOT_A_NUMBER;
     }
+    let size = ((number.abs() + floor).to_bits() - floor.to_bits()) as i64;
+    if number < 0.0 { -size } else { size }
 }
 
 /// They wrap around. JSON holds them as hexadecimal text, since many of its readers round large integers.

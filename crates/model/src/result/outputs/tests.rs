@@ -67,6 +67,15 @@ fn faults_show_at_every_length() {
 }
 
 #[test]
+fn a_number_that_is_rounded_onto_the_blank_pattern_is_no_difference() {
+    let blank = f32::from_bits(Pattern::usual(0).0);
+    let mut old = random(&mut Xoshiro256PlusPlus::seed_from_u64(5), 100_000, 0.0);
+    let mut new = old.clone();
+    (old[1], new[1]) = (blank.next_up(), blank);
+    assert_eq!(verdict(&old, &new), Same);
+}
+
+#[test]
 fn errors_within_the_tolerance_are_never_called_different() {
     let rng = &mut Xoshiro256PlusPlus::seed_from_u64(3);
     for _ in 0..150 {
