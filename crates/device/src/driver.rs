@@ -111,7 +111,9 @@ pub fn plain_view(base: u64, setup: &MemorySetup) -> Result<u64> {
 /// The options that mean the same to any C compiler: all but OpenCL's own.
 pub fn common_options(options: &str) -> Vec<String> {
     let joined = options.replace("-I ", "-I").replace("-D ", "-D");
-    joined.split_whitespace().filter(|option| !option.starts_with("-cl-")).map(Into::into).collect()
+    let words = clpace_model::job::source::captures(r#"(-I"[^"]*"|\S+)"#, &joined).into_iter();
+    let unquoted = |option: String| if option.starts_with("-I") { option.replace('"', "") } else { option };
+    words.filter(|option| !option.starts_with("-cl-")).map(unquoted).collect()
 }
 
 pub fn relaxes_math(options: &str) -> bool {

@@ -4,6 +4,7 @@ mod backend;
 mod digest;
 mod handle;
 mod in_process;
+mod includes;
 mod info;
 mod program;
 mod queue;

@@ -9,6 +9,7 @@ use clpace_model::job::source::relocate_log;
 use clpace_model::kernel::{KernelInfo, POCL_PREFIX, Parameter, ParameterKind};
 
 use super::handle::{DriverResult, Handle, number, sizes, text};
+use super::includes::Includes;
 use super::queue::Queue;
 use crate::protocol::{Failure, Result};
 
@@ -27,7 +28,8 @@ impl Program {
         } else {
             ""
         };
-        let options = c_string(&format!("{options} -cl-kernel-arg-info {verbose}"))?;
+        let includes = Includes::of(options);
+        let options = c_string(&format!("{} -cl-kernel-arg-info {verbose}", includes.options))?;
         let program =
             create_program_with_source(queue.context.raw(), &[source]).or_refused("take the source")?;
         // SAFETY: The program is new.
@@ -36,7 +38,7 @@ impl Program {
         let prefixed: Vec<String> =
             words(source).filter(|it| it.starts_with(POCL_PREFIX)).map(Into::into).collect();
         let log = text(get_program_build_data(program, queue.device, CL_PROGRAM_BUILD_LOG));
-        let log = relocate_log(source, &as_written(&log, &prefixed));
+        let log = relocate_log(source, &as_written(&includes.restore_names(log), &prefixed));
         match built {
             Ok(()) => Ok(Self { handle, prefixed, log }),
             Err(cl3::error_codes::CL_BUILD_PROGRAM_FAILURE) if !log.is_empty() => Err(Failure::Build(log)),

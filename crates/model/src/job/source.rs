@@ -1,6 +1,6 @@
 //! A job's OpenCL C: its files, the headers they may include, and the text that a driver builds.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
@@ -12,6 +12,10 @@ use crate::{files, limits};
 
 /// The folder is the first group where it is quoted, and else the second.
 pub const INCLUDE_OPTION: &str = r#"(?:^|\s)-I\s*(?:"([^"]*)"|(\S+))"#;
+
+/// Other ways in which options can bring in a header.
+const HEADER_OPTIONS: [&str; 6] =
+    ["-include", "-isystem", "-iquote", "-idirafter", "-imacros", "__has_include"];
 
 #[derive(Clone, Debug)]
 pub struct SourceFile {
@@ -30,6 +34,8 @@ pub struct Source {
     pub files: Vec<SourceFile>,
     /// Every header that an `#include` could mean, whatever conditions surround it.
     headers: Vec<SourceFile>,
+    /// Every path at which a driver may look for one of them, whether or not a file is there.
+    pub header_paths: BTreeSet<PathBuf>,
     words: HashSet<String>,
     /// A macro or an option names a header, so `headers` may lack some.
     pub has_unknown_headers: bool,
@@ -49,9 +55,8 @@ impl Source {
         let named_folders = captures(INCLUDE_OPTION, options);
         let search: Vec<PathBuf> =
             own_folders.iter().cloned().chain(named_folders.iter().map(|name| folder.join(name))).collect();
-        let (headers, named_by_macro) = find_headers(&files, &search)?;
-        let has_unknown_headers =
-            named_by_macro || options.contains("-include") || options.contains("-isystem");
+        let Found { headers, paths: header_paths, is_incomplete } = find_headers(&files, &search)?;
+        let has_unknown_headers = is_incomplete || HEADER_OPTIONS.iter().any(|it| options.contains(it));
 
         let texts = || files.iter().chain(&headers).map(|file| file.text.as_str()).chain([options]);
         let words = texts().flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && c != '_'));
@@ -66,6 +71,7 @@ impl Source {
         Ok(Self {
             files,
             headers,
+            header_paths,
             words,
             has_unknown_headers,
             options,
@@ -169,10 +175,18 @@ pub fn captures(pattern: &str, text: &str) -> Vec<String> {
     pattern.captures_iter(text).filter_map(first_group).collect()
 }
 
-/// Relative where it can be, and none for a path with a space: PoCL 3 cannot take one, even in quotes.
+/// Relative where it can be.
 fn include_option(own: &Path, folder: &Path) -> Option<String> {
-    let path = own.strip_prefix(folder).map_or(own.to_owned(), |below| Path::new(".").join(below));
-    Some(path.display().to_string()).filter(|path| !path.contains(' ')).map(|path| format!("-I {path}"))
+    option_for_folder(&own.strip_prefix(folder).map_or(own.to_owned(), |below| Path::new(".").join(below)))
+}
+
+/// The `-I` option for a folder. `None` where its path has a quotation mark, which no option can hold.
+pub fn option_for_folder(folder: &Path) -> Option<String> {
+    match folder.display().to_string() {
+        path if path.contains('"') => None,
+        path if path.contains(char::is_whitespace) => Some(format!("-I \"{path}\"")),
+        path => Some(format!("-I {path}")),
+    }
 }
 
 /// The file's text, with the whole path for each header that lies beside it. A driver is given text, so
@@ -188,18 +202,26 @@ fn with_anchored_includes(file: &SourceFile) -> String {
     text
 }
 
-fn find_headers(files: &[SourceFile], search: &[PathBuf]) -> Result<(Vec<SourceFile>, bool)> {
-    let mut pending = files.to_vec();
-    let (mut headers, mut seen, mut unknown) = (Vec::new(), HashSet::new(), false);
+#[derive(Default)]
+struct Found {
+    headers: Vec<SourceFile>,
+    paths: BTreeSet<PathBuf>,
+    is_incomplete: bool,
+}
+
+fn find_headers(files: &[SourceFile], search: &[PathBuf]) -> Result<Found> {
+    let (mut pending, mut seen, mut found) = (files.to_vec(), HashSet::new(), Found::default());
     while let Some(file) = pending.pop() {
+        found.is_incomplete |= file.text.contains("__has_include");
         for operand in
             captures(r#"(?m)(?:^|\*/)[ \t]*#[ \t]*include\b[ \t]*("[^"\n]*"|<[^>\n]*>|\S+)"#, &file.text)
         {
             let name = operand.trim_matches(['"', '<', '>']);
-            unknown |= name == operand;
+            found.is_incomplete |= name == operand;
             let folders = search.iter().map(PathBuf::as_path).chain([files::folder_of(&file.path)]);
-            for path in folders.map(|folder| folder.join(name)).filter(|path| path.is_file()) {
-                if !seen.insert(path.canonicalize().map_err(files::unreadable(&path))?) {
+            for path in folders.map(|folder| folder.join(name)) {
+                found.paths.insert(path.clone());
+                if !path.is_file() || !seen.insert(path.canonicalize().map_err(files::unreadable(&path))?) {
                     continue;
                 }
                 if seen.len() > limits::HEADERS {
@@ -208,9 +230,9 @@ fn find_headers(files: &[SourceFile], search: &[PathBuf]) -> Result<(Vec<SourceF
                 }
                 let header = SourceFile::read(path)?;
                 pending.push(header.clone());
-                headers.push(header);
+                found.headers.push(header);
             }
         }
     }
-    Ok((headers, unknown))
+    Ok(found)
 }
