@@ -1,9 +1,10 @@
 //! Calls: the source's own functions are run, and built-ins are known by name.
 
-use lang_c::ast::{BinaryOperator, CallExpression, Expression};
+use lang_c::ast::{BinaryOperator, CallExpression};
 
 use super::Proof;
 use super::affine::{AXES, Affine};
+use super::kinds::callee;
 use super::walk::{Pointer, Value, Walk};
 
 /// Their results depend on their arguments alone, and they take no pointer.
@@ -22,13 +23,8 @@ const STORING: &str = "fract frexp lgamma_r modf remquo sincos";
 
 impl<'a> Walk<'a> {
     pub fn call(&mut self, call: &'a CallExpression) -> Proof<Value> {
-        let Expression::Identifier(name) = &call.callee.node else {
-            return Err("calls through a pointer".into());
-        };
-        let (name, arguments) = (
-            name.node.name.as_str(),
-            call.arguments.iter().map(|it| self.value(&it.node)).collect::<Proof<Vec<_>>>()?,
-        );
+        let (name, arguments) =
+            (callee(call)?, call.arguments.iter().map(|it| self.value(&it.node)).collect::<Proof<Vec<_>>>()?);
         if let Some(function) = self.functions.get(name) {
             return self.run(function, arguments);
         }
@@ -112,7 +108,7 @@ impl<'a> Walk<'a> {
                 let offset = pointer.offset.as_ref().zip(ahead).map(|(offset, ahead)| offset.plus(1, ahead));
                 self.access(Pointer { offset, ..pointer.clone() }, stores);
             }
-            Value::Within(pointer) => self.access(pointer.clone(), stores),
+            Value::Within(pointer) => self.access(Pointer { offset: None, ..pointer.clone() }, stores),
             Value::Private => {}
             _ => return Err(super::expressions::LOST.into()),
         }

@@ -5,13 +5,20 @@ use std::path::Path;
 
 use regex_lite::{Captures, Regex};
 
-use crate::job::source::{Source, SourceFile};
+use crate::job::source::{Source, SourceFile, captures};
 
 /// Takes `text` and `room`, and writes a C string.
 pub const KERNEL: &str = "clpace_expansion";
 /// Brackets each stretch of code, so that its commas do not divide a macro's arguments.
 const OPEN: &str = "(clpace_mark";
 const CLOSE: &str = "clpace_mark)";
+/// Stands in the text for a `#pragma` that may change what the code means, before that pragma's first word.
+const PRAGMA: &str = "clpace_pragma";
+/// The starts of those that do not.
+const HARMLESS_PRAGMAS: [&str; 5] = ["once", "unroll", "nounroll", "OPENCL EXTENSION", "OPENCL FP_CONTRACT"];
+/// They do to the expansion what they do to the source.
+const KEPT_DIRECTIVES: [&str; 11] =
+    ["", "if", "ifdef", "ifndef", "elif", "else", "endif", "define", "undef", "error", "warning"];
 /// Headers that include each other many times are not followed beyond this.
 const MOST_BYTES: usize = 32 << 20;
 
@@ -58,6 +65,12 @@ pub fn expanded(written: &[u8]) -> Option<String> {
     )
 }
 
+/// The first word of a pragma in the expanded text that may change what any of the code means.
+pub(super) fn unknown_pragma(text: &str) -> Option<String> {
+    let words = captures(&format!(r#"\b(?:{PRAGMA}|_Pragma\W*)\s*(\w+)"#), text);
+    words.into_iter().find(|word| !HARMLESS_PRAGMAS.contains(&word.as_str()))
+}
+
 fn directive(line: &str) -> Option<(&str, &str)> {
     let rest = line.trim_start().strip_prefix('#')?.trim_start();
     Some(rest.split_at(rest.find(|c: char| !c.is_alphabetic()).unwrap_or(rest.len())))
@@ -80,7 +93,16 @@ fn inline<'a>(source: &'a Source, file: &'a SourceFile, within: &mut Vec<&'a Pat
     within.push(&file.path);
     for line in bare.lines().filter(|line| !line.trim().is_empty()) {
         match directive(line) {
-            Some(("pragma" | "line", _)) => {}
+            Some(("line", _)) => {}
+            Some(("pragma", rest)) => {
+                let words: Vec<&str> = rest
+                    .split(|c: char| !c.is_alphanumeric() && c != '_')
+                    .filter(|it| !it.is_empty())
+                    .collect();
+                if !HARMLESS_PRAGMAS.iter().any(|start| words.join(" ").starts_with(start)) {
+                    *lines += &format!("{PRAGMA} {}\n", words.first().unwrap_or(&"once"));
+                }
+            }
             Some(("include", operand)) => {
                 let name = operand.trim().trim_matches(['"', '<', '>']).trim_start_matches(['.', '/']);
                 let mut headers =
@@ -94,6 +116,9 @@ fn inline<'a>(source: &'a Source, file: &'a SourceFile, within: &mut Vec<&'a Pat
                     }
                     _ => *lines += "#error it is unclear which header is meant\n",
                 }
+            }
+            Some((name, _)) if !KEPT_DIRECTIVES.contains(&name) => {
+                *lines += "#error this directive is not followed\n"
             }
             _ => *lines += &format!("{line}\n"),
         }

@@ -5,6 +5,7 @@ use lang_c::ast::*;
 
 use super::Proof;
 use super::affine::{AXES, Affine};
+use super::kinds::place_of;
 use super::types::Type;
 use super::walk::{Pointer, State, Value, Walk};
 
@@ -60,9 +61,7 @@ impl<'a> Walk<'a> {
             }
             Expression::StringLiteral(_) => Value::Private,
             Expression::SizeOfTy(_) | Expression::SizeOfVal(_) | Expression::AlignOf(_) => Value::Unknown,
-            Expression::Identifier(_) | Expression::Member(_) => {
-                self.place(expression).map(|place| self.load(&place))?
-            }
+            Expression::Identifier(_) | Expression::Member(_) => self.read(expression)?,
             Expression::Call(call) => self.call(&call.node)?,
             Expression::Comma(parts) => {
                 parts.iter().try_fold(Value::Unknown, |_, part| self.value(&part.node))?
@@ -94,10 +93,39 @@ impl<'a> Walk<'a> {
                 self.state.merge(then);
                 one.merged(&other)
             }
-            Expression::UnaryOperator(unary) => self.unary(&unary.node, expression)?,
-            Expression::BinaryOperator(binary) => self.binary(&binary.node, expression)?,
+            Expression::UnaryOperator(unary) => {
+                let value = self.unary(&unary.node, expression)?;
+                self.unless_wrapped(value, expression)
+            }
+            Expression::BinaryOperator(binary) if binary.node.operator.node == Modulo => {
+                self.binary(&binary.node, expression)?
+            }
+            Expression::BinaryOperator(binary) => {
+                let value = self.binary(&binary.node, expression)?;
+                self.unless_wrapped(value, expression)
+            }
             _ => return Err("has an expression that clpace does not follow".into()),
         })
+    }
+
+    /// Below zero, a `uint` is a large number, which a wider type would keep.
+    fn unless_wrapped(&self, value: Value, expression: &Expression) -> Value {
+        let is_negative = value.number().is_some_and(|it| it.range(&self.state.ranges).0 < 0);
+        if is_negative && self.typing.unsigned.contains(&place_of(expression)) {
+            Value::Unknown
+        } else {
+            value
+        }
+    }
+
+    fn read(&mut self, expression: &'a Expression) -> Proof<Value> {
+        let place = self.place(expression)?;
+        self.load(&place)
+    }
+
+    /// What an assignment or an increment gives. A `Place::Member` has the value from before it.
+    fn stored(&mut self, place: &Place) -> Proof<Value> {
+        if let Place::Variable(_) = place { self.load(place) } else { Ok(Value::Unknown) }
     }
 
     fn unary(
@@ -107,14 +135,14 @@ impl<'a> Walk<'a> {
     ) -> Proof<Value> {
         if let Some(amount) = increment(&operator.node) {
             let place = self.place(&operand.node)?;
-            let before = self.load(&place);
+            let before = self.load(&place)?;
             self.store(&place, self.combine(&Plus, before.clone(), Value::Number(Affine::of(amount))))?;
             let is_after =
                 matches!(operator.node, UnaryOperator::PostIncrement | UnaryOperator::PostDecrement);
-            return Ok(if is_after { before } else { self.load(&place) });
+            return if is_after { Ok(before) } else { self.stored(&place) };
         }
         Ok(match operator.node {
-            UnaryOperator::Indirection => self.place(whole).map(|place| self.load(&place))?,
+            UnaryOperator::Indirection => self.read(whole)?,
             UnaryOperator::Address => match self.place(&operand.node)? {
                 Place::Element(pointer) => Value::Pointer(pointer),
                 Place::Within(pointer) => Value::Pointer(Pointer { offset: None, ..pointer }),
@@ -133,7 +161,7 @@ impl<'a> Walk<'a> {
         whole: &'a Expression,
     ) -> Proof<Value> {
         Ok(match (&operator.node, compound(&operator.node)) {
-            (Index, _) => self.place(whole).map(|place| self.load(&place))?,
+            (Index, _) => self.read(whole)?,
             (LogicalAnd | LogicalOr, _) => {
                 let otherwise = self.split(whole)?;
                 self.state.merge(otherwise);
@@ -141,12 +169,14 @@ impl<'a> Walk<'a> {
             }
             (Assign, applied) | (_, applied @ Some(_)) => {
                 let (value, place) = (self.value(&rhs.node)?, self.place(&lhs.node)?);
-                let before = applied.map(|operator| (operator, self.load(&place)));
-                self.store(
-                    &place,
-                    before.map_or(value.clone(), |(operator, before)| self.combine(&operator, before, value)),
-                )?;
-                if let Place::Variable(_) = place { self.load(&place) } else { Value::Unknown }
+                let value = match applied {
+                    Some(operator) => {
+                        self.load(&place).map(|before| self.combine(&operator, before, value))?
+                    }
+                    None => value,
+                };
+                self.store(&place, value)?;
+                self.stored(&place)?
             }
             (operator, _) => {
                 let (left, right) = (self.value(&lhs.node)?, self.value(&rhs.node)?);
@@ -219,7 +249,12 @@ impl<'a> Walk<'a> {
                 match (self.value(&binary.node.lhs.node)?, self.value(&binary.node.rhs.node)?) {
                     (_, Value::Pointer(_)) => Err(LOST.into()),
                     (base @ Value::Pointer(_), index) => pointed_at(self.combine(&Plus, base, index)),
-                    (base, _) => pointed_at(base),
+                    // Nothing shows that an index keeps within the array of one element.
+                    (Value::Within(pointer), _) => Ok(Place::Within(Pointer { offset: None, ..pointer })),
+                    (base, index) => {
+                        self.found.is_steered_by_data |= index.number().is_none();
+                        pointed_at(base)
+                    }
                 }
             }
             Expression::Member(member) => {
@@ -252,8 +287,14 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn load(&mut self, place: &Place) -> Value {
-        match place {
+    fn load(&mut self, place: &Place) -> Proof<Value> {
+        Ok(match place {
+            Place::Variable(index) if self.state.is_reached && !self.state.variables[*index].is_set => {
+                return Err(format!(
+                    "may read `{}` before it has a value",
+                    self.state.variables[*index].name
+                ));
+            }
             Place::Variable(index) => self.state.variables[*index].value.clone(),
             Place::Member(_, value) => value.clone(),
             Place::Private => Value::Private,
@@ -261,13 +302,13 @@ impl<'a> Walk<'a> {
                 self.access(pointer.clone(), false);
                 Value::Within(pointer.clone())
             }
-        }
+        })
     }
 
     fn store(&mut self, place: &Place, value: Value) -> Proof<()> {
         match place {
-            Place::Variable(index) => self.assign(*index, value),
-            Place::Member(index, _) => self.assign(*index, Value::Unknown),
+            Place::Variable(index) => self.set(*index, value),
+            Place::Member(index, _) => self.set(*index, Value::Unknown),
             Place::Private if matches!(value, Value::Pointer(_)) => return Err(LOST.into()),
             Place::Private => {}
             Place::Element(pointer) | Place::Within(pointer) => self.access(pointer.clone(), true),

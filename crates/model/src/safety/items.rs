@@ -36,6 +36,16 @@ const DROPPED: &str = "kernel __kernel private __private generic __generic read_
     write_only __write_only read_write __read_write restrict __restrict __restrict__ inline __inline __inline__";
 const KEYWORDS: &str =
     "typedef struct union enum const static extern unsigned signed void global __global constant __constant";
+/// They change neither a type nor what the code computes.
+const HARMLESS_ATTRIBUTES: [&str; 7] = [
+    "always_inline",
+    "noinline",
+    "unused",
+    "maybe_unused",
+    "opencl_unroll_hint",
+    "vec_type_hint",
+    "work_group_size_hint",
+];
 const MOST_TOKENS: usize = 200_000;
 
 pub struct Reached {
@@ -49,6 +59,8 @@ struct Item<'a> {
     /// Without attributes.
     tokens: Vec<&'a str>,
     attributes: Vec<&'a str>,
+    /// Those among `attributes` that name one, and are not its arguments.
+    attribute_names: Vec<&'a str>,
     /// At least all that it declares.
     names: Vec<&'a str>,
 }
@@ -56,6 +68,9 @@ struct Item<'a> {
 pub fn reached(text: &str, kernel: &str) -> Proof<Reached> {
     let token = r#""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])+'|\.?\d(?:[eEpP][-+]|[\w.])*|\w+|<<=|>>=|->|\+\+|--|<<|>>|&&|\|\||[-+*/%&|^<>=!]=|\S"#;
     let token = Regex::new(token).map_err(|cause| cause.to_string())?;
+    if let Some(pragma) = super::expansion::unknown_pragma(text) {
+        return Err(format!("has the pragma `{pragma}`, which clpace does not follow"));
+    }
     // PoCL renames the built-ins.
     let items =
         divide(token.find_iter(text).map(|it| it.as_str()).map(|it| it.strip_prefix("_cl_").unwrap_or(it)));
@@ -72,11 +87,19 @@ pub fn reached(text: &str, kernel: &str) -> Proof<Reached> {
             return Err(format!("{sign} (`{word}`)"));
         }
     }
-    let kept = items.iter().zip(taken).filter(|it| it.1).flat_map(|(item, _)| &item.tokens);
+    let items: Vec<&Item> = items.iter().zip(taken).filter(|it| it.1).map(|it| it.0).collect();
+    let mut attributes = items.iter().flat_map(|item| &item.attribute_names);
+    if let Some(name) = attributes.find(|name| !HARMLESS_ATTRIBUTES.contains(&name.trim_matches('_'))) {
+        return Err(format!("has the attribute `{name}`, which clpace does not follow"));
+    }
+    let kept = items.iter().flat_map(|item| &item.tokens);
     let kept: Vec<&str> =
         kept.copied().filter(|word| !DROPPED.split_whitespace().any(|it| it == *word)).collect();
     if kept.len() > MOST_TOKENS {
         return Err("is too long to examine".into());
+    }
+    if words.contains("_Alignas") || casts_a_sequence(&kept) {
+        return Err("has syntax that clpace does not follow".into());
     }
     // `volatile` cannot occur by now, so it stands for `global`, which C lacks.
     let as_c = kept.into_iter().map(|word| match word {
@@ -96,18 +119,42 @@ pub fn reached(text: &str, kernel: &str) -> Proof<Reached> {
     Ok(Reached { unit: unit.unit, sees_whole_launch: WHOLE_LAUNCH.iter().any(|it| words.contains(it)) })
 }
 
+/// How a token changes the depth of brackets.
+fn step(token: &str) -> i32 {
+    i32::from(["(", "{", "["].contains(&token)) - i32::from([")", "}", "]"].contains(&token))
+}
+
+/// The parser gives one tree for `(int2)((a, b))` and `(int2)(a, b)`, but the first is `b` twice.
+fn casts_a_sequence(tokens: &[&str]) -> bool {
+    (0..tokens.len()).filter(|&at| tokens[at..].starts_with(&[")", "(", "("])).any(|at| {
+        let opened = tokens[at + 1..].iter().take_while(|it| **it == "(").count() as i32;
+        let (mut depth, mut lowest) = (opened, opened);
+        for &token in &tokens[at + 1 + opened as usize..] {
+            depth += step(token);
+            lowest = lowest.min(depth);
+            if lowest < 2 || token == "," && depth == lowest {
+                break;
+            }
+        }
+        lowest >= 2
+    })
+}
+
 fn divide<'a>(mut tokens: impl Iterator<Item = &'a str>) -> Vec<Item<'a>> {
-    let step = |token: &str| {
-        i32::from(["(", "{", "["].contains(&token)) - i32::from([")", "}", "]"].contains(&token))
-    };
     let (mut items, mut item, mut depth, mut is_body) = (Vec::new(), Item::default(), 0, false);
     while let Some(token) = tokens.next() {
         if token.starts_with("__attribute") {
             let mut within = 0;
-            item.attributes.extend(tokens.by_ref().take_while(|token| {
+            for token in tokens.by_ref() {
                 within += step(token);
-                within > 0
-            }));
+                if within <= 0 {
+                    break;
+                }
+                item.attributes.push(token);
+                if within == 2 && !["(", ")", ","].contains(&token) {
+                    item.attribute_names.push(token);
+                }
+            }
             continue;
         }
         let is_word = token.starts_with(|c: char| c.is_alphabetic() || c == '_');

@@ -1,13 +1,18 @@
 //! Whether a launch gives the same result with any local size.
 //!
-//! It does if the kernel cannot observe its work-group, and no work-item touches what another stores. The
-//! answer is a proof or a doubt: whatever is not understood here leaves the launch alone.
+//! It does if the kernel cannot observe its work-group, no work-item touches what another stores, and
+//! nothing is left to the compiler. The answer is a proof or a doubt: whatever is not understood here
+//! leaves the launch alone.
 
 mod affine;
+mod bounds;
+mod build;
 mod calls;
 mod expansion;
 mod expressions;
+mod hazards;
 mod items;
+mod kinds;
 mod races;
 mod statements;
 #[cfg(test)]
@@ -17,6 +22,7 @@ mod walk;
 
 use std::ops::RangeInclusive;
 
+pub use build::{check_options, check_source};
 pub use expansion::{KERNEL as EXPANSION_KERNEL, expanded, expansion_program};
 
 /// Why a launch is left alone, to follow "it".
@@ -32,6 +38,9 @@ pub struct Safe {
     pub pinned: Vec<usize>,
     /// It cannot tell a part of the launch from the whole.
     pub may_split: bool,
+    pub uses_floats: bool,
+    /// An index or the length of a loop may depend on data, so not all data is fit to run it on.
+    pub is_steered_by_data: bool,
 }
 
 /// `text` is preprocessed. `ids` has each axis's global ids, and `integers` each argument's value, where it
@@ -44,16 +53,24 @@ pub fn examine(
 ) -> Proof<Safe> {
     let examine = || {
         let reached = items::reached(text, kernel)?;
-        let prove =
-            |integers: &[Option<i128>]| races::check(&walk::accesses(&reached.unit, kernel, ids, integers)?);
-        prove(integers)?;
+        let typing = hazards::check(&reached.unit)?;
+        let prove = |integers: &[Option<i128>]| {
+            let walked = walk::run(&reached.unit, &typing, kernel, ids, integers)?;
+            races::check(&walked.accesses).map(|()| walked.is_steered_by_data)
+        };
+        let is_steered_by_data = prove(integers)?;
         let mut needed = integers.to_vec();
         for index in 0..needed.len() {
             let value = needed[index].take();
             needed[index] = value.filter(|_| prove(&needed).is_err());
         }
         let pinned = (0..needed.len()).filter(|&index| needed[index].is_some()).collect();
-        Ok(Safe { pinned, may_split: !reached.sees_whole_launch })
+        Ok(Safe {
+            pinned,
+            may_split: !reached.sees_whole_launch,
+            uses_floats: typing.uses_floats,
+            is_steered_by_data,
+        })
     };
     std::thread::scope(|scope| {
         std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, examine).ok()?.join().ok()

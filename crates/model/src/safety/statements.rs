@@ -36,8 +36,11 @@ impl<'a> Walk<'a> {
             } else if is_shared && !is_function && (!is_constant || matches!(own, Type::Pointer(..))) {
                 return Err(format!("has the variable `{name}`, which all work-items share"));
             } else if !is_function {
-                let value = initializer.as_ref().map_or(Ok(Value::Unknown), |it| self.initial(&it.node))?;
-                self.add_variable(name, own, value)?;
+                let index = self.add_variable(name, own)?;
+                if let Some(initializer) = initializer {
+                    let value = self.initial(&initializer.node)?;
+                    self.set(index, value);
+                }
             }
         }
         Ok(())
@@ -125,12 +128,22 @@ impl<'a> Walk<'a> {
         }
     }
 
+    /// After a `switch`, or a loop's turn that has run. Its paths are not followed one by one.
+    fn assume_set(&mut self, changes: &Changes) {
+        for name in &changes.replaced {
+            if let Some(index) = self.find(name) {
+                self.state.variables[index].is_set = true;
+            }
+        }
+    }
+
     fn switch(&mut self, switch: &'a SwitchStatement) -> Proof<()> {
         let Statement::Compound(items) = &switch.statement.node else {
             return Err("has a `switch` with no block".into());
         };
         self.value(&switch.expression.node)?;
-        self.forget(&Changes::within(&switch.statement.node));
+        let changes = Changes::within(&switch.statement.node);
+        self.forget(&changes);
         let entry = self.state.clone();
         for item in items {
             let BlockItem::Statement(statement) = &item.node else {
@@ -143,6 +156,7 @@ impl<'a> Walk<'a> {
             self.statement(statement)?;
         }
         self.state = entry;
+        self.assume_set(&changes);
         Ok(())
     }
 
@@ -156,24 +170,33 @@ impl<'a> Walk<'a> {
         self.forget(&changes);
         let any_turn = self.state.clone();
         // `continue` can reach the step from anywhere, so that is run from the state that covers them all.
+        self.assume_set(&changes);
         self.optional(step)?;
         self.state = any_turn.clone();
+        let mut is_counted = false;
         if let Some(((name, stride), condition)) = counter.zip(condition) {
             let index = self.find(name).filter(|&index| before.variables[index].value.number().is_some());
             let stride = match stride {
                 Ok(expression) => self.value(expression)?.number().and_then(Affine::as_constant),
                 Err(unit) => Some(unit),
             };
+            // The step does not run before the first turn.
+            self.state = any_turn.clone();
             if let Some((index, stride)) = index.zip(stride) {
                 self.count(index, &before.variables[index].value, stride, &condition.node)?;
+                is_counted = self.state.variables[index].value.number().is_some();
             }
         }
+        self.found.is_steered_by_data |= !is_counted;
         condition.map(|it| self.split(&it.node)).transpose()?;
         self.statement(body)?;
         // The test is also made once more than the body runs.
         self.state = any_turn.clone();
         self.optional(condition)?;
         self.state = any_turn;
+        if condition.is_none() {
+            self.assume_set(&changes);
+        }
         Ok(())
     }
 

@@ -30,10 +30,10 @@ fn work_items_with_elements_of_their_own_are_safe() {
         ("out[min(i, 63)] = 1;", vec![]),
         ("int2 at = (int2)(i, y); out[at.x * 8 + at.y] = 0;", vec![]),
     ] {
-        assert_eq!(verdict("", body), Ok(Safe { pinned, may_split: true }), "{body}");
+        assert_eq!(verdict("", body).map(|it| (it.pinned, it.may_split)), Ok((pinned, true)), "{body}");
     }
     let strided = verdict("", "for (int j = i; j < 1000; j += get_global_size(0)) out[j] = 0;");
-    assert_eq!(strided, Ok(Safe { pinned: vec![], may_split: false }));
+    assert_eq!(strided.map(|it| (it.pinned, it.may_split)), Ok((vec![], false)));
     let others = "typedef float real; __constant int STEP = 2; inline void put(global real *to, int at) { to[at * STEP] = 1; }
         __kernel __attribute__((reqd_work_group_size(8, 1, 1))) void sum(__local int *a) { barrier(1); }";
     assert!(verdict(others, "put(out, i);").is_ok());
@@ -58,7 +58,7 @@ fn anything_that_another_local_size_could_change_is_doubted() {
         ("out[i % 8] = 1;", "store to one element"),
         ("if (i < 8) f = i / 8; out[i % 8] = 1;", "store to one element"),
         ("out[min(i, n)] = 1;", "scatter"),
-        ("out[(int)(i * f)] = 1;", "scatter"),
+        ("out[convert_int_sat(i * f)] = 1;", "scatter"),
         ("sincos(f, out + map[i]);", "scatter"),
         ("out[0] += in[i];", "one element"),
         ("out[i] = y;", "store to one element"),
@@ -76,6 +76,108 @@ fn anything_that_another_local_size_could_change_is_doubted() {
     ] {
         let doubt = verdict(helpers, body).expect_err(body);
         assert!(doubt.contains(words), "{body}: {doubt}");
+    }
+}
+
+#[test]
+fn what_the_walk_does_not_model_is_doubted() {
+    let rows = "typedef struct { float a[2]; } Row; typedef float Two[2]; typedef Two Four[2];";
+    for (before, body, words) in [
+        ("", "int2 p = (int2)(i + 1, 0); f = out[--p.x]; out[i + 1] = f;", "read what others"),
+        (
+            "typedef float f4 __attribute__((ext_vector_type(4)));",
+            "((global f4 *)out)[i] = 0;",
+            "`ext_vector_type`",
+        ),
+        ("typedef int tiny __attribute__((unused, mode(QI)));", "tiny at = i * 8; out[at] = 0;", "`mode`"),
+        ("", "int at __attribute__((cleanup(g))) = i; out[at] = 0;", "`cleanup`"),
+        ("clpace_pragma pack\n", "out[i] = 0;", "`pack`"),
+        ("_Pragma(\"clang fp reassociate(on)\") void g(void) {}", "out[i] = 0;", "`clang`"),
+        ("", "{ enum { i }; out[i] = f; }", "enumerator"),
+        ("", "int2 p = (int2)((i, 0)); out[p.x] = f;", "syntax"),
+        ("", "{ int i = i; out[i] = f; }", "before it has a value"),
+        ("", "float s; for (int j = 0; j < n; j++) s += in[j]; out[i] = s;", "before it has a value"),
+        ("", "float s; if (f > 0) s = 1; out[i] = s;", "before it has a value"),
+        ("", "int j = i; out[j++] = out[j];", "no set order"),
+        ("", "int at = 0; for (int j = 0; j < 2; j += (at = i, 1)) out[at] = f;", "scatter"),
+        ("", "uint u = 0; if (u - 1 + (long)2 > 1) out[0] = i;", "one element"),
+        ("", "out[i] = (size_t)&f;", "pointer and a number"),
+        ("", "out[i] = (i < 0 && vload2(i, out) > 0).x;", "condition"),
+        ("", "long long at = i; out[at] = 0;", "type"),
+        (rows, "((global Row *)out)[i].a[2] = f;", "scatter"),
+        (rows, "1[((global Row *)out)[0].a] = i;", "cannot follow"),
+        (rows, "**((global Two *)out + i) = 0; ***((global Four *)out + i) = 1;", "one element"),
+        ("typedef float T;", "{ typedef float2 T; } ((global T *)out)[i] = 0;", "twice"),
+        (
+            "struct S { float a; };",
+            "((global struct S *)out)[i].a = 0; struct S { float b, a; };",
+            "two structs",
+        ),
+    ] {
+        let doubt = verdict(before, body).expect_err(body);
+        assert!(doubt.contains(words), "{body}: {doubt}");
+    }
+    for (before, body) in [
+        ("__attribute__((always_inline)) float g(float x) { return x; }", "out[i] = g(f);"),
+        ("", "float s; int j; if (f > 0) s = 1; else s = 2; for (j = 0; j < n; j++) s += 1; out[i] = s;"),
+        ("", "float2 p; p.s0 = p.s1 = f; out[i] = p.x + (float)((i) + max(i, n));"),
+        ("", "uint u = i; if (u > 0) out[u - 1] = 0;"),
+    ] {
+        assert_eq!(verdict(before, body).err(), None, "{body}");
+    }
+}
+
+#[test]
+fn a_float_becomes_an_integer_only_where_it_is_sure_to_fit() {
+    let helpers = "typedef struct { float t; int id; } Hit; int whole(float x) { return x; } float twice(int x) { return 2 * x; }";
+    for body in [
+        "out[i] = (uchar)(in[i] * 255.0f);",
+        "((global uchar *)out)[i] = in[i];",
+        "int level = floor(f); out[i] = level;",
+        "int level = 0; level += f; out[i] = level;",
+        "out[i] = whole(f);",
+        "out[i] = twice(f);",
+        "out[i] = convert_uchar4(vload4(i, in)).x;",
+        "int2 p = (int2)(f, 0); out[i] = p.x;",
+        "Hit hit = {0, f}; out[i] = hit.t;",
+        "Hit hit; hit.id = f; out[i] = 0;",
+        "out[i] = (uchar)clamp(f, 0.0f, 256.0f);",
+        "out[i] = (uchar)min(max(f, 0.0f), 255.0f);",
+        "float g = clamp(f, 0.0f, 1.0f); g *= 300; out[i] = (uchar)g;",
+    ] {
+        assert!(verdict(helpers, body).expect_err(body).contains("converts a float"), "{body}");
+    }
+    for body in [
+        "out[i] = convert_uchar_sat(in[i] * 255.0f);",
+        "out[i] = (uchar)(clamp(in[i], 0.0f, 1.0f) * 255.0f + 0.5f);",
+        "float g = fmin(fmax(f, -1.0f), 1.0f); out[i] = (char)round(g * 127);",
+        "uchar c = map[i]; out[i] = (uchar)(0.3f * c + 0.7f * c);",
+        "Hit hit = {f, i}; int above = f > 0; bool set = f; out[i] = hit.t + twice(above) + set;",
+    ] {
+        assert_eq!(verdict(helpers, body).err(), None, "{body}");
+    }
+}
+
+#[test]
+fn fast_maths_and_unknown_options_are_doubted() {
+    let floats = verdict("", "out[i] = in[i] / f;").unwrap();
+    let integers = verdict("", "((global int *)out)[i] = map[i];").unwrap();
+    assert!(check_options("-D A=1 -DB=\"a -b\" -I \"x y\" -cl-std=CL1.2", &floats).is_ok());
+    assert!(check_options("-DA -cl-fast-relaxed-math", &floats).is_err());
+    assert!(check_options("-cl-fast-relaxed-math", &integers).is_ok());
+    assert!(check_options("-ffast-math", &integers).is_err());
+}
+
+#[test]
+fn data_that_steers_is_told_from_data_that_does_not() {
+    for (body, steers) in [
+        ("for (int j = 0; j < n; j++) out[i] += in[j] * map[i];", false),
+        ("out[i] = in[map[i]];", true),
+        ("for (int j = 0; j < map[i]; j++) out[i] += 1;", true),
+        ("while (out[i] > f) out[i] /= 2;", true),
+        ("float t[2] = {1, 2}; out[i] = t[map[i]];", true),
+    ] {
+        assert_eq!(verdict("", body).map(|it| it.is_steered_by_data), Ok(steers), "{body}");
     }
 }
 

@@ -43,6 +43,8 @@ pub struct Base {
     name: String,
     own: Type,
     is_global: bool,
+    /// Where the `typedef` that gave it stands.
+    place: usize,
 }
 
 #[derive(Default)]
@@ -56,14 +58,33 @@ pub fn name_of(declarator: &Declarator) -> Option<&str> {
     }
 }
 
+pub fn parameters_of(function: &FunctionDefinition) -> impl Iterator<Item = &ParameterDeclaration> {
+    let lists =
+        function.declarator.node.derived.iter().filter_map(|it| {
+            if let DerivedDeclarator::Function(list) = &it.node { Some(list) } else { None }
+        });
+    lists.flat_map(|list| &list.node.parameters).map(|it| &it.node)
+}
+
 impl Typedefs {
     pub fn define(&mut self, name: &str, base: &Base, declarator: &Declarator) -> Proof<()> {
         let own = base.with(Some(declarator))?;
-        let alias = if own == base.own { base.name.clone() } else { name.into() };
-        match self.0.insert(name.into(), Base { name: alias, own: own.clone(), ..base.clone() }) {
-            Some(earlier) if earlier.own != own => Err(format!("defines the type `{name}` twice")),
-            _ => Ok(()),
+        let is_alias = declarator.derived.is_empty();
+        let alias = if is_alias { base.name.clone() } else { name.into() };
+        // Scopes are not followed, so a name has to mean one type everywhere.
+        let is_changed = match self.0.get(name) {
+            Some(earlier) if !is_alias => earlier.place != declarator.kind.span.start,
+            Some(earlier) => earlier.own != own || earlier.name != alias,
+            None => is_builtin(name) && alias != name,
+        };
+        if is_changed {
+            return Err(format!("defines the type `{name}` twice"));
         }
+        self.0.insert(
+            name.into(),
+            Base { name: alias, own, place: declarator.kind.span.start, ..base.clone() },
+        );
+        Ok(())
     }
 
     pub fn of_declaration(&self, specifiers: &[Node<DeclarationSpecifier>]) -> Proof<Base> {
@@ -123,7 +144,7 @@ impl Typedefs {
             }
             _ => Type::Other,
         };
-        Ok(Base { name, own, is_global })
+        Ok(Base { name, own, is_global, place: 0 })
     }
 
     /// Pointers are followed only in variables of their own.

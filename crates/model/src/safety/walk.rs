@@ -9,8 +9,9 @@ use lang_c::visit::{self, Visit};
 
 use super::Proof;
 use super::affine::{AXES, Affine, Ranges};
+use super::hazards::Typing;
 use super::races::Access;
-use super::types::{Type, Typedefs, name_of};
+use super::types::{Type, Typedefs, name_of, parameters_of};
 
 /// Within this, no integer type of 32 bits or more wraps round.
 pub const LARGEST: i128 = i32::MAX as i128;
@@ -42,6 +43,8 @@ pub struct Variable<'a> {
     pub name: &'a str,
     pub own: Type,
     pub value: Value,
+    /// It has been given a value on every path to here.
+    pub is_set: bool,
 }
 
 /// What holds at one place in the code.
@@ -60,6 +63,7 @@ impl State<'_> {
         } else if other.is_reached {
             for (own, theirs) in self.variables.iter_mut().zip(other.variables) {
                 own.value = own.value.merged(&theirs.value);
+                own.is_set &= theirs.is_set;
             }
             // An unknown that only one path has is gone, with every value that used it.
             self.ranges.retain(|which, own| {
@@ -107,15 +111,24 @@ pub struct Walk<'a> {
     /// The unknown for each dividend and divisor.
     pub quotients: BTreeMap<(Affine, i128), usize>,
     calls: usize,
-    pub accesses: BTreeSet<Access>,
+    pub typing: &'a Typing,
+    pub found: Walked,
 }
 
-pub fn accesses(
+#[derive(Default)]
+pub struct Walked {
+    pub accesses: BTreeSet<Access>,
+    /// Some index, or the length of some loop, is not known.
+    pub is_steered_by_data: bool,
+}
+
+pub fn run(
     unit: &TranslationUnit,
+    typing: &Typing,
     kernel: &str,
     ids: &[RangeInclusive<u64>],
     integers: &[Option<i128>],
-) -> Proof<BTreeSet<Access>> {
+) -> Proof<Walked> {
     let range = |axis| {
         ids.get(axis).map_or((0, 0), |it: &RangeInclusive<u64>| ((*it.start()).into(), (*it.end()).into()))
     };
@@ -124,7 +137,7 @@ pub fn accesses(
         ranges: (0..AXES).map(|axis| (axis, range(axis))).collect(),
         is_reached: true,
     };
-    let (typedefs, functions, frames, quotients, accesses) = Default::default();
+    let (typedefs, functions, frames, quotients, found) = Default::default();
     let mut walk = Walk {
         typedefs,
         functions,
@@ -135,7 +148,8 @@ pub fn accesses(
         unknowns: AXES,
         quotients,
         calls: 0,
-        accesses,
+        typing,
+        found,
     };
     // The first declaration only tells the parser of OpenCL's types.
     for item in unit.0.iter().skip(1) {
@@ -161,14 +175,11 @@ pub fn accesses(
     };
     let arguments = walk.parameters(function)?.into_iter().enumerate().map(argument).collect();
     walk.run(function, arguments)?;
-    Ok(walk.accesses)
+    Ok(walk.found)
 }
 
 impl<'a> Walk<'a> {
     fn parameters(&self, function: &'a FunctionDefinition) -> Proof<Vec<(&'a str, Type)>> {
-        let lists = function.declarator.node.derived.iter().filter_map(|it| {
-            if let DerivedDeclarator::Function(list) = &it.node { Some(list) } else { None }
-        });
         let describe = |ParameterDeclaration { specifiers, declarator, .. }: &'a ParameterDeclaration| {
             let declarator = declarator.as_ref().map(|it| &it.node);
             Ok((
@@ -176,7 +187,7 @@ impl<'a> Walk<'a> {
                 self.typedefs.of_declaration(specifiers)?.as_parameter(declarator)?,
             ))
         };
-        lists.flat_map(|list| &list.node.parameters).map(|it| describe(&it.node)).collect()
+        parameters_of(function).map(describe).collect()
     }
 
     pub fn run(&mut self, function: &'a FunctionDefinition, arguments: Vec<Value>) -> Proof<Value> {
@@ -187,7 +198,8 @@ impl<'a> Walk<'a> {
         let (caller, exposed) = (self.state.clone(), Changes::within(&function.statement.node).exposed);
         self.frames.push(Frame { base: caller.variables.len(), exposed, result: None });
         for ((name, own), value) in self.parameters(function)?.into_iter().zip(arguments) {
-            self.add_variable(name, own, value)?;
+            let index = self.add_variable(name, own)?;
+            self.set(index, value);
         }
         self.statement(&function.statement.node)?;
         let result = self.frames.pop().and_then(|frame| frame.result).unwrap_or(Value::Unknown);
@@ -197,13 +209,21 @@ impl<'a> Walk<'a> {
         Ok(self.convert(result, &own))
     }
 
-    pub fn add_variable(&mut self, name: &'a str, own: Type, value: Value) -> Proof<()> {
+    /// Gives its index. It has no value yet.
+    pub fn add_variable(&mut self, name: &'a str, own: Type) -> Proof<usize> {
         if matches!(own, Type::Pointer(..)) && self.is_exposed(name) {
             return Err(format!("takes the address of the pointer `{name}`"));
         }
-        self.state.variables.push(Variable { name, own, value: Value::Unknown });
-        self.assign(self.state.variables.len() - 1, value);
-        Ok(())
+        // What is stored through a pointer is not followed.
+        let (index, is_set) = (self.state.variables.len(), own == Type::Array || self.is_exposed(name));
+        self.state.variables.push(Variable { name, own, value: Value::Unknown, is_set });
+        self.assign(index, Value::Unknown);
+        Ok(index)
+    }
+
+    pub fn set(&mut self, index: usize, value: Value) {
+        self.state.variables[index].is_set = true;
+        self.assign(index, value);
     }
 
     fn is_exposed(&self, name: &str) -> bool {
@@ -266,7 +286,8 @@ impl<'a> Walk<'a> {
             .map(|(which, range)| (*which, *range))
             .collect();
         let offset = offset.filter(|it| it.terms.keys().all(|which| ranges.contains_key(which)));
-        self.accesses.extend(self.state.is_reached.then_some(Access {
+        self.found.is_steered_by_data |= offset.is_none();
+        self.found.accesses.extend(self.state.is_reached.then_some(Access {
             memory,
             stores,
             view,
@@ -286,6 +307,10 @@ pub struct Changes<'a> {
 }
 
 impl<'a> Changes<'a> {
+    pub fn include(&self, name: &str) -> bool {
+        [&self.replaced, &self.moved, &self.exposed].iter().any(|names| names.contains(name))
+    }
+
     pub fn within(statement: &'a Statement) -> Self {
         const NOWHERE: Span = Span { start: 0, end: 0 };
         let mut changes = Self::default();
@@ -295,7 +320,7 @@ impl<'a> Changes<'a> {
 }
 
 /// The variable that an expression is, or is a member of.
-fn root(expression: &Expression) -> Option<&str> {
+pub fn root(expression: &Expression) -> Option<&str> {
     match expression {
         Expression::Identifier(name) => Some(&name.node.name),
         Expression::Member(member) if member.node.operator.node == MemberOperator::Direct => {
