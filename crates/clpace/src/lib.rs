@@ -40,6 +40,7 @@ mod solver;
 mod split;
 mod station;
 mod store;
+mod stress;
 mod tsp;
 mod tune;
 mod wrap;

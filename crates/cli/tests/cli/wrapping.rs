@@ -1,6 +1,9 @@
 //! `trace`, `boost` and `run`, on programs in C.
 #![cfg(target_os = "linux")]
 
+mod captures;
+mod unchanged;
+
 use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 

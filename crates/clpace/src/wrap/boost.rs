@@ -11,25 +11,26 @@ use clpace_hook::format::Record;
 use clpace_hook::split;
 
 use clpace_model::job::JobDraft;
-use clpace_model::kernel::{Argument as Bound, Launch};
+use clpace_model::kernel::Launch;
 use clpace_model::problem::is_awkward;
 use clpace_model::result::{Boost, Stop, TraceResult};
-use clpace_model::safety::{self, Safe};
+use clpace_model::safety::Safe;
 use clpace_model::stats::{Interval, median};
 use clpace_model::timer::{Clock, race};
-use clpace_model::types::Layout;
 use clpace_model::units::extent;
 use clpace_model::verdict::Verdict;
 
-use super::capture::{self, Subject, cannot};
+use super::capture::{self, NotKept, Subject, cannot};
 use super::findings::NOTABLE;
-use super::recording::{Argument, Capture, Launched, Recording};
+use super::proof::prove;
+use super::recording::{Argument, Launched, Recording};
 use super::session::Session;
 use super::winner::{self, Winner};
 use super::{CAPTURE_LIMIT, Wrapped, summary};
 
-use crate::rig::{Rig, inspect};
+use crate::rig::Rig;
 use crate::station::{Candidate, Station};
+use crate::stress::{self, Varied};
 use crate::tune::{self, Crew};
 use crate::{Error, Event, Options, Result, TuneOptions, devices, scratch};
 
@@ -40,8 +41,6 @@ const TRIALS: usize = 48;
 const DUEL: Duration = Duration::from_secs(1);
 /// A smaller gain on one captured launch may not hold in the program.
 const LEAST_GAIN: f64 = 0.05;
-/// Of a preprocessed source.
-const TEXT_BYTES: usize = 8 << 20;
 
 #[derive(Clone, Debug)]
 pub struct BoostOptions {
@@ -77,6 +76,9 @@ pub fn boost(program: &Wrapped, options: &Options, settings: &BoostOptions) -> R
         } else {
             cannot("takes too little of the time")
         };
+        if !matches!(outcome, Err(Error::Interrupted)) {
+            winner::withdraw_if_outdated(launched, options);
+        }
         kernel.boost.left_alone = outcome.err().map(|error| match error {
             Error::Interrupted => "`boost` was interrupted".into(),
             error => error.to_string().lines().next().unwrap_or_default().into(),
@@ -107,6 +109,7 @@ impl Booster<'_> {
         if capture.aliased {
             return cannot("has arguments that alias each other");
         }
+        capture::check_written(recording, capture).or_else(left_alone)?;
         options.report(Event::Stage(&format!("examining {}", launched.name)));
         let crew = match self.crews.entry(launched.program.device.clone()) {
             Entry::Occupied(known) => known.into_mut(),
@@ -120,13 +123,24 @@ impl Booster<'_> {
             }
         };
         let subject = Subject::of(launched, &mut crew.stations[0])?;
+        let lookups = winner::lookups(&subject.source)?;
         let safe = prove(&subject, capture, &mut crew.stations[0])?;
         let folder = scratch::folder()?;
-        subject.write_job(recording, capture, &mut crew.stations[0], folder.path())?;
+        subject.write_job(recording, capture, &mut crew.stations[0], folder.path()).or_else(left_alone)?;
         let (rig, found, stop) = search(launched, &safe, folder.path(), crew, options)?;
-        let is_faster =
-            found.map(|local| confirm(&rig, launched, local, &mut crew.stations[0], said)).transpose()?;
-        let Some(new_local) = found.filter(|_| is_faster == Some(true)) else {
+        let mut faster = None;
+        if let Some(local) = found {
+            let station = &mut crew.stations[0];
+            let sides = sides(&rig, launched, local, station)?;
+            if let Some(data) = difference(&rig, &safe, &sides, station)? {
+                winner::keep(launched, None, options);
+                return cannot(format!("gives other bits with another local size, on {data}"));
+            }
+            if is_faster(&rig, &sides, station, said)? {
+                faster = Some(local);
+            }
+        }
+        let Some(new_local) = faster else {
             match stop {
                 Stop::Interrupted => return Err(Error::Interrupted),
                 // Too little was tried to overrule an earlier winner.
@@ -145,13 +159,8 @@ impl Booster<'_> {
                 Vec::new()
             }
         };
-        let header = |path: &Path| {
-            Ok((
-                path.display().to_string(),
-                std::fs::read(path).map_err(clpace_model::files::unreadable(path))?,
-            ))
-        };
         let winner = Winner {
+            checks: winner::CHECKS,
             program: (*launched.program).clone(),
             kernel: launched.name.clone(),
             axes: launched.sizes.axes,
@@ -164,7 +173,7 @@ impl Booster<'_> {
                 .map(|it| it.0)
                 .collect(),
             pinned: safe.pinned.iter().map(|&index| (index, value(index))).collect(),
-            headers: subject.source.all_files().skip(1).map(|it| header(&it.path)).collect::<Result<_>>()?,
+            lookups,
         };
         subject.source.check_headers_unchanged()?;
         winner::keep(launched, Some(&winner), options);
@@ -173,47 +182,15 @@ impl Booster<'_> {
     }
 }
 
+fn left_alone(why: NotKept) -> Result<()> {
+    match why {
+        NotKept::Unwritten(why) => cannot(format!("was not captured: {why}")),
+        NotKept::Failed(error) => Err(error),
+    }
+}
+
 fn listed(sizes: [usize; 3], launched: &Launched) -> Vec<u64> {
     sizes[..launched.sizes.axes].iter().map(|&size| size as u64).collect()
-}
-
-fn prove(subject: &Subject, capture: &Capture, station: &mut Station) -> Result<Safe> {
-    if subject.kernel.uses_local_memory() {
-        return cannot("uses local memory");
-    } else if subject.kernel.required_local.is_some() {
-        return cannot("has a required work-group size");
-    } else if subject.source.has_unknown_headers {
-        return cannot("names a header through a macro or an option");
-    }
-    let integer = |(argument, layout): (&Argument, Option<Layout>)| match (argument, &layout?.fields[..]) {
-        (Argument::Value(bytes), [field]) if !field.scalar.is_float() && bytes.len() == field.scalar.size => {
-            Some(field.scalar.int_of(field.scalar.read_bits(bytes)))
-        }
-        _ => None,
-    };
-    let integers: Vec<_> = capture.arguments.iter().zip(subject.layouts(station)?).map(integer).collect();
-    let ids: Vec<_> = capture.launched.global().into_iter().map(|size| 0..=size.saturating_sub(1)).collect();
-    safety::examine(&preprocessed(subject, station)?, &subject.kernel.name, &ids, &integers).or_else(cannot)
-}
-
-fn preprocessed(subject: &Subject, station: &mut Station) -> Result<String> {
-    let built = match station
-        .worker()?
-        .build(safety::expansion_program(&subject.source), &(subject.source.driver_options() + " -w"))
-    {
-        Err(failure) if !failure.is_fatal() => {
-            return cannot("has a source that the driver could not show after preprocessing");
-        }
-        built => built?,
-    };
-    let args = [
-        ("text".into(), Bound::Memory(0)),
-        ("room".into(), Bound::Bytes((TEXT_BYTES as u32).to_le_bytes().into())),
-    ]
-    .into();
-    let text = inspect::read_out(station, &built, safety::EXPANSION_KERNEL, args, TEXT_BYTES)?;
-    station.worker()?.release(built.program)?;
-    safety::expanded(&text).map_or_else(|| cannot("is too long to examine"), Ok)
 }
 
 /// Gives the best explicit local size, if it is not the program's own, and why the search ended.
@@ -241,7 +218,8 @@ fn search(
     }
     let (tuning, _) = tune::search(
         &rig,
-        options,
+        // So short a search is no tuning of the job, so its trials go to a store that is removed with the folder.
+        &Options { home: Some(folder.join("store")), ..options.clone() },
         &TuneOptions { budget: Some(TRIALS), ..TuneOptions::default() },
         started,
         crew,
@@ -257,14 +235,13 @@ fn search(
     Ok((rig, best.filter(|best| *best != launched.sizes.local), tuning.search.stop))
 }
 
-/// Runs the program's own launch against the one that the hook would make. Gives whether that is faster.
-fn confirm(
-    rig: &Rig,
+/// The program's own launch, and the one that the hook would make.
+fn sides<'a>(
+    rig: &'a Rig,
     launched: &Launched,
     local: [usize; 3],
     station: &mut Station,
-    said: &mut Boost,
-) -> Result<bool> {
+) -> Result<[Candidate<'a>; 2]> {
     let Candidate { program, launches } = rig.load(station, &rig.default)?;
     let original = Launch { global: launched.global(), local: launched.local(), ..launches[0].clone() };
     let part = |(offset, size)| Launch {
@@ -274,11 +251,28 @@ fn confirm(
         ..original.clone()
     };
     let parts: Vec<Launch> = split::parts(launched.sizes.global, local).map(part).collect();
-    let sides =
-        [vec![original.clone()], parts].map(|launches| Candidate { program: program.clone(), launches });
+    Ok([vec![original], parts].map(|launches| Candidate { program: program.clone(), launches }))
+}
+
+/// Names the data on which the sides give different bits, if there is any.
+fn difference(
+    rig: &Rig,
+    safe: &Safe,
+    sides: &[Candidate; 2],
+    station: &mut Station,
+) -> Result<Option<String>> {
     if station.run(&sides[0], rig.setups())?.memories != station.run(&sides[1], rig.setups())?.memories {
-        return cannot("gives other bits with another local size");
+        return Ok(Some("the captured data".into()));
     }
+    let varied = if safe.is_steered_by_data { Varied::FloatsInMemory } else { Varied::AllData };
+    match stress::first_difference(rig, station, sides, varied) {
+        Ok(set) => Ok(set.map(|it| format!("data with {}", it.description()))),
+        Err(Error::Check(why)) => cannot(format!("could not be compared on generated data: {why}")),
+        Err(error) => Err(error),
+    }
+}
+
+fn is_faster(rig: &Rig, sides: &[Candidate; 2], station: &mut Station, said: &mut Boost) -> Result<bool> {
     let mut time = |side: usize, count| station.time(&sides[side], rig.setups(), count, TimeMode::Warm);
     let (clock, _) =
         Clock::choose(&clpace_model::timer::screen(|count| time(0, count), Clock::Events, None)?.samples);

@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use clpace_device::Device;
 use clpace_hook::format::contents_name;
 use clpace_model::error::{Place, suggest};
 use clpace_model::files::folder_of;
 use clpace_model::job::Macros;
-use clpace_model::job::source::{INCLUDE_OPTION, Source, SourceFile};
+use clpace_model::job::source::{INCLUDE_OPTION, Source, SourceFile, option_for_folder};
 use clpace_model::kernel::{KernelInfo, Parameter, ParameterKind};
 use clpace_model::type_probe::TypeProbe;
 use clpace_model::types::Layout;
@@ -31,6 +32,25 @@ pub fn cannot<T>(why: impl std::fmt::Display) -> Result<T> {
     Err(Error::Check(format!("it {why}")))
 }
 
+/// Why a captured launch did not become a job.
+pub enum NotKept {
+    /// The disk is at fault, and neither the program nor its launch.
+    Unwritten(String),
+    Failed(Error),
+}
+
+impl<Cause: Into<Error>> From<Cause> for NotKept {
+    fn from(cause: Cause) -> Self {
+        Self::Failed(cause.into())
+    }
+}
+
+type Kept<T> = std::result::Result<T, NotKept>;
+
+fn unwritten(path: &Path, cause: io::Error) -> NotKept {
+    NotKept::Unwritten(format!("{} could not be written: {cause}", path.display()))
+}
+
 /// Before the program runs, since it may not be safe to run twice.
 pub fn check_folder(folder: &Path) -> Result<()> {
     if folder.exists() && !folder.read_dir().is_ok_and(|mut entries| entries.next().is_none()) {
@@ -43,26 +63,49 @@ pub fn check_folder(folder: &Path) -> Result<()> {
 }
 
 /// The folder appears whole or not at all. Gives its job.
-pub fn keep(recording: &Recording, wanted: &CaptureOptions, options: &Options) -> Result<PathBuf> {
-    let Some(capture) = recording.captures.first() else {
-        let names: Vec<&str> = summary::launched(recording).iter().map(|it| it.name.as_str()).collect();
-        return match names.contains(&wanted.kernel.as_str()) || names.is_empty() {
-            true => cannot(format!("had no launch number {}", wanted.launch)),
-            false => cannot(format!("was never launched; {}", suggest(&wanted.kernel, names))),
-        };
-    };
+pub fn keep(recording: &Recording, wanted: &CaptureOptions, options: &Options) -> Kept<PathBuf> {
+    let capture = first_capture(recording, wanted)?;
+    check_written(recording, capture)?;
     let device = device_of(&capture.launched, &devices::all(options)?.0)?;
     let mut station = Station::new(&device, ".".as_ref(), options.limits());
-    let draft = scratch::folder_in(folder_of(&wanted.folder))?;
-    Subject::of(&capture.launched, &mut station)?.write_job(
-        recording,
-        capture,
-        &mut station,
-        draft.path(),
-    )?;
-    std::fs::rename(draft.path(), &wanted.folder)
-        .map_err(|cause| Place::new(wanted.folder.display()).error(cause))?;
+    let subject = Subject::of(&capture.launched, &mut station)?;
+    subject.check_headers_as_built(capture)?;
+    let draft =
+        scratch::folder_in(folder_of(&wanted.folder)).map_err(|it| NotKept::Unwritten(it.to_string()))?;
+    subject.write_job(recording, capture, &mut station, draft.path())?;
+    std::fs::rename(draft.path(), &wanted.folder).map_err(|cause| unwritten(&wanted.folder, cause))?;
     Ok(wanted.folder.join(JOB))
+}
+
+fn first_capture<'a>(recording: &'a Recording, wanted: &CaptureOptions) -> Result<&'a Capture> {
+    let names: Vec<&str> = summary::launched(recording).iter().map(|it| it.name.as_str()).collect();
+    match recording.captures.first() {
+        Some(capture) => Ok(capture),
+        None if names.contains(&wanted.kernel.as_str()) || names.is_empty() => {
+            cannot(format!("had no launch number {}", wanted.launch))
+        }
+        None => cannot(format!("was never launched; {}", suggest(&wanted.kernel, names))),
+    }
+}
+
+pub fn check_written(recording: &Recording, capture: &Capture) -> Kept<()> {
+    if recording.unwritten.contains(&capture.number) {
+        let folder = folder_of(&recording.folder).display();
+        return Err(NotKept::Unwritten(format!(
+            "{folder} has too little room for its data; set TMPDIR to another folder"
+        )));
+    }
+    Ok(())
+}
+
+fn check_obstacles(capture: &Capture) -> Result<()> {
+    match capture.obstacle.as_str() {
+        "shared" => cannot("uses shared virtual memory"),
+        "large" => cannot("has more data than `--capture-limit` leaves room for"),
+        "overlap" => cannot("has arguments that overlap in memory"),
+        _ if capture.has_offset => cannot("has a global offset, which a job cannot state"),
+        _ => Ok(()),
+    }
 }
 
 pub fn device_of(launched: &Launched, all: &[Device]) -> Result<Device> {
@@ -89,16 +132,18 @@ impl Subject {
         }
         // The program's relative paths start where it ran.
         let include = Regex::new(INCLUDE_OPTION).map_err(|cause| Place::default().error(cause))?;
-        let option = |path: &str| {
-            Some(Path::new(&folder).join(path).display().to_string())
-                .filter(|it| !it.contains(' '))
-                .map(|it| format!(" -I {it}"))
-        };
+        let option =
+            |path: &str| option_for_folder(&Path::new(&folder).join(path)).map(|it| format!(" {it}"));
         let anchored = |found: &Captures| {
             option(found.get(1).or(found.get(2)).map_or("", |it| it.as_str())).unwrap_or(found[0].into())
         };
-        let own = text.contains("include").then(|| option("")).flatten().unwrap_or_default();
-        let options = format!("{}{own}", include.replace_all(&options, anchored));
+        // A driver looks in the working directory first.
+        let own = match option("") {
+            _ if !text.contains("include") => String::new(),
+            None => return cannot("ran in a folder whose path has a quotation mark, which `-I` cannot take"),
+            Some(own) => own,
+        };
+        let options = format!("{own} {}", include.replace_all(&options, anchored).trim());
         let source = Source::new(
             vec![SourceFile { path: Path::new(&folder).join(SOURCE), text }],
             options.trim(),
@@ -107,6 +152,25 @@ impl Subject {
         let built = inspect::build(station, &Program::new(&source, Macros::default()))?;
         let kernel = built.kernels.iter().find(|it| it.name == launched.name).cloned();
         kernel.map_or_else(|| cannot("is not in its program's source"), |kernel| Ok(Self { source, kernel }))
+    }
+
+    /// A job with a header that the program has since rewritten would be another kernel.
+    fn check_headers_as_built(&self, capture: &Capture) -> Result<()> {
+        let since_build = UNIX_EPOCH + Duration::from_nanos(capture.built_ns)..=SystemTime::now();
+        for header in self.source.all_files().skip(1) {
+            if header
+                .path
+                .metadata()
+                .and_then(|it| it.modified())
+                .is_ok_and(|time| since_build.contains(&time))
+            {
+                return cannot(format!(
+                    "has the header {}, which was written after its build",
+                    header.path.display()
+                ));
+            }
+        }
+        Ok(())
     }
 
     /// Of each parameter that has one.
@@ -132,19 +196,13 @@ impl Subject {
         capture: &Capture,
         station: &mut Station,
         folder: &Path,
-    ) -> Result<()> {
-        match capture.obstacle.as_str() {
-            "shared" => return cannot("uses shared virtual memory"),
-            "large" => return cannot("has more data than `--capture-limit` leaves room for"),
-            "overlap" => return cannot("has arguments that overlap in memory"),
-            _ if capture.has_offset => return cannot("has a global offset, which a job cannot state"),
-            _ => {}
-        }
+    ) -> Kept<()> {
+        check_obstacles(capture)?;
         let save = |name: &str, contents: &mut dyn Read| {
             let path = folder.join(name);
             scratch::private_file(&path)
                 .and_then(|mut file| io::copy(contents, &mut file))
-                .map_err(|cause| Place::new(path.display()).error(cause))
+                .map_err(|cause| unwritten(&path, cause))
         };
         let (mut args, mut renames, parameters) = (Table::new(), Table::new(), &self.kernel.parameters);
         for (index, (parameter, layout)) in parameters.iter().zip(self.layouts(station)?).enumerate() {
@@ -157,9 +215,7 @@ impl Subject {
             let mut setting = self.setting(parameter, layout.as_ref(), argument)?;
             if let (Value::Table(table), true) = (&mut setting, parameter.kind.is_memory()) {
                 if !recording.saved.contains(&(capture.number, index)) {
-                    return cannot(format!(
-                        "never ran, or the contents of `{name}` could not be read and saved"
-                    ));
+                    return Ok(cannot(format!("never ran, or the contents of `{name}` could not be read"))?);
                 }
                 // A buffer may have a few bytes beyond its last element.
                 let whole = if let (Argument::Buffer(bytes), Some(layout)) = (argument, &layout) {

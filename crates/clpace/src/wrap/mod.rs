@@ -3,22 +3,28 @@
 mod boost;
 mod capture;
 mod findings;
+mod folder;
+mod proof;
 mod recording;
 mod session;
 mod summary;
 mod winner;
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use clpace_hook::format::Record;
+use clpace_model::error::quoted_list;
 use clpace_model::result::{NoteKind, TraceResult};
 
 use crate::{Error, Options, Result};
 pub use boost::{BoostOptions, boost};
+use capture::NotKept;
 use session::Session;
+use winner::Winner;
 
 /// For all of a run's captures together.
 pub const CAPTURE_LIMIT: u64 = 4 << 30;
@@ -61,19 +67,45 @@ pub fn trace(program: &Wrapped, options: &Options, settings: &TraceOptions) -> R
     let mut result = summary::of(&recording);
     match settings.capture.as_ref().map(|wanted| capture::keep(&recording, wanted, options)) {
         Some(Ok(job)) => result.capture = Some(job.display().to_string()),
-        Some(Err(Error::Interrupted)) => result.capture_failure = Some("it was interrupted".into()),
-        Some(Err(error)) => result.capture_failure = Some(error.to_string()),
+        Some(Err(NotKept::Unwritten(why))) => {
+            result.notes.push(NoteKind::CutShort.says(format!("the launch was not captured: {why}")));
+        }
+        Some(Err(NotKept::Failed(Error::Interrupted))) => {
+            result.capture_failure = Some("it was interrupted".into())
+        }
+        Some(Err(NotKept::Failed(error))) => result.capture_failure = Some(error.to_string()),
         None => {}
     }
     Ok(result)
 }
 
-/// Applies what `boost` stored.
+/// Applies what `boost` stored. Where the hook cannot be set up, the program runs as it would alone.
 pub fn run(program: &Wrapped, options: &Options) -> Result<TraceResult> {
-    let winners = winner::stored(options);
-    let mut result =
-        summary::of(&Session::new(winners.iter().map(winner::Winner::order).collect())?.run(program)?);
-    if result.hooked && result.kernels.iter().all(|kernel| kernel.changed == 0) {
+    let (winners, outdated): (Vec<_>, Vec<_>) =
+        winner::stored(options).into_iter().partition(Winner::is_current);
+    let session = match Session::new(winners.iter().map(Winner::order).collect()) {
+        Ok(session) => session,
+        Err(error) => {
+            let mut result = summary::outline(&session::run_with(program, Vec::new())?);
+            result.notes.push(NoteKind::NotHooked.says(format!("the program ran without the hook: {error}")));
+            return Ok(result);
+        }
+    };
+    let recording = session.run(program)?;
+    let mut result = summary::of(&recording);
+    let launched = summary::launched(&recording);
+    let withheld: BTreeSet<&str> = outdated
+        .iter()
+        .filter(|old| launched.iter().any(|it| old.may_be_for(it)))
+        .map(|it| it.kernel.as_str())
+        .collect();
+    if !withheld.is_empty() {
+        result.notes.push(NoteKind::NotTuned.says(format!(
+            "what an earlier clpace found for {} has not passed today's checks, so it was not applied; run \
+             `clpace boost` again",
+            quoted_list(withheld)
+        )));
+    } else if result.hooked && result.kernels.iter().all(|kernel| kernel.changed == 0) {
         let message =
             "no stored winner fits these launches, so none was changed; `clpace boost` finds winners";
         result.notes.push(NoteKind::NotTuned.says(message));

@@ -28,6 +28,8 @@ pub struct Recording {
     pub captures: Vec<Capture>,
     /// The captures and arguments whose contents are whole.
     pub saved: HashSet<(u64, usize)>,
+    /// The captures for whose contents there was no room.
+    pub unwritten: HashSet<u64>,
     pub(super) programs: HashMap<u64, Arc<Program>>,
 }
 
@@ -70,6 +72,8 @@ pub struct Capture {
     pub number: u64,
     pub launched: Launched,
     pub has_offset: bool,
+    /// When its program's build started, since 1970.
+    pub built_ns: u64,
     /// Two arguments share memory.
     pub aliased: bool,
     /// `none`, `shared`, `large` or `overlap`.
@@ -140,15 +144,24 @@ impl Recording {
             }
             "other" => _ = self.subjects.insert(fields.field()?, Subject::Other(fields.field()?)),
             "saved" => _ = self.saved.insert((fields.field()?, fields.field()?)),
+            "unwritten" => _ = self.unwritten.insert(fields.field()?),
             "capture" => {
                 let number = fields.field()?;
                 let Subject::Kernel(launched) = self.subjects.get(&fields.field::<usize>()?)?.clone() else {
                     return None;
                 };
-                let (has_offset, aliased, obstacle) =
-                    (fields.triple()? != [0; 3], fields.field()?, fields.field()?);
+                let (has_offset, built_ns, aliased, obstacle) =
+                    (fields.triple()? != [0; 3], fields.field()?, fields.field()?, fields.field()?);
                 let arguments = std::iter::from_fn(|| argument(&mut fields)).collect();
-                self.captures.push(Capture { number, launched, has_offset, aliased, obstacle, arguments });
+                self.captures.push(Capture {
+                    number,
+                    launched,
+                    has_offset,
+                    built_ns,
+                    aliased,
+                    obstacle,
+                    arguments,
+                });
             }
             _ => {}
         }

@@ -1,7 +1,6 @@
-//! The folder that the hook works in, and running a program with the hook in it.
+//! Running a program with the hook in it.
 
 use std::ffi::OsString;
-use std::fs::File;
 use std::path::Path;
 use std::process::{Command, ExitStatus};
 use std::sync::atomic::Ordering;
@@ -9,18 +8,18 @@ use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use clpace_hook::format::{self, Record};
 use clpace_model::error::Place;
-use tempfile::TempDir;
+use clpace_model::files::unreadable;
 
 use super::Wrapped;
+use super::folder::{Folder, LIBRARY};
 use super::recording::Recording;
-use crate::{Result, scratch};
+use crate::Result;
 
-const LIBRARY: &str = "libclpace_hook.so";
 /// The longest wait between two looks at the program.
 const POLL: Duration = Duration::from_millis(10);
 
-/// Only its user can enter the folder, and it is removed with the session.
-pub struct Session(TempDir);
+/// The captures of its recording last as long as it does.
+pub struct Session(Folder);
 
 impl Session {
     pub fn new(mut orders: Vec<Record>) -> Result<Self> {
@@ -29,56 +28,45 @@ impl Session {
                 .error("`trace`, `boost` and `run` work only on 64-bit Linux")
                 .into());
         }
-        let folder = scratch::folder()?;
         let drivers = clpace_device::installed_drivers().into_iter();
         orders.extend(drivers.map(|(_, library)| Record::new("driver").bytes(library.trim())));
-        let path = |name| folder.path().join(name);
-        std::fs::write(path(LIBRARY), clpace_hook::LIBRARY)
-            .and_then(|()| {
-                std::fs::write(path(format::ORDERS), orders.into_iter().map(Record::line).collect::<String>())
-            })
-            .and_then(|()| File::create(path(format::LOG)))
-            .and_then(|_| {
-                File::create(path(format::COUNTERS))?.set_len((format::WORDS * size_of::<u64>()) as u64)
-            })
-            .map_err(|cause| {
-                Place::new(folder.path().display()).error(format!("cannot write the hook: {cause}"))
-            })?;
-        Ok(Self(folder))
+        Folder::new(&orders.into_iter().map(Record::line).collect::<String>()).map(Self)
     }
 
     pub fn run(&self, program: &Wrapped) -> Result<Recording> {
-        let (name, arguments) =
-            program.command.split_first().ok_or_else(|| Place::default().error("no program is given"))?;
-        let failed = |cause| Place::new(name.display()).error(format!("cannot run the program: {cause}"));
-        let folder = std::path::absolute(self.0.path()).map_err(failed)?;
-        let mut command = Command::new(name);
-        command.args(arguments).env(format::VARIABLE, &folder);
+        let folder = std::path::absolute(self.0.path()).map_err(unreadable(self.0.path()))?;
+        let mut variables = vec![(format::VARIABLE, folder.clone().into())];
         for variable in ["OPENCL_LAYERS", "OCL_ICD_FILENAMES"] {
-            command.env(variable, in_front(&folder.join(LIBRARY), variable));
+            variables.push((variable, in_front(&folder.join(LIBRARY), variable)));
         }
-        let (started, started_ns) =
-            (Instant::now(), SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos());
-        let mut child = command.spawn().map_err(failed)?;
-        let status = loop {
-            if let Some(status) = child.try_wait().map_err(failed)? {
-                break status;
-            }
-            if program.terminate.swap(false, Ordering::Relaxed) {
-                terminate(&mut child);
-            }
-            std::thread::sleep((started.elapsed() / 100).min(POLL));
-        };
-        let recording = Recording {
-            command: program.command.iter().map(|word| word.to_string_lossy().into_owned()).collect(),
-            exit_code: exit_code(status),
-            seconds: started.elapsed().as_secs_f64(),
-            started_ns: started_ns as u64,
-            folder,
-            ..Recording::default()
-        };
-        Ok(recording.read()?)
+        Ok(Recording { folder, ..run_with(program, variables)? }.read()?)
     }
+}
+
+/// Runs the program to its end. The recording has only what can be seen without the hook.
+pub fn run_with(program: &Wrapped, variables: Vec<(&str, OsString)>) -> Result<Recording> {
+    let (name, arguments) =
+        program.command.split_first().ok_or_else(|| Place::default().error("no program is given"))?;
+    let failed = |cause| Place::new(name.display()).error(format!("cannot run the program: {cause}"));
+    let (started, started_ns) =
+        (Instant::now(), SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos());
+    let mut child = Command::new(name).args(arguments).envs(variables).spawn().map_err(failed)?;
+    let status = loop {
+        if let Some(status) = child.try_wait().map_err(failed)? {
+            break status;
+        }
+        if program.terminate.swap(false, Ordering::Relaxed) {
+            terminate(&mut child);
+        }
+        std::thread::sleep((started.elapsed() / 100).min(POLL));
+    };
+    Ok(Recording {
+        command: program.command.iter().map(|word| word.to_string_lossy().into_owned()).collect(),
+        exit_code: exit_code(status),
+        seconds: started.elapsed().as_secs_f64(),
+        started_ns: started_ns as u64,
+        ..Recording::default()
+    })
 }
 
 /// Before whatever the variable lists already.

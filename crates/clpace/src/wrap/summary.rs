@@ -16,7 +16,7 @@ const BUILD: &str = "build";
 const GAPS: usize = 5;
 const UNHOOKED: &str = "nothing was hooked, because the program started no OpenCL loader that took the hook. Either it \
     did not use OpenCL, or it links a driver directly, clears its environment, is setuid, or has an ocl-icd older than \
-    2.3; or the temporary folder (TMPDIR) is mounted noexec";
+    2.3; or it runs in a container that cannot see clpace in /proc";
 
 /// The rows of one subject, which has one in each process.
 struct Tally<'a>(Vec<&'a [u64; ROW_WORDS]>);
@@ -61,15 +61,19 @@ pub fn launched(recording: &Recording) -> Vec<&Launched> {
         .collect()
 }
 
-pub fn of(recording: &Recording) -> TraceResult {
-    let mut result = TraceResult {
+/// What is known of a program without the hook.
+pub fn outline(recording: &Recording) -> TraceResult {
+    TraceResult {
         program: recording.command.clone(),
         exit_code: recording.exit_code,
         seconds: recording.seconds,
         hooked: recording.hooked,
-        timeline: timeline(recording),
         ..TraceResult::default()
-    };
+    }
+}
+
+pub fn of(recording: &Recording) -> TraceResult {
+    let mut result = TraceResult { timeline: timeline(recording), ..outline(recording) };
     for (subject, tally) in tallies(recording) {
         let (count, bytes, times) = (tally.sum(row::COUNT), tally.sum(row::BYTES), tally.times());
         match subject {

@@ -4,7 +4,8 @@ use std::ffi::{c_char, c_void};
 
 use super::attach::next;
 use super::timing::{Kind, built, synced, transfer};
-use super::{Handle, capture, kernels, launch, query, queues, timing};
+use super::turns::{self, in_turn};
+use super::{Handle, builds, capture, kernels, launch, query, queues, timing};
 
 type In = *const c_void;
 type Out = *mut c_void;
@@ -97,11 +98,11 @@ api! {
     25 clGetSamplerInfo sampler_info(sampler, name: u32, size: usize, value: Out, needed: *mut usize) -> i32;
 
     30 clBuildProgram build(program, count: u32, devices: In, options: In, notify: In, data: Out) -> i32
-        => { kernels::forget_program(program); built(|| build(program, count, devices, options, notify, data)) };
+        => builds::watch(program, !notify.is_null(), || build(program, count, devices, options, notify, data));
     98 clCompileProgram compile(program, count: u32, devices: In, options: In, headers: u32, texts: In, names: In, notify: In, data: Out) -> i32
         => built(|| compile(program, count, devices, options, headers, texts, names, notify, data));
     99 clLinkProgram link(context, count: u32, devices: In, options: In, inputs: u32, programs: In, notify: In, data: Out, status: Out) -> Handle
-        => kernels::forget_program(built(|| link(context, count, devices, options, inputs, programs, notify, data, status)));
+        => kernels::start_program(built(|| link(context, count, devices, options, inputs, programs, notify, data, status)), Default::default());
     32 clGetProgramInfo program_info(program, name: u32, size: usize, value: Out, needed: *mut usize) -> i32;
     33 clGetProgramBuildInfo build_info(program, device: Handle, name: u32, size: usize, value: Out, needed: *mut usize) -> i32;
 
@@ -164,6 +165,41 @@ api! {
         => timing::mapping(queue, || query::pixel_bytes(image, region), event, |event| map_image(queue, image, block, flags, at, region, row, slice, count, waits, event, status));
     58 clEnqueueUnmapMemObject unmap(queue, memory: Handle, host: Out, count: u32, waits: Events, event: *mut Handle) -> i32
         => transfer(queue, Kind::Unmap, || 0, event, |event| unmap(queue, memory, host, count, waits, event));
+
+    61 clEnqueueNativeKernel native(queue, function: In, block: Out, size: usize, number: u32, memories: In, places: In, count: u32, waits: Events, event: Out) -> i32
+        => in_turn(queue, || native(queue, function, block, size, number, memories, places, count, waits, event));
+    62 clEnqueueMarker marker(queue, event: Out) -> i32
+        => in_turn(queue, || marker(queue, event));
+    63 clEnqueueWaitForEvents await_events(queue, count: u32, waits: Events) -> i32
+        => in_turn(queue, || await_events(queue, count, waits));
+    64 clEnqueueBarrier barrier(queue) -> i32
+        => in_turn(queue, || barrier(queue));
+    72 clEnqueueAcquireGLObjects acquire_gl(queue, number: u32, memories: In, count: u32, waits: Events, event: Out) -> i32
+        => in_turn(queue, || acquire_gl(queue, number, memories, count, waits, event));
+    73 clEnqueueReleaseGLObjects release_gl(queue, number: u32, memories: In, count: u32, waits: Events, event: Out) -> i32
+        => in_turn(queue, || release_gl(queue, number, memories, count, waits, event));
+    104 clEnqueueMigrateMemObjects migrate(queue, number: u32, memories: In, flags: u64, count: u32, waits: Events, event: Out) -> i32
+        => in_turn(queue, || migrate(queue, number, memories, flags, count, waits, event));
+    105 clEnqueueMarkerWithWaitList marker_after(queue, count: u32, waits: Events, event: Out) -> i32
+        => in_turn(queue, || marker_after(queue, count, waits, event));
+    106 clEnqueueBarrierWithWaitList barrier_after(queue, count: u32, waits: Events, event: Out) -> i32
+        => in_turn(queue, || barrier_after(queue, count, waits, event));
+    120 clEnqueueAcquireEGLObjectsKHR acquire_egl(queue, number: u32, memories: In, count: u32, waits: Events, event: Out) -> i32
+        => in_turn(queue, || acquire_egl(queue, number, memories, count, waits, event));
+    121 clEnqueueReleaseEGLObjectsKHR release_egl(queue, number: u32, memories: In, count: u32, waits: Events, event: Out) -> i32
+        => in_turn(queue, || release_egl(queue, number, memories, count, waits, event));
+    128 clEnqueueSVMFree free_shared(queue, number: u32, pointers: In, function: In, data: Out, count: u32, waits: Events, event: Out) -> i32
+        => in_turn(queue, || free_shared(queue, number, pointers, function, data, count, waits, event));
+    130 clEnqueueSVMMemFill fill_shared(queue, to: Out, pattern: In, width: usize, size: usize, count: u32, waits: Events, event: Out) -> i32
+        => in_turn(queue, || fill_shared(queue, to, pattern, width, size, count, waits, event));
+    131 clEnqueueSVMMap map_shared(queue, block: u32, flags: u64, at: Out, size: usize, count: u32, waits: Events, event: Out) -> i32
+        => in_turn(queue, || map_shared(queue, block, flags, at, size, count, waits, event));
+    132 clEnqueueSVMUnmap unmap_shared(queue, at: Out, count: u32, waits: Events, event: Out) -> i32
+        => in_turn(queue, || unmap_shared(queue, at, count, waits, event));
+    139 clEnqueueSVMMigrateMem migrate_shared(queue, number: u32, pointers: In, sizes: In, flags: u64, count: u32, waits: Events, event: Out) -> i32
+        => in_turn(queue, || migrate_shared(queue, number, pointers, sizes, flags, count, waits, event));
+    107 clGetExtensionFunctionAddressForPlatform extension(platform, name: *const c_char) -> Handle
+        => turns::extension_found(name, extension(platform, name));
 }
 
 /// The one call that does not start with its object.

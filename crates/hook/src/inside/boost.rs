@@ -2,6 +2,7 @@
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 use std::ptr::null;
 use std::sync::Mutex;
 use std::sync::atomic::AtomicBool;
@@ -9,7 +10,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::kernels::{Argument, Kernel, MEMORY_ERA, ProgramKey};
 use super::launch::Call;
-use super::{Handle, Map, SUCCESS, api, empty, give, lock, query};
+use super::{Handle, Map, SUCCESS, api, empty, give, lock, query, turns};
 use crate::format::{Fields, Sizes};
 use crate::split;
 
@@ -22,8 +23,8 @@ pub struct Winner {
     memories: Vec<usize>,
     /// The scalars on whose values its safety rests.
     pinned: Vec<(usize, Vec<u8>)>,
-    /// Each path with its contents.
-    headers: Vec<(Vec<u8>, Vec<u8>)>,
+    /// Each path at which a driver may look for a header, with its contents where there was one.
+    lookups: Vec<(Vec<u8>, Option<Vec<u8>>)>,
     refused: AtomicBool,
 }
 
@@ -39,28 +40,57 @@ impl Winner {
             },
             kernel: fields.bytes()?,
             sizes: fields.sizes()?,
-
             local: fields.triple()?,
             memories: (0..fields.field::<usize>()?).map(|_| fields.field()).collect::<Option<_>>()?,
             pinned: (0..fields.field::<usize>()?)
                 .map(|_| fields.field().zip(fields.bytes()))
                 .collect::<Option<_>>()?,
-            headers: (0..fields.field::<usize>()?)
-                .map(|_| fields.bytes().zip(fields.bytes()))
+            lookups: (0..fields.field::<usize>()?)
+                .map(|_| {
+                    let (path, is_there) = (fields.bytes()?, fields.field()?);
+                    Some((path, if is_there { Some(fields.bytes()?) } else { None }))
+                })
                 .collect::<Option<_>>()?,
             refused: AtomicBool::new(false),
         })
     }
 
+    /// Apart from its headers, which are looked at when a program is built.
     pub fn is_for(&self, program: &ProgramKey, kernel: &[u8], sizes: &Sizes) -> bool {
         let own = &self.program;
-        let unchanged = |(path, contents): &(Vec<u8>, Vec<u8>)| {
-            std::fs::read(OsStr::from_bytes(path)).is_ok_and(|now| now == *contents)
-        };
         (&self.sizes, &self.kernel[..]) == (sizes, kernel)
             && (&own.device, &own.options, &own.source)
                 == (&program.device, &program.options, &program.source)
-            && (self.headers.is_empty() || own.folder == program.folder && self.headers.iter().all(unchanged))
+    }
+
+    pub fn has_headers(&self) -> bool {
+        !self.lookups.is_empty()
+    }
+
+    /// Whether `source`, if it is built now and from `folder`, gets the headers that were checked.
+    pub fn finds_its_headers(&self, source: &[u8], folder: &[u8]) -> bool {
+        let is_unchanged = |(path, contents): &(Vec<u8>, Option<Vec<u8>>)| {
+            let path = Path::new(OsStr::from_bytes(path));
+            match contents {
+                // Reading a pipe would take from the program what was meant for it.
+                Some(contents) => path.is_file() && std::fs::read(path).is_ok_and(|now| now == *contents),
+                None => !path.exists() || path.is_dir(),
+            }
+        };
+        self.program.source == source
+            && self.program.folder == folder
+            && self.lookups.iter().all(is_unchanged)
+    }
+
+    pub fn has_parts(&self) -> bool {
+        (0..3).any(|axis| !self.sizes.global[axis].is_multiple_of(self.local[axis]))
+    }
+
+    /// Remembers that the driver would not take this winner.
+    fn refuse(&self, status: i32) {
+        // A bad wait list is the program's own mistake, and says nothing against the winner.
+        const INVALID_WAIT_LIST: i32 = -57;
+        self.refused.fetch_or(status != INVALID_WAIT_LIST, Relaxed);
     }
 
     pub fn depends_on(&self, argument: usize) -> bool {
@@ -86,16 +116,18 @@ static ANY_PARTS: AtomicBool = AtomicBool::new(false);
 
 /// `None` where nothing was enqueued, so that the program's own launch can go ahead.
 pub fn send(winner: &Winner, call: &Call, sizes: &Sizes, event: *mut Handle) -> Option<i32> {
-    let refused = |status: i32| {
-        // A bad wait list is the program's own mistake, and says nothing against the winner.
-        const INVALID_WAIT_LIST: i32 = -57;
-        winner.refused.fetch_or(status != INVALID_WAIT_LIST, Relaxed);
-        None
-    };
-    if (0..3).all(|axis| sizes.global[axis].is_multiple_of(winner.local[axis])) {
-        let status = Call { local: winner.local.as_ptr(), ..*call }.send(event);
-        return if status == SUCCESS { Some(status) } else { refused(status) };
+    if winner.has_parts() {
+        return turns::alone(call.queue, || send_parts(winner, call, sizes, event));
     }
+    let status = Call { local: winner.local.as_ptr(), ..*call }.send(event);
+    if status != SUCCESS {
+        winner.refuse(status);
+        return None;
+    }
+    Some(status)
+}
+
+fn send_parts(winner: &Winner, call: &Call, sizes: &Sizes, event: *mut Handle) -> Option<i32> {
     // Each part waits for the one before, so the last one's event is the whole launch's. An in-order queue
     // does that without events, which cost more than a launch.
     let (mut first, mut last, mut status) = (0, 0, SUCCESS);
@@ -120,12 +152,15 @@ pub fn send(winner: &Winner, call: &Call, sizes: &Sizes, event: *mut Handle) -> 
             ..*call
         };
         let place = if chained { &raw mut next } else { std::ptr::null_mut() };
-        status = part.send(place);
+        status = part.send_as_part(place);
         match (nth, status) {
             (_, SUCCESS) => {}
-            (0, _) => return refused(status),
+            (0, _) => {
+                winner.refuse(status);
+                return None;
+            }
             // The body is on its way, so the rest has to follow, however slowly.
-            _ => status = Call { local: null(), ..part }.send(place),
+            _ => status = Call { local: null(), ..part }.send_as_part(place),
         }
         if previous != first {
             api::release_event(previous);

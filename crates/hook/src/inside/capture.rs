@@ -10,7 +10,7 @@ use super::kernels::{Argument, Kernel, name_of};
 use super::launch::Call;
 use super::ledger::{self, HEADER, Row};
 use super::orders::{self, Capture};
-use super::{Handle, Map, SUCCESS, api, empty, lock, query, timing};
+use super::{Handle, Map, SUCCESS, api, empty, lock, query, room, timing};
 use crate::format::{Record, contents_name, header, row};
 
 /// Nothing is known at a first launch, so the first few shapes of each kernel are taken on trust.
@@ -80,15 +80,17 @@ pub struct Subject {
     shares_memory: bool,
     most_bytes: u64,
     row: Row,
+    built_ns: u64,
 }
 
 impl Subject {
-    pub fn of(kernel: &Kernel, order: &Capture, row: Row) -> Self {
+    pub fn of(kernel: &Kernel, order: &Capture, row: Row, built_ns: u64) -> Self {
         Self {
             arguments: kernel.arguments.clone(),
             shares_memory: kernel.shares_memory,
             most_bytes: order.most_bytes,
             row,
+            built_ns,
         }
     }
 
@@ -115,6 +117,7 @@ impl Subject {
             .field(number)
             .field(self.row.0)
             .triple(call.offsets())
+            .field(self.built_ns)
             .field(aliased)
             .field(obstacle);
         let mut last = None;
@@ -236,6 +239,18 @@ impl Layout {
     }
 }
 
+/// Leaves no part of a file behind, since the program may need the room.
+fn save(read: &Read) -> bool {
+    let Some(ledger) = ledger::get() else { return false };
+    let path = ledger.folder.join(contents_name(read.capture, read.argument));
+    if room::can_spare(&ledger.folder, read.bytes.len() as u64) && std::fs::write(&path, &read.bytes).is_ok()
+    {
+        return true;
+    }
+    let _ = std::fs::remove_file(path);
+    false
+}
+
 /// Saves what has been read. The record says that the file is whole.
 pub fn harvest() {
     let reads = std::mem::take(&mut *lock(&READS));
@@ -244,9 +259,9 @@ pub fn harvest() {
             lock(&READS).push(read);
             continue;
         };
-        let path = ledger::get().map(|ledger| ledger.folder.join(contents_name(read.capture, read.argument)));
-        if succeeded && path.is_some_and(|path| std::fs::write(path, &read.bytes).is_ok()) {
-            ledger::log(Record::new("saved").field(read.capture).field(read.argument));
+        if succeeded {
+            let outcome = if save(&read) { "saved" } else { "unwritten" };
+            ledger::log(Record::new(outcome).field(read.capture).field(read.argument));
         }
         api::release_event(read.event);
     }

@@ -1,11 +1,11 @@
 //! What is known of each kernel: its program, its arguments and its rows.
 
-use std::os::unix::ffi::OsStringExt;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 
 use super::boost::Winner;
+use super::builds::Build;
 use super::ledger::{self, HEADER, Row};
 use super::{Handle, Map, SUCCESS, api, capture, empty, give, items, lock, orders, query};
 use crate::format::{ROWS, Record, Sizes, header};
@@ -17,6 +17,8 @@ pub static MEMORY_ERA: AtomicU64 = AtomicU64::new(1);
 pub struct Program {
     pub number: u64,
     pub key: ProgramKey,
+    /// The winners whose headers it was built with, by their places in the orders.
+    same_headers: Vec<usize>,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -58,19 +60,45 @@ pub struct Registry {
     kernels: Map<Handle, Kernel>,
     /// By the program and then the device.
     built: Map<Handle, Vec<(Handle, Arc<Program>)>>,
-    programs: Map<ProgramKey, Arc<Program>>,
+    /// The latest of each program.
+    builds: Map<Handle, Build>,
+    programs: Map<(ProgramKey, Vec<usize>), Arc<Program>>,
     /// By the program's number and the kernel's name.
     shapes: Map<(u64, Vec<u8>, Sizes), Shape>,
 }
 
-pub static REGISTRY: Mutex<Registry> =
-    Mutex::new(Registry { kernels: empty(), built: empty(), programs: empty(), shapes: empty() });
+pub static REGISTRY: Mutex<Registry> = Mutex::new(Registry {
+    kernels: empty(),
+    built: empty(),
+    builds: empty(),
+    programs: empty(),
+    shapes: empty(),
+});
 
 pub fn name_of(kernel: Handle) -> Vec<u8> {
     query::name(api::kernel_info, kernel, 0x1190)
 }
 
+impl Program {
+    fn winner(&self, kernel: &[u8], sizes: &Sizes) -> Option<&'static Winner> {
+        let fits = |(nth, winner): &(usize, &Winner)| {
+            winner.is_for(&self.key, kernel, sizes)
+                && (!winner.has_headers() || self.same_headers.contains(nth))
+        };
+        orders::get().winners.iter().enumerate().find(fits).map(|(_, winner)| winner)
+    }
+}
+
+fn program_of(kernel: Handle) -> Option<Handle> {
+    query::number(api::kernel_info, kernel, 0x1194)
+}
+
 impl Registry {
+    /// When the build of a kernel's program started, or 0.
+    pub fn built_ns(&self, kernel: Handle) -> u64 {
+        program_of(kernel).and_then(|program| self.builds.get(&program)).map_or(0, |build| build.started_ns)
+    }
+
     pub fn kernel(&mut self, kernel: Handle) -> &mut Kernel {
         self.kernels.entry(kernel).or_default()
     }
@@ -88,7 +116,7 @@ impl Registry {
         let listed = if is_listed { sizes } else { Sizes::default() };
         let shape = *self.shapes.entry((key.0, key.1, listed)).or_insert_with(|| Shape {
             row: Row::new("kernel", |record| record.field(program.number).bytes(&name).sizes(&listed)),
-            winner: orders::get().winners.iter().find(|winner| winner.is_for(&program.key, &name, &listed)),
+            winner: program.winner(&name, &listed),
         });
         let entry = self.kernel(kernel);
         (entry.last, entry.verdict) = (Some((queue, sizes, shape)), None);
@@ -97,26 +125,26 @@ impl Registry {
 
     fn program(&mut self, queue: Handle, kernel: Handle) -> Option<Arc<Program>> {
         const DEVICE: u32 = 0x1091;
-        const PROGRAM: u32 = 0x1194;
-        const SOURCE: u32 = 0x1164;
         const OPTIONS: u32 = 0x1182;
-        let (device, handle) = (
-            query::number(api::queue_info, queue, DEVICE)?,
-            query::number(api::kernel_info, kernel, PROGRAM)?,
-        );
+        let (device, handle) = (query::number(api::queue_info, queue, DEVICE)?, program_of(kernel)?);
         let built = self.built.entry(handle).or_default();
         if let Some((_, program)) = built.iter().find(|(own, _)| *own == device) {
             return Some(program.clone());
         }
+        let mut build = self.builds.get(&handle).cloned().unwrap_or_default();
+        if build.runs_on {
+            build.look_again(handle);
+        }
+        let Build { folder, same_headers, .. } = build;
         let key = ProgramKey {
             device: query::identity(device),
-            source: query::name(api::program_info, handle, SOURCE),
+            source: query::source(handle),
             options: query::text(|size, value, needed| {
                 api::build_info(handle, device, OPTIONS, size, value, needed)
             }),
-            folder: std::env::current_dir().unwrap_or_default().into_os_string().into_vec(),
+            folder,
         };
-        let program = self.programs.entry(key.clone()).or_insert_with(|| {
+        let program = self.programs.entry((key.clone(), same_headers.clone())).or_insert_with(|| {
             let number = ledger::new_number();
             let source = if orders::get().capture.is_some() { &key.source[..] } else { &[] };
             ledger::log(
@@ -127,7 +155,7 @@ impl Registry {
                     .bytes(&key.options)
                     .bytes(&key.folder),
             );
-            Arc::new(Program { number, key })
+            Arc::new(Program { number, key, same_headers })
         });
         built.push((device, program.clone()));
         Some(program.clone())
@@ -135,8 +163,10 @@ impl Registry {
 }
 
 /// Every program is built or linked before it has kernels, so a handle that comes round again passes here.
-pub fn forget_program(program: Handle) -> Handle {
-    lock(&REGISTRY).built.remove(&program);
+pub fn start_program(program: Handle, build: Build) -> Handle {
+    let mut registry = lock(&REGISTRY);
+    registry.built.remove(&program);
+    registry.builds.insert(program, build);
     program
 }
 

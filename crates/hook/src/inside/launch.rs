@@ -1,7 +1,7 @@
 //! A kernel's launch: counted, and perhaps timed, captured or given another local size.
 
 use super::kernels::REGISTRY;
-use super::{Handle, SUCCESS, api, boost, capture, items, lock, orders, timing};
+use super::{Handle, SUCCESS, api, boost, capture, items, lock, orders, timing, turns};
 use crate::format::{Sizes, row};
 
 /// As the program gave it.
@@ -19,6 +19,11 @@ pub struct Call {
 
 impl Call {
     pub fn send(&self, event: *mut Handle) -> i32 {
+        turns::in_turn(self.queue, || self.send_as_part(event))
+    }
+
+    /// For a caller that has the queue to itself.
+    pub fn send_as_part(&self, event: *mut Handle) -> i32 {
         let Self { queue, kernel, axes, offset, global, local, count, waits } = *self;
         api::enqueue(queue, kernel, axes, offset, global, local, count, waits, event)
     }
@@ -55,7 +60,10 @@ pub fn enqueue(call: Call, event: *mut Handle) -> i32 {
         .as_ref()
         .zip(shape.row)
         .filter(|(order, row)| capture::wants(order, *row, call.kernel));
-    let subject = wanted.map(|(order, row)| capture::Subject::of(registry.kernel(call.kernel), order, row));
+    let subject = wanted.map(|(order, row)| {
+        let built_ns = registry.built_ns(call.kernel);
+        capture::Subject::of(registry.kernel(call.kernel), order, row, built_ns)
+    });
     drop(registry);
 
     // On an out-of-order queue, too, the launch has to wait until its buffers are read.
@@ -74,5 +82,7 @@ pub fn enqueue(call: Call, event: *mut Handle) -> i32 {
 
 pub fn task(queue: Handle, kernel: Handle, event: *mut Handle, send: impl FnOnce(*mut Handle) -> i32) -> i32 {
     let shape = lock(&REGISTRY).shape(queue, kernel, Sizes { axes: 1, global: [1; 3], local: [1; 3] });
-    timing::measured(queue, shape.and_then(|shape| shape.row), None, event, send)
+    timing::measured(queue, shape.and_then(|shape| shape.row), None, event, |event| {
+        turns::in_turn(queue, || send(event))
+    })
 }

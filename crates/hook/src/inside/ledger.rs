@@ -9,6 +9,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
+use super::room;
 use crate::format::{self, ROW_WORDS, ROWS, Record, SPAN_WORDS, WORDS, header};
 
 pub struct Ledger {
@@ -41,9 +42,12 @@ pub fn get() -> Option<&'static Ledger> {
 
 /// One append, so that processes' lines do not mix. No descriptor is kept, since programs close them.
 pub fn log(record: Record) {
-    let file =
-        get().and_then(|ledger| File::options().append(true).open(ledger.folder.join(format::LOG)).ok());
-    let _ = file.map(|mut file| file.write_all(record.line().as_bytes()));
+    let Some(ledger) = get() else { return };
+    let Ok(mut file) = File::options().append(true).open(ledger.folder.join(format::LOG)) else { return };
+    let line = record.line();
+    if file.metadata().is_ok_and(|it| room::allows_file_of(it.len() + line.len() as u64)) {
+        let _ = file.write_all(line.as_bytes());
+    }
 }
 
 fn word(index: usize) -> &'static AtomicU64 {

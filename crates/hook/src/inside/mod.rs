@@ -7,6 +7,7 @@
 mod api;
 mod attach;
 mod boost;
+mod builds;
 mod capture;
 mod kernels;
 mod launch;
@@ -14,7 +15,9 @@ mod ledger;
 mod orders;
 mod query;
 mod queues;
+mod room;
 mod timing;
+mod turns;
 
 use std::collections::HashMap;
 use std::hash::{BuildHasherDefault, Hasher};

@@ -14,6 +14,8 @@ pub struct Orders {
     pub every: bool,
     pub capture: Option<Capture>,
     pub winners: Vec<Winner>,
+    /// Some winner launches in parts.
+    pub has_parts: bool,
 }
 
 pub struct Capture {
@@ -30,6 +32,7 @@ pub fn get() -> &'static Orders {
             ledger::get().and_then(|ledger| std::fs::read_to_string(ledger.folder.join(format::ORDERS)).ok());
         let mut orders = Orders::default();
         format::records(&text.unwrap_or_default()).for_each(|(kind, fields)| _ = orders.take(kind, fields));
+        orders.has_parts = orders.winners.iter().any(Winner::has_parts);
         orders
     })
 }

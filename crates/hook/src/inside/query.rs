@@ -29,6 +29,11 @@ pub fn name(info: Info, object: Handle, name: u32) -> Vec<u8> {
     text(|size, value, needed| info(object, name, size, value, needed))
 }
 
+/// Empty where the program was made from a binary, or linked.
+pub fn source(program: Handle) -> Vec<u8> {
+    name(api::program_info, program, 0x1164)
+}
+
 /// As `DeviceInfo::identity` gives it.
 pub fn identity(device: Handle) -> String {
     const PLATFORM: u32 = 0x1031;

@@ -10,7 +10,7 @@ use std::sync::{Mutex, Once, OnceLock};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use super::ledger::{self, HEADER, Row};
-use super::{Handle, Map, SUCCESS, api, capture, empty, give, items, lock, orders, query, queues};
+use super::{Handle, Map, SUCCESS, api, capture, empty, give, items, lock, orders, query, queues, turns};
 use crate::format::{ROW_WORDS, header, row};
 
 /// Of each row, these first commands are all timed.
@@ -53,7 +53,8 @@ static PENDING: Mutex<VecDeque<Pending>> = Mutex::new(VecDeque::new());
 /// The program's own events, on which the hook has a reference too.
 static SHARED: Mutex<Map<Handle, ()>> = Mutex::new(empty());
 
-fn now() -> u64 {
+/// In nanoseconds since 1970.
+pub fn now() -> u64 {
     SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos() as u64
 }
 
@@ -131,6 +132,7 @@ pub fn transfer(
     event: *mut Handle,
     command: impl FnOnce(*mut Handle) -> i32,
 ) -> i32 {
+    let command = |event| turns::in_turn(queue, || command(event));
     if !orders::get().timing {
         return command(event);
     }

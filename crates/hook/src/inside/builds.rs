@@ -1,0 +1,54 @@
+//! What a driver reads while it builds a program. A program may rewrite its headers, or change its working
+//! directory, between two builds and between a build and a launch.
+
+use std::os::unix::ffi::OsStringExt;
+
+use super::{Handle, kernels, orders, query, timing};
+
+#[derive(Clone, Default)]
+pub struct Build {
+    /// The working directory.
+    pub folder: Vec<u8>,
+    /// The winners whose headers it got, by their places in the orders.
+    pub same_headers: Vec<usize>,
+    pub started_ns: u64,
+    /// It has a callback, so the driver may read headers after the call has returned.
+    pub runs_on: bool,
+}
+
+fn working_directory() -> Vec<u8> {
+    std::env::current_dir().unwrap_or_default().into_os_string().into_vec()
+}
+
+impl Build {
+    /// Drops the winners whose headers are not as they were checked.
+    pub fn look_again(&mut self, program: Handle) {
+        if self.same_headers.is_empty() {
+            return;
+        }
+        let (source, folder, winners) = (query::source(program), working_directory(), &orders::get().winners);
+        self.same_headers.retain(|&nth| winners[nth].finds_its_headers(&source, &folder));
+    }
+}
+
+/// Looks at the headers before and after `send` builds the program.
+pub fn watch(program: Handle, has_callback: bool, send: impl FnOnce() -> i32) -> i32 {
+    let winners = &orders::get().winners;
+    let mut build = Build {
+        folder: working_directory(),
+        same_headers: (0..winners.len()).filter(|&nth| winners[nth].has_headers()).collect(),
+        started_ns: timing::now(),
+        runs_on: true,
+    };
+    build.look_again(program);
+    // A callback may launch before the call returns.
+    kernels::start_program(program, build.clone());
+    let status = timing::built(send);
+    // A call that is refused may leave an earlier build in place, whose headers were others.
+    if status != super::SUCCESS {
+        build.same_headers.clear();
+    }
+    build.look_again(program);
+    kernels::start_program(program, Build { runs_on: has_callback, ..build });
+    status
+}
