@@ -11,7 +11,7 @@ use clpace_model::result::{Portability, PortableConfiguration, TuneResult};
 
 use crate::rig::Rig;
 use crate::split::chosen_devices;
-use crate::tune::{self, Crew};
+use crate::tune::{self, Crew, Purpose};
 use crate::{Error, Event, Options, Result, SplitOptions, TuneOptions};
 
 /// Beside the winners, this many configurations that did well everywhere are timed again.
@@ -34,7 +34,7 @@ pub fn portability(
         options.report(Event::Using(&device.info));
         let mut crew = Crew::new(device, job, &each, tune);
         let (rig, started) = crew.make_ready(job, &each)?;
-        let (tuning, best) = tune::search(&rig, &each, tune, started, &mut crew)?;
+        let (tuning, best) = tune::search_for(Purpose::Tuning, &rig, &each, tune, started, &mut crew)?;
         winners.push(
             best.ok_or_else(|| Error::Check(format!("no configuration worked on {}", device.info.name)))?,
         );

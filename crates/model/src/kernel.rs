@@ -84,8 +84,6 @@ pub enum Argument {
     Bytes(Vec<u8>),
     Local {
         bytes: u64,
-        /// Part of the digest by which stored trials are found.
-        guessed: bool,
     },
     Sampler(Sampler),
 }

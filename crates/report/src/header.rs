@@ -2,9 +2,11 @@
 
 use std::fmt::Write;
 
-use clpace_model::catalog::Tuned;
+use clpace_model::catalog::{Fallback, Tuned};
+use clpace_model::expr::Formula;
 use clpace_model::result::{Configuration, Export};
 
+use crate::c_formula::FormulaWriter;
 use crate::host_code::c_string;
 
 fn identifier(text: &str) -> String {
@@ -43,17 +45,14 @@ pub fn render(export: &Export) -> String {
 /// Every winner, and a function that finds the one for a device and sizes.
 fn table(export: &Export, name: &str) -> String {
     let tuned = &export.catalog.tuned;
-    let Some(first) = tuned.first() else { return String::new() };
-    let names: Vec<&String> = first.sizes.keys().collect();
+    let names: Vec<&String> = export.sizes.keys().collect();
+    if names.is_empty() {
+        return String::new();
+    }
+    let default = &export.default.choice;
     let (count, steps) = (names.len(), export.best.configuration.launches().len());
-    let params: Vec<&String> = export
-        .default
-        .configuration
-        .params
-        .iter()
-        .filter(|(_, it)| it.as_int().is_some())
-        .map(|it| it.0)
-        .collect();
+    let params: Vec<&String> =
+        default.configuration.params.iter().filter(|(_, it)| it.as_int().is_some()).map(|it| it.0).collect();
     let row = |device: String, sizes: String, options: &str, configuration: &Configuration, exact: bool| {
         let values = params
             .iter()
@@ -62,20 +61,18 @@ fn table(export: &Export, name: &str) -> String {
         let (options, exact) = (c_string(options), u8::from(exact));
         format!("    {{{device}, {sizes}, {options}, {}, {}, {exact}}},\n", braced(values), braced(locals))
     };
-    let size_of = |it: &Tuned| braced(names.iter().map(|name| it.sizes.get(*name).copied().unwrap_or(0)));
-    let mut rows =
-        row("NULL".into(), "{0}".into(), &export.default.build_options, &export.default.configuration, false);
+    let size_of =
+        |it: &Tuned| braced(names.iter().map(|name| it.fingerprint.sizes.get(*name).copied().unwrap_or(0)));
+    let mut rows = row("NULL".into(), "{0}".into(), &default.build_options, &default.configuration, false);
     rows.extend(tuned.iter().map(|it| {
-        let exact = it.size_is_built_in || it.failed_at_other_sizes;
+        let exact = !it.serves_multiples() || it.conditions.is_none();
         row(c_string(&it.device), size_of(it), &it.build_options, &it.configuration, exact)
     }));
 
     let listed = |names: &[&String]| names.iter().map(|name| identifier(name)).collect::<Vec<_>>().join(", ");
-    // The default row would be as wrong at other sizes as the winners.
-    let (in_words, otherwise) = match tuned.iter().any(|it| it.size_is_built_in) {
-        true => ("NULL", "NULL".into()),
-        false => ("the default", format!("{name}_configurations")),
-    };
+    let default_conditions = export.default.conditions.clone().unwrap_or_else(Fallback::nowhere);
+    let conditions = tuned.iter().map(|it| it.conditions.as_deref().unwrap_or_default());
+    let allows = allows_function(name, &names, [&default_conditions[..]].into_iter().chain(conditions));
     let mut text = String::new();
     let _ = write!(
         text,
@@ -93,20 +90,24 @@ struct {name}_configuration {{
 static const struct {name}_configuration {name}_configurations[] = {{
 {rows}}};
 
-/* The winner for the largest tuned sizes that divide `sizes`, so that its tiles fit; else {in_words}. */
+{allows}
+/* The winner for the largest tuned sizes that divide `sizes`, so that its tiles fit; else the default.
+   NULL where the job rules out both at these sizes. */
 static inline const struct {name}_configuration *{name}_best(const char *device, const size_t sizes[{count}]) {{
-    const struct {name}_configuration *best = {otherwise};
+    const struct {name}_configuration *best = NULL;
     double largest = 0;
     for (size_t row = 1; row < sizeof {name}_configurations / sizeof *{name}_configurations; row++) {{
         const struct {name}_configuration *it = {name}_configurations + row;
         double volume = strcmp(it->device, device) == 0;
         for (size_t at = 0; at < {count}; at++) {{
             size_t own = it->sizes[at];
-            if (it->exact ? sizes[at] != own : own > 0 && sizes[at] % own != 0) volume = 0;
+            int is_multiple = !it->exact && own > 0 && sizes[at] > own && sizes[at] % own == 0;
+            if (sizes[at] != own && !is_multiple) volume = 0;
             if (own > 0) volume *= (double)own;
         }}
-        if (volume > largest) best = it, largest = volume;
+        if (volume > largest && {name}_allows(row, sizes)) best = it, largest = volume;
     }}
+    if (!best && {name}_allows(0, sizes)) best = {name}_configurations;
     return best;
 }}
 ",
@@ -115,4 +116,23 @@ static inline const struct {name}_configuration *{name}_best(const char *device,
         listed(&params),
     );
     text
+}
+
+/// A C function that tests each row's conditions.
+fn allows_function<'a>(name: &str, sizes: &[&String], rows: impl Iterator<Item = &'a [Formula]>) -> String {
+    let writer = FormulaWriter { prefix: name, sizes };
+    let mut cases = String::new();
+    for (row, conditions) in rows.enumerate().filter(|(_, conditions)| !conditions.is_empty()) {
+        let _ = writeln!(cases, "    if (row == {row}) return {};", writer.all_of(conditions));
+    }
+    format!(
+        "{}/* Whether `sizes` meet the job's constraints for a row. */
+static inline int {name}_allows(size_t row, const size_t sizes[{}]) {{
+    (void)row, (void)sizes;
+{cases}    return 1;
+}}
+",
+        writer.helpers_for(&cases),
+        sizes.len()
+    )
 }

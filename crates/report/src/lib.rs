@@ -1,6 +1,7 @@
 //! Results as text, tables, charts and pages. Nothing here measures.
 
 mod bench;
+mod c_formula;
 mod ceilings;
 mod chart;
 mod devices;

@@ -4,12 +4,14 @@
 mod back_ends;
 mod bad_input;
 mod drivers;
+mod edits;
 mod faults;
 mod files;
 mod gallery;
 mod interchange;
 mod minimizing;
 mod picking;
+mod released;
 mod reports;
 mod shipping;
 mod signals;

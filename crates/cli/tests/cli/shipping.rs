@@ -114,3 +114,55 @@ fn a_size_that_the_constraints_forbid_is_named_and_a_saved_result_takes_no_sizes
     assert_eq!(items(&partly.fails(1, &["at n=33"]).json(1)["tunings"]).len(), 1);
     sandbox.run("export r.json --set n=64").fails(2, &["saved result"]);
 }
+
+/// Sums each row of `k`. A larger `U` is faster, and drops a tail where it does not divide `k`.
+fn rows(more: &str) -> Sandbox {
+    let source = "kernel void k(global const float *src, global float *dst, int k) {
+        float sum = 0, x = src[I * k];
+        for (int j = 0; j + U <= k; j += U) for (int u = 0; u < U; u++) sum += src[I * k + j + u];
+        for (int i = 0; i < 8000 / (U * U); i++) x = sin(x);
+        dst[I] = sum + (x > 2);
+    }";
+    let job = "global = 256\nlocal = 8\nsizes.k = 16\nargs.src = { len = '256 * k', fill = 'random' }";
+    Sandbox::with_job(source, &format!("{job}\n{more}"))
+}
+
+#[test]
+fn a_winner_is_run_at_another_size_before_it_is_given_out() {
+    let sandbox = rows("params.U = [1, 8]");
+    sandbox.json("tune job.toml");
+    assert_eq!(sandbox.json("export job.toml --set k=24")["best"]["params"]["U"], 8);
+    let refused = sandbox.json("export job.toml --set k=20");
+    assert_eq!(refused["best"]["origin"], "default");
+    assert!(note(&refused, "not-tuned").contains("U=8 local 8 is wrong for this job at k=20"));
+}
+
+#[test]
+fn a_narrowed_run_leaves_a_better_winner_and_a_new_constraint_finds_the_next() {
+    let sandbox = rows("params.U = [1, 4, 16]");
+    let options = || sandbox.run("export job.toml --format options").stdout;
+    sandbox.json("tune job.toml");
+    sandbox.json("tune job.toml --set U=4");
+    assert_eq!(options(), "-DU=16\n");
+    sandbox.write("job.toml", sandbox.read("job.toml") + "\nconstraints = ['U < 16']");
+    assert_eq!(options(), "-DU=4\n");
+}
+
+#[test]
+fn a_short_search_for_another_command_is_no_finished_tuning() {
+    for command in ["pick job.toml --time 0.001", "scale job.toml --over k=16 --tune --budget 1 --time 0.01"]
+    {
+        let sandbox = rows("params.U = 'range(1, 100)'");
+        sandbox.json(command);
+        assert_eq!(sandbox.json("export job.toml")["best"]["origin"], "unfinished", "{command}");
+    }
+}
+
+#[test]
+fn a_default_that_is_wrong_is_not_exported() {
+    let job = "global = 64\nlocal = 8\nparams.V = [0, 1]\nargs.x = { len = 64, expect.fill = 1 }";
+    let sandbox = Sandbox::with_job("kernel void k(global float *x) { x[I] = V; }", job);
+    sandbox.run("export job.toml").fails(1, &["the default is wrong"]);
+    sandbox.json("tune job.toml");
+    assert!(sandbox.run("export job.toml").stdout.contains("if (row == 0) return 0;"));
+}

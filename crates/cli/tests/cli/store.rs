@@ -119,3 +119,28 @@ fn a_damaged_store_is_named_and_kept() {
     assert_eq!(sandbox.read("home/store.sqlite.damaged1"), garbage);
     assert_eq!(sandbox.json("tune job.toml")["notes"], serde_json::json!([]));
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_kill_from_outside_in_the_finals_is_not_stored_as_a_crash() {
+    let body =
+        "float x = src[I]; for (int i = 0; i < (V ? 1 : 2000); i++) x = sin(x);\ndst[I] = src[I] + (x > 2);";
+    let sandbox = variants(body, 2);
+    sandbox.json("tune job.toml");
+    // The trials are stored, so only the finals build `V = 1`.
+    let killer = sandbox.wrap_opencl(
+        r##"#define _GNU_SOURCE
+        #include <dlfcn.h>
+        #include <signal.h>
+        #include <string.h>
+        void *clCreateProgramWithSource(void *context, unsigned count, const char **texts, const size_t *lengths, int *error) {
+            if (memmem(texts[0], lengths ? lengths[0] : strlen(texts[0]), "#define V 1", 11)) raise(SIGKILL);
+            void *(*create)() = dlsym(dlopen("libOpenCL.so.1", RTLD_NOW), "clCreateProgramWithSource");
+            return ((void *(*)(void *, unsigned, const char **, const size_t *, int *))create)(context, count, texts, lengths, error);
+        }"##,
+    );
+    let killed = Output::of(sandbox.command("tune job.toml --json").env("OPENCL_DYLIB_PATH", killer)).json(0);
+    assert_eq!(statuses(&killed), ["ok", "crashed"]);
+    assert_eq!(sandbox.run("export job.toml --format options").stdout, "-DV=1\n");
+    assert_eq!(statuses(&sandbox.json("tune job.toml")), ["ok", "ok"]);
+}

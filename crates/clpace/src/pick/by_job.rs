@@ -5,9 +5,10 @@ use std::time::{Duration, Instant};
 
 use clpace_device::Device;
 use clpace_device::protocol::TimeMode;
-use clpace_model::job::Job;
+use clpace_model::job::{Digest, Job};
 use clpace_model::result::{Basis, Crossover, Excluded, JobTime, PickResult, Ranked};
 use clpace_model::units::{nanoseconds, significant};
+use serde_json::json;
 
 use super::{PickOptions, conclude, rank_present};
 use crate::rig::Rig;
@@ -38,11 +39,10 @@ pub fn pick_for(jobs: &[Job], options: &Options, pick: &PickOptions) -> Result<P
     };
     let mut points = Vec::new();
     for job in jobs {
-        let key = job.digest().map(|job| {
-            format!("{job} {identities:?} {:?} {} {}", pick.requirements, pick.resident, options.seed)
-        });
+        let key = job.search_key(json!([identities, pick.requirements, pick.resident, options.seed]))?;
+        let key = key.as_ref().map(Digest::as_str);
         let remembered =
-            key.as_ref().filter(|_| !options.fresh).and_then(|key| store::recall(options, Fact::Pick, key));
+            key.filter(|_| !options.fresh).and_then(|key| store::recall(options, Fact::Pick, key));
         points.push(match remembered {
             Some(result) => PickResult { reused: true, ..result },
             None => {

@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use clpace_device::protocol::TimeMode;
 use clpace_model::expr::Value;
+use clpace_model::job::Digest;
 use clpace_model::result::{NoteKind, Probe, ScalePoint};
 use clpace_model::roofline::Roofline;
 use clpace_model::stats::{Interval, Timing};
@@ -22,7 +23,7 @@ use crate::{Error, Options, Result, TuneOptions, probe};
 #[derive(Default)]
 struct Seat {
     crew: Option<Crew>,
-    held: Option<(Option<String>, Rig, Vec<Value>)>,
+    held: Option<(Option<Digest>, Rig, Vec<Value>)>,
 }
 
 impl Seat {
@@ -38,7 +39,7 @@ impl Seat {
         let lone = TuneOptions { workers: Some(1), ..TuneOptions::default() };
         let crew =
             self.crew.get_or_insert_with(|| Crew::new(&run.device, &run.job, options, tune.unwrap_or(&lone)));
-        let digest = run.job.digest();
+        let digest = run.job.search_key(serde_json::Value::Null)?;
         let held = match self.held.take().filter(|(held, ..)| digest.is_some() && *held == digest) {
             Some(held) => held,
             None => {

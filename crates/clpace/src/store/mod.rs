@@ -1,5 +1,6 @@
 //! The store: one SQLite file that several processes can use at once.
 
+mod checks;
 mod facts;
 mod schema;
 #[cfg(test)]
@@ -10,11 +11,12 @@ use std::path::{Path, PathBuf};
 
 use clpace_model::error::{InputError, Place};
 use clpace_model::result::StoreListing;
-use rusqlite::Connection;
+use rusqlite::{Connection, Params, Row};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::Options;
+pub use checks::{CheckKey, Verdict};
 pub use facts::{Fact, recall, recall_all, remember, remember_or_warn};
 pub use tunings::{StoredTrial, TuningId, TuningKey};
 
@@ -34,6 +36,20 @@ impl Store {
         std::fs::create_dir_all(folder)
             .map_err(|cause| trouble(&path, format!("cannot be created: {cause}"), MOVE))?;
         Ok(Self { connection: schema::connect(&path)?, path })
+    }
+
+    fn rows<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: impl FnMut(&Row) -> rusqlite::Result<T>,
+    ) -> Result<Vec<T>> {
+        let query = self.connection.prepare_cached(sql);
+        self.check(query.and_then(|mut query| query.query_map(params, read)?.collect()))
+    }
+
+    fn execute(&self, sql: &str, params: impl Params) -> Result<()> {
+        self.rows(sql, params, |_| Ok(())).map(drop)
     }
 
     fn check<T>(&self, outcome: rusqlite::Result<T>) -> Result<T> {
@@ -78,7 +94,7 @@ fn to_json(value: &impl Serialize) -> rusqlite::Result<String> {
     serde_json::to_string(value).map_err(|cause| rusqlite::Error::ToSqlConversionFailure(cause.into()))
 }
 
-fn from_json<T: DeserializeOwned>(row: &rusqlite::Row, column: usize) -> rusqlite::Result<T> {
+fn from_json<T: DeserializeOwned>(row: &Row, column: usize) -> rusqlite::Result<T> {
     let text = row.get::<_, Option<String>>(column)?;
     serde_json::from_str(text.as_deref().unwrap_or("null")).map_err(|cause| {
         rusqlite::Error::FromSqlConversionFailure(column, rusqlite::types::Type::Text, cause.into())

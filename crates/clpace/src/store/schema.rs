@@ -11,7 +11,7 @@ use super::{Result, explain, trouble};
 const PATIENCE: Duration = Duration::from_secs(30);
 
 /// The nth takes a store from version n to n + 1. A released one is never edited.
-const MIGRATIONS: &[&str] = &[include_str!("version1.sql")];
+const MIGRATIONS: &[&str] = &[include_str!("version1.sql"), include_str!("version2.sql")];
 
 pub fn connect(path: &Path) -> Result<Connection> {
     let started = Instant::now();

@@ -7,14 +7,7 @@ fn options(home: &tempfile::TempDir) -> Options {
 }
 
 fn key() -> TuningKey {
-    TuningKey {
-        key: "key".into(),
-        program: "program".into(),
-        inputs: "inputs".into(),
-        kernels: "k".into(),
-        device: "card".into(),
-        sizes: Default::default(),
-    }
+    TuningKey { key: 0.into(), fingerprint: Default::default(), kernels: "k".into(), device: "card".into() }
 }
 
 #[test]

@@ -1,9 +1,9 @@
 //! Tunings, their trials and their winners.
 
 use clpace_model::catalog::{self, Failure, Tuned};
+use clpace_model::job::{Digest, Fingerprint};
 use clpace_model::result::{StoredTuning, Trial};
-use indexmap::IndexMap;
-use rusqlite::{Params, Row, params};
+use rusqlite::{Row, Transaction, TransactionBehavior, params};
 
 use super::{Result, Store, from_json, to_json};
 
@@ -16,12 +16,11 @@ pub struct TuningId(i64);
 
 #[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub struct TuningKey {
-    pub key: String,
-    pub program: String,
-    pub inputs: String,
+    /// Covers all that the trials' times and verdicts depend on.
+    pub key: Digest,
+    pub fingerprint: Fingerprint,
     pub kernels: String,
     pub device: String,
-    pub sizes: IndexMap<String, u64>,
 }
 
 pub struct StoredTrial {
@@ -32,30 +31,17 @@ pub struct StoredTrial {
 }
 
 impl Store {
-    pub(super) fn rows<T>(
-        &self,
-        sql: &str,
-        params: impl Params,
-        read: impl FnMut(&Row) -> rusqlite::Result<T>,
-    ) -> Result<Vec<T>> {
-        self.check(
-            self.connection
-                .prepare_cached(sql)
-                .and_then(|mut query| query.query_map(params, read)?.collect()),
-        )
-    }
-
     pub fn tuning(&self, key: &TuningKey) -> Result<TuningId> {
-        let sql = "INSERT INTO tunings (key, program, inputs, kernels, device, sizes, updated)
-                   VALUES (?, ?, ?, ?, ?, ?, datetime('subsec'))
+        let sql = "INSERT INTO tunings (key, program, fingerprint, kernels, device, sizes, winners, updated)
+                   VALUES (?, ?, ?, ?, ?, ?, '[]', datetime('subsec'))
                    ON CONFLICT (key) DO UPDATE SET updated = excluded.updated RETURNING id";
         let values = params![
-            key.key,
-            key.program,
-            key.inputs,
+            key.key.as_str(),
+            key.fingerprint.program,
+            self.check(to_json(&key.fingerprint))?,
             key.kernels,
             key.device,
-            self.check(to_json(&key.sizes))?
+            self.check(to_json(&key.fingerprint.sizes))?
         ];
         self.rows(sql, values, |row| row.get(0)).map(|ids| TuningId(ids.first().copied().unwrap_or_default()))
     }
@@ -88,7 +74,7 @@ impl Store {
             stored.trial.time_ns(),
             self.check(to_json(&stored.trial))?
         ];
-        self.rows(sql, values, |_| Ok(())).map(drop)
+        self.execute(sql, values)
     }
 
     /// The best trials of the same kernels elsewhere: the same program, device and a near size first.
@@ -97,9 +83,14 @@ impl Store {
                    AND EXISTS (SELECT 1 FROM trials WHERE tuning = id AND median_ns NOT NULL) ORDER BY updated DESC";
         let read = |row: &Row| {
             let foreign: (bool, bool) = (row.get(1)?, row.get(2)?);
-            Ok((row.get::<_, i64>(0)?, foreign, catalog::distance(&key.sizes, &from_json(row, 3)?)))
+            Ok((
+                row.get::<_, i64>(0)?,
+                foreign,
+                catalog::distance(&key.fingerprint.sizes, &from_json(row, 3)?),
+            ))
         };
-        let mut lenders = self.rows(sql, [&key.program, &key.device, &key.kernels, &key.key], read)?;
+        let mut lenders =
+            self.rows(sql, [&key.fingerprint.program, &key.device, &key.kernels, key.key.as_str()], read)?;
         lenders.sort_by(|a, b| a.1.cmp(&b.1).then(a.2.total_cmp(&b.2)));
         let sql =
             "SELECT trial FROM trials WHERE tuning = ? AND median_ns NOT NULL ORDER BY median_ns LIMIT ?";
@@ -110,61 +101,64 @@ impl Store {
         Ok(lent.collect::<Result<Vec<_>>>()?.concat())
     }
 
-    pub fn winner(&self, tuning: TuningId) -> Result<Option<Tuned>> {
-        Ok(self
-            .rows("SELECT winner FROM tunings WHERE id = ?", [tuning.0], |row| from_json(row, 0))?
-            .pop()
-            .flatten())
+    /// Changes a tuning's winners, which no other process does meanwhile.
+    pub fn update_winners(&self, tuning: TuningId, update: impl FnOnce(&mut Vec<Tuned>)) -> Result<()> {
+        let transaction =
+            self.check(Transaction::new_unchecked(&self.connection, TransactionBehavior::Immediate))?;
+        let stored =
+            self.rows("SELECT winners FROM tunings WHERE id = ?", [tuning.0], |row| from_json(row, 0))?;
+        let mut winners: Vec<Tuned> = stored.into_iter().next().unwrap_or_default();
+        update(&mut winners);
+        let values = params![self.check(to_json(&winners))?, tuning.0];
+        self.execute("UPDATE tunings SET winners = ? WHERE id = ?", values)?;
+        self.check(transaction.commit())
     }
 
-    pub fn save_winner(&self, tuning: TuningId, winner: Option<&Tuned>) -> Result<()> {
-        let json = self.check(winner.map(to_json).transpose())?;
-        self.rows("UPDATE tunings SET winner = ? WHERE id = ?", params![json, tuning.0], |_| Ok(())).map(drop)
-    }
-
-    /// The fastest first. For each device and size, only the data and checks of the latest winner count,
-    /// since they may show an earlier winner to be wrong.
+    /// Those of the tuning with the fastest come first.
     pub fn winners(&self, program: &str) -> Result<Vec<Tuned>> {
-        let sql = "SELECT winner FROM tunings AS own WHERE program = ?1 AND winner NOT NULL AND inputs = (
-                       SELECT inputs FROM tunings
-                       WHERE program = ?1 AND device = own.device AND sizes = own.sizes AND winner NOT NULL
-                       ORDER BY updated DESC LIMIT 1
-                   ) ORDER BY winner ->> 'median_ns'";
-        self.rows(sql, [program], |row| from_json(row, 0))
+        let sql = "SELECT winners FROM tunings WHERE program = ? ORDER BY winners ->> '$[0].median_ns'";
+        Ok(self.rows(sql, [program], |row| from_json::<Vec<Tuned>>(row, 0))?.concat())
     }
 
-    /// For each device and size, those of the latest tuning with a winner, and of all that came after it.
+    /// Once a later tuning of the same sizes has a winner, a failure counts only for the data that showed it.
     pub fn failures(&self, program: &str) -> Result<Vec<Failure>> {
-        let sql = "SELECT trial, device, sizes FROM trials JOIN tunings AS own ON tuning = id
-                   WHERE program = ?1 AND median_ns IS NULL AND NOT EXISTS (
+        let sql = "SELECT trial, device, fingerprint, EXISTS (
                        SELECT 1 FROM tunings WHERE program = ?1 AND device = own.device AND sizes = own.sizes
-                       AND winner NOT NULL AND updated > own.updated
-                   )";
-        let read =
-            |row: &Row| Ok(Failure::of(&from_json(row, 0)?, &row.get::<_, String>(1)?, &from_json(row, 2)?));
-        Ok(self.rows(sql, [program], read)?.into_iter().flatten().collect())
+                       AND winners != '[]' AND updated > own.updated
+                   ) FROM trials JOIN tunings AS own ON tuning = id WHERE program = ?1 AND median_ns IS NULL";
+        let read = |row: &Row| {
+            let failure = Failure::of(&from_json(row, 0)?, &row.get::<_, String>(1)?, &from_json(row, 2)?);
+            let only_for_its_data = row.get(3)?;
+            Ok(failure.map(|failure| Failure { only_for_its_data, ..failure }))
+        };
+        Ok(self
+            .rows(sql, [program], read)?
+            .into_iter()
+            .flatten()
+            .chain(self.failed_checks(program)?)
+            .collect())
     }
 
     pub(super) fn tunings(&self, kernels: Option<&str>) -> Result<Vec<StoredTuning>> {
-        let sql =
-            "SELECT kernels, device, sizes, (SELECT count(*) FROM trials WHERE tuning = id), winner, datetime(updated)
+        let sql = "SELECT kernels, device, sizes, (SELECT count(*) FROM trials WHERE tuning = id),
+                          winners -> '$[0]', datetime(updated)
                    FROM tunings WHERE ?1 IS NULL OR kernels = ?1 ORDER BY updated, id";
         self.rows(sql, [kernels], |row| {
-            let (kernels, device, trials, updated) = (row.get(0)?, row.get(1)?, row.get(3)?, row.get(5)?);
             Ok(StoredTuning {
-                kernels,
-                device,
+                kernels: row.get(0)?,
+                device: row.get(1)?,
                 sizes: from_json(row, 2)?,
-                trials,
+                trials: row.get(3)?,
                 winner: from_json(row, 4)?,
-                updated,
+                updated: row.get(5)?,
             })
         })
     }
 
     pub(super) fn remove(&self, kernels: Option<&str>) -> Result<()> {
-        self.rows("DELETE FROM tunings WHERE ?1 IS NULL OR kernels = ?1", [kernels], |_| Ok(()))?;
-        self.rows("DELETE FROM facts WHERE ?1 IS NULL AND kind != 'pin'", [kernels], |_| Ok(()))?;
+        self.execute("DELETE FROM tunings WHERE ?1 IS NULL OR kernels = ?1", [kernels])?;
+        self.execute("DELETE FROM checks WHERE ?1 IS NULL OR kernels = ?1", [kernels])?;
+        self.execute("DELETE FROM facts WHERE ?1 IS NULL AND kind != 'pin'", [kernels])?;
         // Gives the space back, unless another process is using the store.
         let _ = self.connection.execute_batch("VACUUM");
         Ok(())

@@ -156,12 +156,23 @@ impl<'a> Campaign<'a> {
     }
 
     /// For a trial that passed once and fails now.
-    pub fn disqualify(&self, number: usize, status: Status, message: String) -> Result<()> {
+    pub fn disqualify(
+        &self,
+        number: usize,
+        status: Status,
+        message: String,
+        killed_from_outside: bool,
+    ) -> Result<()> {
         let Some(Entry { ticket, trial }) = self.ledger.lock().entries.remove(&number) else { return Ok(()) };
-        self.record(
-            ticket,
-            Trial { status, kernel: None, samples_ns: Vec::new(), message: Some(message), ..trial },
-        )
+        let failed = Trial {
+            status,
+            kernel: None,
+            samples_ns: Vec::new(),
+            message: Some(message),
+            killed_from_outside,
+            ..trial
+        };
+        self.record(ticket, failed)
     }
 
     pub fn record(&self, ticket: Ticket, trial: Trial) -> Result<()> {

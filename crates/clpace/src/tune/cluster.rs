@@ -137,6 +137,8 @@ fn finals(campaign: &Campaign, courier: Courier, node: usize) -> Result<TuneResu
     {
         campaign.record(ticket, trial.clone())?;
     }
-    campaign.journal.lock().save_winner(best.as_ref().zip(result.best.as_ref()), &result.trials)?;
-    Ok(result)
+    let (best, interrupted) =
+        (best.as_ref().zip(result.best.as_ref()), campaign.options.cancel.is_requested());
+    let tuned = campaign.journal.lock().save_winner(best, &result.trials, interrupted)?;
+    Ok(TuneResult { tuned, ..result })
 }

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use clpace_device::protocol::TimeMode;
+use clpace_device::protocol::{self, Failure, TimeMode};
 use clpace_model::expr::Value;
 use clpace_model::result::{Configuration, Finalist, Gain, Rates, Status};
 use clpace_model::stats::Timing;
@@ -76,7 +76,7 @@ pub fn hold(campaign: &Campaign, rig: &Rig, stations: &mut [Station]) -> Result<
         time.as_nanos() as f64,
         |contestant, count| {
             let (station, candidate) = entrants.get(contestant)?.as_ref()?;
-            stations[*station].time(candidate, rig.setups(), count, TimeMode::Warm).ok()
+            again_if_killed(|| stations[*station].time(candidate, rig.setups(), count, TimeMode::Warm)).ok()
         },
     );
     let samples = records.iter().map(|record| &record.samples).max_by_key(|samples| samples.len());
@@ -116,6 +116,14 @@ fn select(campaign: &Campaign, rig: &Rig) -> Vec<Contestant> {
     field
 }
 
+/// A kill from outside says nothing about a contestant, so it gets a new worker and another turn.
+fn again_if_killed<T>(mut action: impl FnMut() -> protocol::Result<T>) -> protocol::Result<T> {
+    match action() {
+        Err(Failure::Killed(_)) => action(),
+        outcome => outcome,
+    }
+}
+
 type Entrant<'a> = Option<(usize, Candidate<'a>)>;
 
 /// Checks each contestant once more, where its program is still loaded if possible. Gives `None` after
@@ -135,11 +143,15 @@ fn admit<'a>(
             .or(stations.iter().position(|it| it.holds(program.key())))
             .or(stations.iter().position(Station::is_open));
         let station = &mut stations[home.unwrap_or(0)];
-        let candidate = station.build(&program).map(|built| rig.candidate(&contestant.values, &built));
+        let candidate = again_if_killed(|| station.build(&program))
+            .map(|built| rig.candidate(&contestant.values, &built));
         let verdict = match candidate {
-            Ok(candidate) => candidate.map(|it| rig.check(station, &it).map(|fault| (it, fault)))?,
+            Ok(candidate) => {
+                candidate.map(|it| again_if_killed(|| rig.check(station, &it)).map(|fault| (it, fault)))?
+            }
             Err(failure) => Err(failure),
         };
+        let was_killed = matches!(verdict, Err(Failure::Killed(_)));
         let (status, cause) = match verdict {
             Ok((candidate, None)) => {
                 entrants.push(Some((home.unwrap_or(0), candidate)));
@@ -154,7 +166,7 @@ fn admit<'a>(
         match contestant.number {
             Some(number) => {
                 return campaign
-                    .disqualify(number, status, format!("on a second run, {cause}"))
+                    .disqualify(number, status, format!("on a second run, {cause}"), was_killed)
                     .map(|()| None);
             }
             None => entrants.push(None),

@@ -1,17 +1,19 @@
 //! One tuning's place in the store. Trouble with the store is reported, and the tuning goes on without it.
 
-use std::fmt::Write;
-
 use clpace_model::catalog::{self, Tuned};
 use clpace_model::expr::Value;
+use clpace_model::job::Digest;
 use clpace_model::problem::Problem;
 use clpace_model::result::{Finalist, Note, NoteKind, Status, Trial};
 use clpace_model::space::{Domain, Point};
-use xxhash_rust::xxh3::xxh3_128;
+use serde_json::json;
 
 use crate::rig::Rig;
-use crate::store::{self, Store, StoredTrial, TuningId, TuningKey};
+use crate::store::{self, CheckKey, Store, StoredTrial, TuningId, TuningKey};
 use crate::{Event, Options, Result};
+
+/// Times from separate runs drift, so a winner that never met another must lead it by this factor.
+const CLEAR_LEAD: f64 = 1.1;
 
 pub struct Journal<'a> {
     problem: &'a Problem,
@@ -49,7 +51,7 @@ impl<'a> Journal<'a> {
     }
 
     fn limits(&self) -> String {
-        format!("{:?} {:?}", self.options.timeout, self.options.build_timeout)
+        json!([self.options.timeout, self.options.build_timeout]).to_string()
     }
 
     /// The stored trials that the job would launch in just the same way today.
@@ -58,13 +60,13 @@ impl<'a> Journal<'a> {
         if self.options.fresh {
             return Vec::new();
         }
-        if problem.job.source.has_unknown_headers || problem.reference_source().has_unknown_headers {
+        if self.key.fingerprint.launch.is_none() {
             self.notes.push(NoteKind::Store.says("a macro or an option names a header, whose edits clpace cannot see, so no stored trial is reused"));
             return Vec::new();
         }
         let current = |stored: StoredTrial| {
             let point = locate(problem, domain, &stored.trial)?;
-            let same = stored.launch == digest(&describe_launch(problem, &domain.values(&point)));
+            let same = stored.launch == launch_digest(problem, &domain.values(&point)).as_str();
             (same && (stored.trial.status != Status::Timeout || stored.limits == limits))
                 .then_some((point, Trial { reused: true, ..stored.trial }))
         };
@@ -82,8 +84,12 @@ impl<'a> Journal<'a> {
     }
 
     pub fn save(&mut self, number: usize, values: &[Value], trial: &Trial) {
+        // It may not be this trial's fault, so the next run tries it again.
+        if trial.killed_from_outside {
+            return;
+        }
         let stored = StoredTrial {
-            launch: digest(&describe_launch(self.problem, values)),
+            launch: launch_digest(self.problem, values).as_str().into(),
             number,
             limits: self.limits(),
             trial: trial.clone(),
@@ -91,51 +97,44 @@ impl<'a> Journal<'a> {
         self.with(|store, tuning, _| store.save_trial(tuning, &stored));
     }
 
-    /// A faster winner of an earlier, wider search stands, unless this one tried it again.
+    /// Stores the best, if there is one, among the winners of earlier searches of the same job.
     pub fn save_winner(
         &mut self,
         best: Option<(&Vec<Value>, &Finalist)>,
         trials: &[Trial],
+        unfinished: bool,
     ) -> Result<Option<Tuned>> {
-        let (job, device) = (&self.problem.job, &self.problem.device);
-        let tuned = |(values, best): (&Vec<Value>, &Finalist)| -> Result<Tuned> {
-            Ok(Tuned {
-                program: job.program_id(),
-                device: device.name.clone(),
-                driver: device.driver.clone(),
-                sizes: job.size_vector()?,
-                configuration: best.configuration.clone(),
-                build_options: best.build_options.clone(),
-                median_ns: best.kernel.median_ns,
-                coverage: catalog::coverage(job, values)?,
-                size_is_built_in: catalog::depends_on_size(job, &best.configuration),
-                failed_at_other_sizes: false,
-                interrupted: self.options.cancel.is_requested(),
-                tolerances: Some(job.tolerances()),
-            })
-        };
-        let new = best.map(tuned).transpose()?;
-        self.with(|store, tuning, _| {
-            let stands = |old: &Tuned| {
-                let is_confirmed = |new: &Tuned| {
-                    new.interrupted && !old.interrupted && new.configuration == old.configuration
-                };
-                new.as_ref().is_some_and(is_confirmed)
-                    || new.as_ref().is_none_or(|new| old.median_ns < new.median_ns)
-                        && trials.iter().all(|it| it.configuration != old.configuration)
-            };
-            if store.winner(tuning)?.is_some_and(|old| stands(&old)) {
-                Ok(())
-            } else {
-                store.save_winner(tuning, new.as_ref())
-            }
+        let (job, device, seed) = (&self.problem.job, &self.problem.device, self.options.seed);
+        let mut new = None;
+        if let Some((values, best)) = best {
+            let (configuration, median_ns) = (best.configuration.clone(), best.kernel.median_ns);
+            let tuned = Tuned::new(job, values, configuration, (&device.name, &device.driver), median_ns)?;
+            new = Some(Tuned { unfinished, ..tuned });
+        }
+        self.with(|store, tuning, key| {
+            store.forget_verdicts(&CheckKey { fingerprint: &key.fingerprint, device, seed })?;
+            store.update_winners(tuning, |winners| merge_winner(winners, new.clone(), trials))
         });
         Ok(new)
     }
 }
 
-fn digest(text: &str) -> String {
-    format!("{:032x}", xxh3_128(text.as_bytes()))
+/// An earlier winner loses its place only to a finished search that tried it too, or to a clearly faster one.
+fn merge_winner(winners: &mut Vec<Tuned>, new: Option<Tuned>, trials: &[Trial]) {
+    let unfinished = new.as_ref().is_some_and(|new| new.unfinished);
+    winners.retain(|old| match trials.iter().find(|it| it.configuration == old.configuration) {
+        Some(trial) if !trial.killed_from_outside => trial.kernel.is_some() && unfinished && !old.unfinished,
+        _ => true,
+    });
+    let Some(new) = new else { return };
+    if winners.iter().any(|old| old.configuration == new.configuration) {
+        return;
+    }
+    let is_beaten = |old: &Tuned| {
+        let lead = if old.unfinished && !new.unfinished { 1.0 / CLEAR_LEAD } else { CLEAR_LEAD };
+        new.median_ns * lead < old.median_ns
+    };
+    winners.insert(winners.iter().position(is_beaten).unwrap_or(winners.len()), new);
 }
 
 fn locate(problem: &Problem, domain: &Domain, trial: &Trial) -> Option<Point> {
@@ -150,44 +149,61 @@ fn locate(problem: &Problem, domain: &Domain, trial: &Trial) -> Option<Point> {
 
 impl Rig {
     pub(super) fn tuning_key(&self) -> Result<TuningKey> {
-        let (job, device) = (&self.problem.job, &self.problem.device);
-        let kernels: Vec<&str> = self.problem.steps.iter().map(|step| step.kernel.name.as_str()).collect();
-        let (program, sizes, inputs) =
-            (job.program_id(), job.size_vector()?, digest(&self.describe_inputs()));
-        let key =
-            digest(&format!("{program} {inputs} {} {sizes:?} {}", device.identity(), self.answer_launch));
-        Ok(TuningKey { key, program, inputs, kernels: kernels.join(","), device: device.name.clone(), sizes })
+        let (fingerprint, device) = (self.problem.job.fingerprint()?, &self.problem.device);
+        // A length may follow the parameters' values, which the fingerprint leaves out.
+        let lengths: Vec<usize> = self.setups().iter().map(|setup| setup.bytes).collect();
+        let key = fingerprint.key(json!([device.identity(), self.seed, lengths, self.answer_launch]));
+        Ok(TuningKey { key, fingerprint, kernels: self.kernel_names(), device: device.name.clone() })
     }
 
-    /// The data, the right answer and the rules of the check. Stored keys depend on this text.
-    fn describe_inputs(&self) -> String {
-        let mut text = format!(
-            "{:?} {:x}",
-            self.problem.reference.as_ref().map(|it| &it.kernel.name),
-            self.problem.reference_source().digest
-        );
-        for (index, (memory, setup)) in self.problem.memories.iter().zip(self.setups()).enumerate() {
-            let start = self.buffers.data[index].as_deref().map(xxh3_128);
-            let expected = memory
-                .expect
-                .as_ref()
-                .and(self.reference.oracle.expected(index))
-                .map(|it| xxh3_128(&it.bytes));
-            let (rule, image) = (memory.rule, serde_json::json!(setup.image));
-            let _ = write!(
-                text,
-                " {} {} {image} {start:?} {expected:?} {:?} {:?} {:?}",
-                memory.name, setup.bytes, rule.method, rule.rtol, rule.atol
-            );
-        }
-        text
+    /// As `clpace store` lists them.
+    pub fn kernel_names(&self) -> String {
+        self.problem.steps.iter().map(|step| step.kernel.name.as_str()).collect::<Vec<_>>().join(",")
     }
 }
 
-/// All that one configuration hands to the driver.
-fn describe_launch(problem: &Problem, values: &[Value]) -> String {
+/// Covers all that one configuration hands to the driver.
+fn launch_digest(problem: &Problem, values: &[Value]) -> Digest {
     let kernels: Vec<_> = problem.steps.iter().map(|step| step.kernel.clone()).collect();
     let macros = problem.job.macros(values).map(|macros| macros.values).ok();
-    serde_json::json!([problem.configuration(values, None), macros, problem.launches(values, &kernels).ok()])
-        .to_string()
+    Digest::of(&json!([problem.configuration(values, None), macros, problem.launches(values, &kernels).ok()]))
+}
+
+#[cfg(test)]
+mod tests {
+    use clpace_model::job::JobDraft;
+    use clpace_model::result::Configuration;
+    use clpace_model::stats::Timing;
+
+    use super::*;
+
+    /// Each search is its winner's value and time, whether it finished, and the values that it tried.
+    fn winners_after(searches: &[(u64, f64, bool, &[u64])]) -> Vec<(String, bool)> {
+        let draft = JobDraft::from_toml("global = 1\nlocal = 1\nparams.V = [0, 1, 2]").unwrap();
+        let job = draft.with_source("V").validate().unwrap();
+        let configuration = |value: u64| Configuration::new(&job.params, &[value.into()], Vec::new());
+        let mut winners = Vec::new();
+        for &(value, ns, finished, tried) in searches {
+            let timed = |&value: &u64| Trial {
+                kernel: Some(Timing::of(&[ns])),
+                ..Trial::new(configuration(value), Status::Ok)
+            };
+            let new = Tuned::new(&job, &[value.into()], configuration(value), ("", ""), ns).unwrap();
+            let trials: Vec<Trial> = tried.iter().map(timed).collect();
+            merge_winner(&mut winners, Some(Tuned { unfinished: !finished, ..new }), &trials);
+        }
+        winners.into_iter().map(|it| (it.build_options, !it.unfinished)).collect()
+    }
+
+    #[test]
+    fn a_narrow_or_short_search_never_replaces_a_better_winner() {
+        let whole = (1, 100.0, true, &[0, 1, 2][..]);
+        let (one, two) = (("-DV=1".to_owned(), true), ("-DV=2".to_owned(), true));
+        assert_eq!(winners_after(&[whole, (2, 500.0, true, &[2])]), [one.clone(), two.clone()]);
+        assert_eq!(winners_after(&[whole, (2, 97.0, true, &[2])]), [one.clone(), two.clone()]);
+        assert_eq!(winners_after(&[whole, (2, 50.0, true, &[2])]), [two.clone(), one.clone()]);
+        assert_eq!(winners_after(&[whole, (2, 120.0, true, &[1, 2])]), [two]);
+        assert_eq!(winners_after(&[whole, (1, 90.0, false, &[0, 1])]), std::slice::from_ref(&one));
+        assert_eq!(winners_after(&[(1, 90.0, false, &[0, 1]), whole]), [one]);
+    }
 }

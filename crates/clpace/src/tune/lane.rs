@@ -191,12 +191,7 @@ impl<'l, 'a> Lane<'l, 'a> {
     }
 
     fn fail_with(&self, ticket: Ticket, trial: Trial, failure: Failure) -> Result<()> {
-        if let Failure::Killed(why) = failure {
-            // It may not be this trial's fault, so the next run tries it again.
-            return self
-                .campaign
-                .enter(ticket, Trial { status: Status::Crashed, message: Some(why), ..trial });
-        }
+        let trial = Trial { killed_from_outside: matches!(failure, Failure::Killed(_)), ..trial };
         self.fail(ticket, trial, status_of(&failure).ok_or(Error::Interrupted)?, &failure)
     }
 

@@ -15,7 +15,7 @@ use std::sync::Arc;
 use std::thread;
 use std::time::Instant;
 
-use clpace_model::catalog::Catalog;
+use clpace_model::catalog::Fallback;
 use clpace_model::expr::Value;
 use clpace_model::job::Job;
 use clpace_model::result::{
@@ -103,7 +103,7 @@ pub fn tune_sizes(jobs: &[Job], options: &Options, tune: &TuneOptions) -> Result
         let tuning = checked.and_then(|()| {
             let crew = crew.get_or_insert_with(|| Crew::new(&device, job, &each, tune));
             let (rig, started) = crew.make_ready(job, &each)?;
-            let (result, _) = search(&rig, &each, tune, started, crew)?;
+            let (result, _) = search_for(Purpose::Tuning, &rig, &each, tune, started, crew)?;
             Ok(TuneResult { outputs: Some(outputs::record(&rig)), ..result })
         });
         match tuning {
@@ -124,8 +124,29 @@ pub fn tune_sizes(jobs: &[Job], options: &Options, tune: &TuneOptions) -> Result
     first_error.filter(|_| results.tunings.is_empty()).map_or(Ok(results), Err)
 }
 
-/// Also gives the winner's values.
+/// What a search is for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    /// The user asked for the best configuration.
+    Tuning,
+    /// Another command needs a good one. That is a finished tuning only if it tries everything.
+    OnTheWay,
+}
+
+/// A short search for another command. Also gives the winner's values.
 pub(crate) fn search(
+    rig: &Rig,
+    options: &Options,
+    tune: &TuneOptions,
+    started: Instant,
+    crew: &mut Crew,
+) -> Result<(TuneResult, Option<Vec<Value>>)> {
+    search_for(Purpose::OnTheWay, rig, options, tune, started, crew)
+}
+
+/// Also gives the winner's values.
+pub(crate) fn search_for(
+    purpose: Purpose,
     rig: &Rig,
     options: &Options,
     tune: &TuneOptions,
@@ -144,7 +165,7 @@ pub(crate) fn search(
         stations.iter_mut().for_each(|station| station.set_limits(options.limits()));
         return Err(error);
     }
-    conclude(campaign, rig, tune, stations)
+    conclude(campaign, rig, tune, purpose, stations)
 }
 
 /// `launch_ns` is the reference's.
@@ -178,6 +199,7 @@ fn conclude(
     campaign: Campaign,
     rig: &Rig,
     tune: &TuneOptions,
+    purpose: Purpose,
     stations: &mut [Station],
 ) -> Result<(TuneResult, Option<Vec<Value>>)> {
     let (job, options, domain, started) =
@@ -200,7 +222,8 @@ fn conclude(
     notes.extend(advice::group_dependence(rig, &trials));
     let stop = stop(&domain, trials.len(), ledger.out_of_time, options);
     let best = standings.best_values.as_ref().zip(standings.finalists.first());
-    let tuned = journal.save_winner(best, &trials)?;
+    let unfinished = stop == Stop::Interrupted || purpose == Purpose::OnTheWay && stop != Stop::Complete;
+    let tuned = journal.save_winner(best, &trials, unfinished)?;
     notes.append(&mut journal.notes);
     let mut resources = Vec::new();
     match best {
@@ -226,7 +249,7 @@ fn conclude(
         gain_over_null: standings.gain_over_null,
         tuned,
         outputs: None,
-        default: Catalog::default().choose(job, "").ok(),
+        default: Fallback::of(job).ok(),
         finalists: standings.finalists,
         importance,
         resources,

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::campaign::Ticket;
 use super::journal::Journal;
 use super::lane::Lane;
-use super::{Crew, TuneOptions, campaign_for, conclude};
+use super::{Crew, Purpose, TuneOptions, campaign_for, conclude};
 use crate::store::TuningKey;
 use crate::{Error, Options, Result, devices};
 
@@ -107,7 +107,11 @@ fn serve(job: &Job, options: &Options, letters: &Receiver<Letter>) -> Result<()>
                 campaign.ledger.lock().entries.clear();
                 let entered =
                     entries.into_iter().try_for_each(|(ticket, trial)| campaign.enter(ticket, trial));
-                reply(&to, entered.and_then(|()| conclude(campaign, &rig, &tune, &mut crew.stations)));
+                reply(
+                    &to,
+                    entered
+                        .and_then(|()| conclude(campaign, &rig, &tune, Purpose::Tuning, &mut crew.stations)),
+                );
                 break;
             }
         }

@@ -1,52 +1,82 @@
 //! A job's tuned configurations, and choosing among them for a device and a size.
 
+mod failure;
+#[cfg(test)]
+mod tests;
 mod validity;
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Place, Result};
-use crate::expr::{Expr, Value};
-use crate::job::{Job, Local};
+use crate::expr::{Expr, Formula, Operator, Value};
+use crate::job::{Fingerprint, Job, Local, Step};
 use crate::result::{Configuration, LaunchSize};
-pub use validity::{Failure, depends_on_size};
+pub use failure::Failure;
+pub use validity::{Evidence, Offer};
 
 /// The winner of one tuning.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Tuned {
-    /// Identifies the source and the kernels, so that an edited job matches none of its old winners.
-    pub program: String,
+    /// Of the job for which it has been shown right.
+    #[serde(flatten)]
+    pub fingerprint: Fingerprint,
     pub device: String,
     pub driver: String,
-    pub sizes: IndexMap<String, u64>,
     #[serde(flatten)]
     pub configuration: Configuration,
     pub build_options: String,
     pub median_ns: f64,
     /// Along each dimension of each step, its work-items for each of the default configuration's.
     pub coverage: Vec<f64>,
-    /// The build options, the local size or the constraints may hold for these sizes alone.
+    /// Its build options or its local size hold for these sizes alone.
     pub size_is_built_in: bool,
+    /// What other sizes must meet: the constraints, and that the local size divides them. `None` where
+    /// only clpace itself can tell.
+    #[serde(default)]
+    pub conditions: Option<Vec<Formula>>,
+    /// It failed at a multiple of its sizes.
     #[serde(default)]
     pub failed_at_other_sizes: bool,
-    #[serde(default)]
-    pub interrupted: bool,
-    /// The tolerances that it passed, as [`Job::tolerances`] gives them.
-    #[serde(default)]
-    pub tolerances: Option<IndexMap<String, String>>,
+    /// Its search was interrupted, or was a short one on the way to another result.
+    #[serde(default, rename = "interrupted")]
+    pub unfinished: bool,
 }
 
 impl Tuned {
-    /// For its own sizes.
-    pub fn origin(&self) -> Origin {
-        if self.interrupted { Origin::Unfinished } else { Origin::Tuned }
+    /// A finished tuning's winner, whose slots hold `values`.
+    pub fn new(
+        job: &Job,
+        values: &[Value],
+        configuration: Configuration,
+        (device, driver): (&str, &str),
+        median_ns: f64,
+    ) -> Result<Self> {
+        let reach = job.reach(values)?;
+        let conditions = reach.constraints().zip(reach.divisibility(&configuration.locals()));
+        Ok(Self {
+            fingerprint: job.fingerprint()?,
+            device: device.into(),
+            driver: driver.into(),
+            configuration,
+            build_options: job.macros(values)?.build_options(&job.source),
+            median_ns,
+            coverage: coverage(job, values)?,
+            size_is_built_in: reach.size_is_built_in(),
+            conditions: conditions.map(|(constraints, divisibility)| [constraints, divisibility].concat()),
+            failed_at_other_sizes: false,
+            unfinished: false,
+        })
     }
 
-    /// A job that is only looked up need not name its buffers.
-    pub fn passed_checks_of(&self, job: &Job) -> bool {
-        self.tolerances.as_ref().is_none_or(|passed| {
-            job.tolerances().iter().all(|(name, asked)| passed.get(name).map_or("", String::as_str) == asked)
-        })
+    /// For its own sizes.
+    pub fn origin(&self) -> Origin {
+        if self.unfinished { Origin::Unfinished } else { Origin::Tuned }
+    }
+
+    /// Whether it may serve multiples of its sizes without running there.
+    pub fn serves_multiples(&self) -> bool {
+        !self.size_is_built_in && !self.failed_at_other_sizes
     }
 }
 
@@ -60,17 +90,62 @@ pub struct Choice {
     pub build_options: String,
 }
 
+/// Where a [`Choice`] comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Origin {
     Tuned,
-    /// The best so far of a tuning that was interrupted. Another resumes it.
+    /// The best so far of a search that was interrupted or short. A tuning resumes it.
     Unfinished,
-    /// Tuned on this device for the nearest size whose winner fits this one. It has not run at this size.
+    /// Tuned on this device for other sizes. It was checked at these, or these are multiples of its own.
     NearestSize,
     Default,
 }
 
+/// The default configuration, for where no winner fits.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Fallback {
+    #[serde(flatten)]
+    pub choice: Choice,
+    /// What the sizes must meet. `None` in what clpace 0.1 wrote.
+    #[serde(default)]
+    pub conditions: Option<Vec<Formula>>,
+}
+
+impl Fallback {
+    /// Fails where the default's local size does not fit the job's sizes.
+    pub fn of(job: &Job) -> Result<Self> {
+        let default = job.default_values()?;
+        let open_local = |step: &Step| match &step.local {
+            Local::Open { default: Some(sizes), .. } => counts(sizes, &default).ok(),
+            _ => None,
+        };
+        let choice = Choice::new(job, &default, job.steps.iter().map(open_local), Origin::Default)?;
+        let values = slots_of(job, &choice.configuration).unwrap_or(default);
+        let reach = job.reach(&values)?;
+        let conditions = match reach.constraints() {
+            Some(constraints) if !reach.size_is_built_in() => constraints,
+            _ if meets_constraints(job, &values) => Self::only_at(&job.size_vector()?),
+            _ => Self::nowhere(),
+        };
+        Ok(Self { choice, conditions: Some(conditions) })
+    }
+
+    /// The conditions that just these sizes meet.
+    pub fn only_at(sizes: &IndexMap<String, u64>) -> Vec<Formula> {
+        let equals = |(name, &size): (&String, &u64)| {
+            Formula::Size(name.clone()).with(Operator::Equal, Formula::Number(size as f64))
+        };
+        sizes.iter().map(equals).collect()
+    }
+
+    /// The conditions that no sizes meet.
+    pub fn nowhere() -> Vec<Formula> {
+        vec![Formula::Number(0.0)]
+    }
+}
+
+/// A job's winners, for any devices and sizes.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Catalog {
     pub tuned: Vec<Tuned>,
@@ -83,40 +158,29 @@ impl Catalog {
             .map_err(|cause| Place::default().error(format!("not an export of clpace: {cause}")))
     }
 
-    /// The best configuration for the job's sizes on the device of this name. Among equally near winners
-    /// the first counts.
+    /// The best configuration for the job on the device of this name, without running anything: the
+    /// winner for these sizes or for the nearest that divide them, else the default.
     pub fn choose(&self, job: &Job, device: &str) -> Result<Choice> {
-        let (program, sizes, default) = (job.program_id(), job.size_vector()?, job.default_values()?);
-        let fitting =
-            self.tuned.iter().filter(|it| it.program == program && it.device == device).filter_map(|tuned| {
-                let (distance, values) =
-                    (distance(&sizes, &tuned.sizes), values_of(job, &tuned.configuration)?);
-                let is_default = values[..job.params.len()] == default[..job.params.len()];
-                let carries_over =
-                    !tuned.failed_at_other_sizes && (is_default || validity::tiles_fit(job, &sizes, tuned));
-                if !tuned.passed_checks_of(job) || distance > 0.0 && !carries_over {
-                    return None;
-                }
-                let locals = tuned.configuration.locals().into_iter();
-                // With `n // TILE` work-items, a size that TILE does not divide would be left partly undone.
-                let covers = coverage(job, &values)
-                    .ok()?
-                    .iter()
-                    .zip(&tuned.coverage)
-                    .all(|(now, then)| *now >= then * (1.0 - 1e-12));
-                let origin = if distance == 0.0 { tuned.origin() } else { Origin::NearestSize };
-                Some((distance, choice(job, &values, locals, origin).ok().filter(|_| covers)?))
-            });
-        match fitting.min_by(|a, b| a.0.total_cmp(&b.0)) {
-            Some((_, nearest)) => Ok(nearest),
-            None => {
-                let default_local = |step: &crate::job::Step| match &step.local {
-                    Local::Open { default: Some(sizes), .. } => counts(sizes, &default).ok(),
-                    _ => None,
-                };
-                choice(job, &default, job.steps.iter().map(default_local), Origin::Default)
-            }
+        let offers = self.offers(job, &job.fingerprint_without_data()?, device);
+        if let Some(offer) = offers.into_iter().find(|offer| offer.evidence >= Evidence::Presumed) {
+            return Ok(offer.choice);
         }
+        let default = Fallback::of(job)?.choice;
+        if values_of(job, &default.configuration).is_none() {
+            let error = job.place.error("no winner fits, and the constraints forbid the default local size");
+            return Err(error.fix("tune the job, or give a `default_local` that meets them"));
+        }
+        Ok(default)
+    }
+
+    /// The device's winners that may fit the job whose fingerprint is `asked`, the nearest sizes first.
+    /// Equally near ones keep the catalog's order.
+    pub fn offers(&self, job: &Job, asked: &Fingerprint, device: &str) -> Vec<Offer<'_>> {
+        let own = self.tuned.iter().filter(|tuned| tuned.device == device);
+        let mut offers: Vec<Offer> = own.filter_map(|tuned| tuned.offer(job, asked)).collect();
+        let away = |offer: &Offer| distance(&asked.sizes, &offer.winner.fingerprint.sizes);
+        offers.sort_by(|a, b| away(a).total_cmp(&away(b)));
+        offers
     }
 }
 
@@ -127,7 +191,7 @@ pub fn distance(a: &IndexMap<String, u64>, b: &IndexMap<String, u64>) -> f64 {
         / 2.0
 }
 
-pub fn coverage(job: &Job, values: &[Value]) -> Result<Vec<f64>> {
+fn coverage(job: &Job, values: &[Value]) -> Result<Vec<f64>> {
     let default = job.default_values()?;
     let ratio = |size: &Expr| Ok(size.count(values)? as f64 / size.count(&default)? as f64);
     job.steps.iter().flat_map(|step| &step.global).map(ratio).collect()
@@ -135,128 +199,57 @@ pub fn coverage(job: &Job, values: &[Value]) -> Result<Vec<f64>> {
 
 /// The job's slots for a configuration, if the job allows it.
 pub fn values_of(job: &Job, configuration: &Configuration) -> Option<Vec<Value>> {
-    let allowed = |param: &crate::space::Dimension| {
-        configuration.params.get(&param.name).filter(|it| param.values.contains(it)).cloned()
-    };
-    let mut values: Vec<Value> = job.params.iter().map(allowed).collect::<Option<_>>()?;
-    for (step, launch) in job
-        .steps
-        .iter()
-        .zip(configuration.launches())
-        .filter(|(it, _)| matches!(it.local, Local::Open { .. }))
-    {
-        values.extend(
-            (0..step.global.len()).map(|axis| {
-                Value::from(launch.local.as_ref().and_then(|it| it.get(axis)).map_or(0, |it| *it))
-            }),
-        );
+    let values = slots_of(job, configuration)?;
+    if meets_constraints(job, &values) { Some(values) } else { None }
+}
+
+fn meets_constraints(job: &Job, values: &[Value]) -> bool {
+    job.constraints.iter().all(|constraint| constraint.is_true(values) == Ok(true))
+}
+
+/// `None` where the job lacks one of its parameters' values, or has other steps.
+fn slots_of(job: &Job, configuration: &Configuration) -> Option<Vec<Value>> {
+    let mut values = Vec::new();
+    for param in &job.params {
+        let value = configuration.params.get(&param.name)?;
+        values.push(param.values.iter().find(|it| *it == value)?.clone());
     }
-    job.constraints.iter().all(|constraint| constraint.is_true(&values) == Ok(true)).then_some(values)
+    if job.steps.len() != configuration.launches().len() {
+        return None;
+    }
+    for (step, launch) in job.steps.iter().zip(configuration.launches()) {
+        let size = |axis| launch.local.as_ref().and_then(|it| it.get(axis)).map_or(0, |it| *it);
+        values.extend((0..step.local_slots().len()).map(|axis| Value::from(size(axis))));
+    }
+    Some(values)
 }
 
 fn counts(sizes: &[Expr], values: &[Value]) -> Result<Vec<u64>> {
     sizes.iter().map(|size| size.count(values)).collect()
 }
 
-/// `open_locals` has an item for each step, which counts where the job leaves the local size open.
-fn choice(
-    job: &Job,
-    values: &[Value],
-    open_locals: impl Iterator<Item = Option<Vec<u64>>>,
-    origin: Origin,
-) -> Result<Choice> {
-    let mut launches = Vec::new();
-    for (step, open) in job.steps.iter().zip(open_locals) {
-        let mut global = counts(&step.global, values)?;
-        let local = if let Local::Given(sizes) = &step.local { Some(counts(sizes, values)?) } else { open };
-        local.iter().try_for_each(|local| step.round_up(&mut global, local))?;
-        launches.push(LaunchSize { global, local });
-    }
-    let build_options = job.macros(values)?.build_options(&job.source);
-    Ok(Choice { origin, configuration: Configuration::new(&job.params, values, launches), build_options })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::job::JobDraft;
-
-    fn job(n: u64, source: &str) -> Job {
-        let toml = format!("global = \"n // T\"\nsizes = {{ n = {n} }}\nparams = {{ T = [1, 2, 8] }}");
-        JobDraft::from_toml(&toml).unwrap().with_source(source).validate().unwrap()
-    }
-
-    fn tuned(n: u64, tile: u64, local: u64) -> Tuned {
-        let (job, values) = (job(n, "T"), [tile.into()]);
-        let Choice { configuration, build_options, .. } =
-            choice(&job, &values, [Some(vec![local])].into_iter(), Origin::Tuned).unwrap();
-        let (program, sizes, coverage) =
-            (job.program_id(), job.size_vector().unwrap(), coverage(&job, &values).unwrap());
-        Tuned {
-            program,
-            device: "card".into(),
-            driver: String::new(),
-            sizes,
-            configuration,
-            build_options,
-            median_ns: 1.0,
-            coverage,
-            size_is_built_in: false,
-            failed_at_other_sizes: false,
-            interrupted: false,
-            tolerances: None,
+impl Choice {
+    /// `open_locals` has an item for each step, which counts where the job leaves the local size open.
+    pub fn new(
+        job: &Job,
+        values: &[Value],
+        open_locals: impl Iterator<Item = Option<Vec<u64>>>,
+        origin: Origin,
+    ) -> Result<Self> {
+        let mut launches = Vec::new();
+        for (step, open) in job.steps.iter().zip(open_locals) {
+            let mut global = counts(&step.global, values)?;
+            let local =
+                if let Local::Given(sizes) = &step.local { Some(counts(sizes, values)?) } else { open };
+            if let Some(local) = &local {
+                if local.len() != global.len() {
+                    return Err(step.refuse_local(local, "has other dimensions than the global size"));
+                }
+                step.round_up(&mut global, local)?;
+            }
+            launches.push(LaunchSize { global, local });
         }
-    }
-
-    #[test]
-    fn the_choice_falls_back_to_the_nearest_size_that_fits_and_then_the_default() {
-        let written =
-            serde_json::to_string(&Catalog { tuned: vec![tuned(64, 2, 1), tuned(4096, 8, 16)] }).unwrap();
-        let choose = |n, source, device| {
-            let choice = Catalog::from_json(&written).unwrap().choose(&job(n, source), device).unwrap();
-            (choice.origin, choice.build_options, choice.configuration.launch.global[0])
-        };
-        assert_eq!(choose(4096, "T", "card"), (Origin::Tuned, "-DT=8".into(), 512));
-        assert_eq!(choose(2048, "T", "card"), (Origin::NearestSize, "-DT=8".into(), 256));
-        assert_eq!(
-            choose(4104, "T", "card"),
-            (Origin::NearestSize, "-DT=2".into(), 2052),
-            "16 does not divide 513"
-        );
-        assert_eq!(
-            choose(4097, "T", "card"),
-            (Origin::Default, "-DT=1".into(), 4097),
-            "the last item would be skipped"
-        );
-        assert_eq!(choose(4096, "T", "other").0, Origin::Default);
-        assert_eq!(choose(4096, "T edited", "card").0, Origin::Default);
-    }
-
-    #[test]
-    fn a_winner_is_for_its_own_size_where_more_than_the_global_size_follows_that() {
-        for (setting, depends) in [
-            ("local = 4", false),
-            ("local = 4\nconstraints = ['n % T == 0', 'T <= n']", false),
-            ("local = 'n // T // 8'", true),
-            ("local = 4\nconstraints = ['n * T <= 4096']", true),
-        ] {
-            let toml =
-                format!("{setting}\nglobal = 'n // T'\nsizes = {{ n = 64 }}\nparams = {{ T = [1, 2] }}");
-            let job = JobDraft::from_toml(&toml).unwrap().with_source("T").validate().unwrap();
-            assert_eq!(depends_on_size(&job, &tuned(64, 2, 4).configuration), depends, "{setting}");
-        }
-    }
-
-    #[test]
-    fn a_size_that_only_the_kernel_sees_must_be_a_multiple_of_the_tuned_one() {
-        let job = |k: u64| {
-            let toml = format!("global = 64\nsizes.k = {k}\nparams.T = [1, 8]");
-            JobDraft::from_toml(&toml).unwrap().with_source("T").validate().unwrap()
-        };
-        let winner =
-            Tuned { sizes: job(1024).size_vector().unwrap(), coverage: vec![1.0], ..tuned(64, 8, 4) };
-        let catalog = Catalog { tuned: vec![Tuned { interrupted: true, ..winner }] };
-        let origins = [1024, 2048, 1000].map(|k| catalog.choose(&job(k), "card").unwrap().origin);
-        assert_eq!(origins, [Origin::Unfinished, Origin::NearestSize, Origin::Default]);
+        let build_options = job.macros(values)?.build_options(&job.source);
+        Ok(Self { origin, configuration: Configuration::new(&job.params, values, launches), build_options })
     }
 }

@@ -1,69 +1,79 @@
-//! Where a winner may be used.
+//! The one rule for where a winner may be used.
 
-use indexmap::IndexMap;
-
-use super::{Catalog, Tuned, choice, values_of};
+use super::{Choice, Origin, Tuned, coverage, values_of};
 use crate::expr::Value;
-use crate::job::Job;
-use crate::result::{Configuration, Status, Trial};
+use crate::job::{Fingerprint, Job};
 
-/// Multiples of a size that a winner is tried at: the next one, and a large prime one.
-const FACTORS: [u64; 2] = [2, 65_537];
-
-/// A configuration whose output was wrong, or that crashed.
-pub struct Failure {
-    pub device: String,
-    pub sizes: IndexMap<String, u64>,
-    configuration: Configuration,
+/// What speaks for a winner being right for a job, the weakest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Evidence {
+    /// Only a run can tell.
+    Unchecked,
+    /// It passed when launched in the same way, at sizes that divide the job's. That has to do without a device.
+    Presumed,
+    /// It passed for this very job.
+    Checked,
 }
 
-impl Failure {
-    pub fn of(trial: &Trial, device: &str, sizes: &IndexMap<String, u64>) -> Option<Self> {
-        matches!(trial.status, Status::Wrong | Status::Crashed).then(|| Self {
-            device: device.into(),
-            sizes: sizes.clone(),
-            configuration: trial.configuration.clone(),
-        })
+/// A winner as a job would launch it.
+pub struct Offer<'a> {
+    pub winner: &'a Tuned,
+    pub values: Vec<Value>,
+    pub choice: Choice,
+    pub evidence: Evidence,
+}
+
+impl Tuned {
+    /// `None` where it is no winner of the job whose fingerprint is `asked`, or breaks the job's rules.
+    pub fn offer(&self, job: &Job, asked: &Fingerprint) -> Option<Offer<'_>> {
+        let own = &self.fingerprint;
+        if own.program != asked.program || !own.checks_like(asked) {
+            return None;
+        }
+        let values = values_of(job, &self.configuration)?;
+        let same_sizes = asked.sizes == own.sizes;
+        let origin = if same_sizes { self.origin() } else { Origin::NearestSize };
+        let choice = Choice::new(job, &values, self.configuration.locals().into_iter(), origin).ok()?;
+        // With `n // TILE` work-items, a size that TILE does not divide would be left partly undone.
+        let now = coverage(job, &values).ok()?;
+        if now.iter().zip(&self.coverage).any(|(now, then)| *now < then * (1.0 - 1e-12)) {
+            return None;
+        }
+        let same_build = same_words(&choice.build_options, &self.build_options)
+            && choice.configuration.locals() == self.configuration.locals();
+        if !same_sizes && self.failed_at_other_sizes || !same_build && (same_sizes || !self.size_is_built_in)
+        {
+            return None;
+        }
+
+        // An export of clpace 0.1 says no more of the launch than its build options and local size.
+        let same_launch = own.launches_like(asked) || own.version == 0 && asked.launch.is_some();
+        let evidence = if same_sizes && own.answers_like(asked) {
+            Evidence::Checked
+        } else if same_launch && same_build && (same_sizes || self.serves_multiples() && divides(own, asked))
+        {
+            Evidence::Presumed
+        } else {
+            Evidence::Unchecked
+        };
+        Some(Offer { winner: self, values, choice, evidence })
     }
-
-    /// Whatever the global sizes are.
-    pub fn is_of(&self, configuration: &Configuration, device: &str) -> bool {
-        self.device == device
-            && self.configuration.params == configuration.params
-            && self.configuration.locals() == configuration.locals()
-    }
 }
 
-impl Catalog {
-    /// Drops a winner that failed at its own sizes, and confines to them one that failed at others.
-    pub fn heed(&mut self, failures: &[Failure]) {
-        self.tuned.retain_mut(|tuned| {
-            let mut own =
-                failures.iter().filter(|it| it.is_of(&tuned.configuration, &tuned.device)).peekable();
-            tuned.failed_at_other_sizes = own.peek().is_some();
-            own.all(|it| it.sizes != tuned.sizes)
-        });
-    }
-}
-
-/// Nothing says how the parameters divide a size that only the kernel sees, such as a loop's length. What
-/// divides the tuned size divides its multiples.
-pub(super) fn tiles_fit(job: &Job, sizes: &IndexMap<String, u64>, tuned: &Tuned) -> bool {
-    let is_multiple = |name, size: &u64| tuned.sizes.get(name).is_some_and(|own| size.is_multiple_of(*own));
-    sizes.iter().all(|(name, size)| is_multiple(name, size) || job.launch_follows(name))
-}
-
-/// Whether the build options, the local size or a constraint would change at a multiple of one of the sizes.
-pub fn depends_on_size(job: &Job, winner: &Configuration) -> bool {
-    let launch = |job: &Job| {
-        let values: Vec<Value> = values_of(job, winner)?;
-        let chosen = choice(job, &values, winner.locals().into_iter(), super::Origin::Tuned).ok()?;
-        Some((chosen.build_options, chosen.configuration.locals()))
+/// Macros may be listed in any order.
+fn same_words(a: &str, b: &str) -> bool {
+    let sorted = |text| {
+        let mut words: Vec<&str> = str::split_whitespace(text).collect();
+        words.sort_unstable();
+        words
     };
-    let (own, sizes) = (launch(job), job.size_vector().unwrap_or_default());
-    let changes = |(name, size): (&String, &u64)| {
-        let resized = |factor: &u64| job.with_size(name, size.saturating_mul(*factor)).ok();
-        FACTORS.iter().any(|factor| resized(factor).as_ref().and_then(launch) != own)
-    };
-    job.has_computed_macros() || sizes.iter().any(changes)
+    sorted(a) == sorted(b)
+}
+
+/// Whatever divides the tuned sizes, such as a tile or a vector's width, then divides the asked ones.
+pub(super) fn divides(own: &Fingerprint, asked: &Fingerprint) -> bool {
+    asked
+        .sizes
+        .iter()
+        .all(|(name, size)| own.sizes.get(name).is_some_and(|own| size >= own && size.is_multiple_of(*own)))
 }

@@ -66,7 +66,7 @@ impl<'a> Evaluator<'a> {
                 return self.eval(chosen);
             }
             Tree::List(items) => Value::List(self.each(items)?.into()),
-            Tree::Call(function, arguments) => function(&self.each(arguments)?)?,
+            Tree::Call(_, function, arguments) => function(&self.each(arguments)?)?,
             Tree::ForEach(_, parts) => self.for_each(&parts[0], &parts[1])?,
         };
         self.charge(&value)?;

@@ -1,6 +1,7 @@
 //! Expressions with Python's syntax and meaning. They reach a scope's names and a few pure functions.
 
 mod eval;
+mod formula;
 mod functions;
 mod operators;
 mod parse;
@@ -17,6 +18,7 @@ use indexmap::IndexMap;
 use crate::error::{InputError, Place, Result, excerpt, suggest};
 use crate::limits;
 use eval::Evaluator;
+pub use formula::{Formula, Operator};
 use tree::Tree;
 pub use value::Value;
 

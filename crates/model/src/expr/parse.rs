@@ -171,7 +171,7 @@ impl<'a> Parser<'a> {
             "True" => Ok(Tree::Constant(Value::Bool(true))),
             "False" => Ok(Tree::Constant(Value::Bool(false))),
             name if self.eat("(") => match FUNCTIONS.iter().find(|(known, _)| *known == name) {
-                Some(&(_, function)) => Ok(Tree::Call(function, self.items(")")?.0)),
+                Some(&(name, function)) => Ok(Tree::Call(name, function, self.items(")")?.0)),
                 None => {
                     let advice = suggest(name, FUNCTIONS.iter().map(|(known, _)| known));
                     Err(format!("unknown function `{}`; {advice}", excerpt(name)))

@@ -22,7 +22,7 @@ pub enum Tree {
     /// The test, then the value if it holds, then the value if not.
     Conditional(Box<[Tree; 3]>),
     List(Vec<Tree>),
-    Call(Function, Vec<Tree>),
+    Call(&'static str, Function, Vec<Tree>),
     /// One `for` of a comprehension: the source list, then a body whose lists are joined.
     ForEach(String, Box<[Tree; 2]>),
 }
@@ -34,7 +34,7 @@ impl Tree {
             Self::Unary(_, operand) => vec![operand],
             Self::Chain(first, rest) => first_and_rest(first, rest),
             Self::Compare(first, rest) => first_and_rest(first, rest),
-            Self::And(items) | Self::Or(items) | Self::List(items) | Self::Call(_, items) => {
+            Self::And(items) | Self::Or(items) | Self::List(items) | Self::Call(_, _, items) => {
                 items.iter_mut().collect()
             }
             Self::Conditional(parts) => parts.iter_mut().collect(),

@@ -32,8 +32,13 @@ impl Definitions {
         Self(used.map(define).collect())
     }
 
-    pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().map(|it| it.name.as_str())
+    pub fn expressions(&self) -> impl Iterator<Item = &Expr> {
+        self.0.iter().map(|it| &it.value)
+    }
+
+    /// Each name with the text that computes it.
+    pub fn formulas(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.iter().map(|it| (it.name.as_str(), it.value.text()))
     }
 
     pub fn slots(&self) -> Vec<usize> {

@@ -2,14 +2,16 @@
 
 mod arg_flags;
 mod draft;
-mod identity;
+mod fingerprint;
 mod kernel_tuner;
 mod macros;
 pub mod node;
 mod over;
 mod paths;
 mod port;
+mod reach;
 mod settings;
+mod sizes;
 pub mod source;
 mod step;
 pub mod template;
@@ -27,6 +29,7 @@ use crate::error::{InputError, Place, Result};
 use crate::expr::{Expr, Scope, Value};
 use crate::space::{Dimension, Space};
 pub use draft::JobDraft;
+pub use fingerprint::{Digest, Fingerprint};
 pub use macros::Macros;
 pub use over::Over;
 pub(crate) use paths::header_paths;
@@ -82,15 +85,6 @@ impl Job {
         self.macros.evaluate(values)
     }
 
-    /// Whether the source gets macros other than the parameters, which may depend on the sizes.
-    pub fn has_computed_macros(&self) -> bool {
-        self.macros.names().any(|name| {
-            name != "kernel_tuner"
-                && !name.starts_with("block_size_")
-                && self.params.iter().all(|it| it.name != name)
-        })
-    }
-
     /// The parameters that may change the program. Configurations that agree on them share a build.
     pub fn build_slots(&self) -> Vec<usize> {
         self.macros.slots()
@@ -133,6 +127,15 @@ impl Job {
             Some(held) => DataFile { held: Some(held.clone()), ..DataFile::new(name, place) },
             None => DataFile::new(self.folder.join(name), place),
         })
+    }
+
+    /// Whether the job has no `expect` and no reference.
+    pub fn default_is_the_answer(&self) -> bool {
+        self.reference.is_none() && self.args.values().all(|arg| arg.get("expect").is_none())
+    }
+
+    fn sources(&self) -> impl Iterator<Item = &Source> {
+        self.reference.iter().flat_map(|it| &it.source).chain([&self.source])
     }
 
     pub fn has_open_local(&self) -> bool {

@@ -99,8 +99,8 @@ fn argument(name: &str, binding: &Binding, values: &[Value]) -> Result<Argument>
     Ok(match binding {
         Binding::Memory(index) => Argument::Memory(*index),
         Binding::Sampler(sampler) => Argument::Sampler(*sampler),
-        Binding::Local { len, element_bytes, guessed } => {
-            Argument::Local { bytes: len.count(values)?.saturating_mul(*element_bytes), guessed: *guessed }
+        Binding::Local { len, element_bytes, .. } => {
+            Argument::Local { bytes: len.count(values)?.saturating_mul(*element_bytes) }
         }
         Binding::Value { layout, fields } => {
             let mut bytes = vec![0; layout.size];

@@ -5,7 +5,7 @@ use crate::device::DeviceInfo;
 use crate::error::{Place, Result, suggest};
 use crate::units;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde::Serialize)]
 pub struct Requirements {
     /// The least OpenCL version, as major and minor.
     pub opencl: Option<(u32, u32)>,

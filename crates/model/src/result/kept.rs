@@ -3,8 +3,8 @@
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Note, Outcome};
-use crate::catalog::{Catalog, Choice, Failure, Tuned};
+use super::{Note, NoteKind, Outcome};
+use crate::catalog::{Catalog, Choice, Failure, Fallback, Tuned};
 use crate::device::DeviceInfo;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -31,9 +31,12 @@ pub struct StoredTuning {
 pub struct Export {
     pub name: String,
     pub device: DeviceInfo,
-    /// For that device, at the job's own sizes.
+    /// The job's own sizes. Empty in what clpace 0.1 wrote.
+    #[serde(default)]
+    pub sizes: IndexMap<String, u64>,
+    /// For that device, at those sizes.
     pub best: Choice,
-    pub default: Choice,
+    pub default: Fallback,
     #[serde(flatten)]
     pub catalog: Catalog,
     pub notes: Vec<Note>,
@@ -47,22 +50,38 @@ impl Export {
             Outcome::TuneSizes(all) => &all.tunings,
             _ => &[],
         };
-        let last = tunings.iter().rfind(|it| it.tuned.is_some())?;
-        let origin = last.tuned.as_ref()?.origin();
-        let Tuned { configuration, build_options, .. } = last.tuned.clone()?;
+        let (last, winner) = tunings.iter().rev().find_map(|it| Some((it, it.tuned.clone()?)))?;
+        let mut failures = Vec::new();
+        for tuning in tunings {
+            let Some(Tuned { device, fingerprint, .. }) = &tuning.tuned else { continue };
+            failures.extend(tuning.trials.iter().filter_map(|trial| Failure::of(trial, device, fingerprint)));
+        }
+        // They are all one job's, at several sizes.
+        for failure in &mut failures {
+            failure.fingerprint.launch = None;
+        }
         let mut catalog = Catalog { tuned: tunings.iter().filter_map(|it| it.tuned.clone()).collect() };
-        let failures = tunings.iter().filter_map(|tuning| {
-            let Tuned { device, sizes, .. } = tuning.tuned.as_ref()?;
-            Some(tuning.trials.iter().filter_map(|trial| Failure::of(trial, device, sizes)))
-        });
-        catalog.heed(&failures.flatten().collect::<Vec<_>>());
+        catalog.heed(&failures, &winner.fingerprint);
+        let (mut default, mut notes) = (last.default.clone()?, Vec::new());
+        if default.conditions.is_none() {
+            default.conditions = Some(Fallback::only_at(&winner.fingerprint.sizes));
+            notes.push(NoteKind::NotTuned.says(
+                "the result does not hold its job's constraints, so a header serves only the tuned sizes; export the job for more",
+            ));
+        }
+        default.heed(&failures, &winner.fingerprint);
         Some(Self {
             name: last.job.kernels.first()?.clone(),
             device: last.device.clone(),
-            best: Choice { origin, configuration, build_options },
-            default: last.default.clone()?,
+            best: Choice {
+                origin: winner.origin(),
+                configuration: winner.configuration,
+                build_options: winner.build_options,
+            },
+            sizes: winner.fingerprint.sizes,
+            default,
             catalog,
-            notes: Vec::new(),
+            notes,
         })
     }
 }

@@ -24,7 +24,7 @@ pub struct TuneResult {
     pub tuned: Option<crate::catalog::Tuned>,
     /// The default configuration.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub default: Option<crate::catalog::Choice>,
+    pub default: Option<crate::catalog::Fallback>,
     /// The fastest trials, timed again together; the best first.
     pub finalists: Vec<Finalist>,
     /// The parameters that varied, the most important first. Empty where the trials are too few to tell.
@@ -84,6 +84,9 @@ pub struct Trial {
     /// Why it failed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,
+    /// Something other than clpace killed its worker, so its failure is not stored.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub killed_from_outside: bool,
 }
 
 impl Trial {
@@ -96,6 +99,7 @@ impl Trial {
             samples_ns: Vec::new(),
             build_ns: 0.0,
             message: None,
+            killed_from_outside: false,
         }
     }
 
