@@ -29,7 +29,9 @@ fn sandbox() -> Sandbox {
 
 /// The store's tunings become this machine's.
 fn move_to_this_device(sandbox: &Sandbox) {
-    let name = sandbox.json("export rows.toml --fresh")["device"]["name"].as_str().unwrap().to_owned();
+    // Any command would migrate the store.
+    let name =
+        self::sandbox().json("export rows.toml --fresh")["device"]["name"].as_str().unwrap().to_owned();
     let store = rusqlite::Connection::open(sandbox.path("home/store.sqlite")).unwrap();
     store
         .execute("UPDATE tunings SET device = ?1, winner = json_set(winner, '$.device', ?1)", [name])

@@ -50,8 +50,7 @@ impl Tuned {
         let same_launch = own.launches_like(asked) || own.version == 0 && asked.launch.is_some();
         let evidence = if same_sizes && own.answers_like(asked) {
             Evidence::Checked
-        } else if same_launch && same_build && (same_sizes || self.serves_multiples() && divides(own, asked))
-        {
+        } else if same_launch && same_build && (same_sizes || divides(own, asked)) {
             Evidence::Presumed
         } else {
             Evidence::Unchecked
