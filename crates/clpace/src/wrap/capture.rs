@@ -12,7 +12,7 @@ use clpace_model::error::{Place, suggest};
 use clpace_model::files::folder_of;
 use clpace_model::job::Macros;
 use clpace_model::job::source::{INCLUDE_OPTION, Source, SourceFile, option_for_folder};
-use clpace_model::kernel::{KernelInfo, Parameter, ParameterKind};
+use clpace_model::kernel::{KernelInfo, POCL_PREFIX, Parameter, ParameterKind};
 use clpace_model::type_probe::TypeProbe;
 use clpace_model::types::Layout;
 use regex_lite::{Captures, Regex};
@@ -150,7 +150,9 @@ impl Subject {
             folder.as_ref(),
         )?;
         let built = inspect::build(station, &Program::new(&source, Macros::default()))?;
-        let kernel = built.kernels.iter().find(|it| it.name == launched.name).cloned();
+        // On PoCL, a program has to ask for a kernel `dot` by the driver's name for it.
+        let own = launched.name.strip_prefix(POCL_PREFIX).unwrap_or(&launched.name);
+        let kernel = built.kernels.iter().find(|it| it.name == launched.name || it.name == own).cloned();
         kernel.map_or_else(|| cannot("is not in its program's source"), |kernel| Ok(Self { source, kernel }))
     }
 
