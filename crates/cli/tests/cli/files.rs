@@ -68,6 +68,8 @@ fn an_output_that_cannot_be_written_is_an_error_and_the_result_is_printed() {
         ("tsp cities.csv --tours 10 --tour /dev/full --chart t.svg", "tsp"),
         ("minimize ackley --dim 2 --evaluations 5000 --chart full.svg", "minimize"),
         ("bench job.toml --time 0.01 --arg y.save=/dev/full --arg z.save=z.bin --out r.json", "bench"),
+        ("tune job.toml --arg y.save=/dev/full", "tune"),
+        ("tune job.toml --over global=4,8 --arg y.save=/dev/full", "tune-sizes"),
         ("tune job.toml --out /dev/full --t4 t4.json", "tune"),
         ("export job.toml --out /dev/full --format json", "export"),
         ("report r.json --out /dev/full", "report"),
@@ -92,7 +94,7 @@ fn text_is_not_read_as_numbers_and_a_huge_file_is_not_read() {
 
 #[test]
 fn names_that_a_built_in_also_has_stay_the_users() {
-    let source = "struct mix { float a; };
+    let source = "struct mix { float a; }; // Not _cl_step.
         kernel void dot(global struct mix *length, float step, int _cl_own) { length[I].a = step; }";
     let sandbox = Sandbox::new(source);
     let job = sandbox.json("init k.cl")["job"].as_str().unwrap().to_owned();

@@ -10,6 +10,7 @@ mod tunings;
 use std::path::{Path, PathBuf};
 
 use clpace_model::error::{InputError, Place};
+use clpace_model::files::STORE_FILE;
 use clpace_model::result::StoreListing;
 use rusqlite::{Connection, Params, Row};
 use serde::Serialize;
@@ -19,8 +20,6 @@ use crate::Options;
 pub use checks::{CheckKey, Verdict};
 pub use facts::{Fact, recall, recall_all, remember, remember_or_warn};
 pub use tunings::{StoredTrial, TuningId, TuningKey};
-
-const FILE_NAME: &str = "store.sqlite";
 
 pub struct Store {
     connection: Connection,
@@ -61,7 +60,7 @@ const MOVE: &str = "point CLPACE_HOME at a folder that you can write";
 
 fn path(options: &Options) -> Result<PathBuf> {
     let home = options.home.clone().or_else(|| Some(dirs::data_local_dir()?.join("clpace")));
-    home.map(|home| home.join(FILE_NAME))
+    home.map(|home| home.join(STORE_FILE))
         .ok_or_else(|| Place::default().error("there is no home folder for the store").fix(MOVE))
 }
 

@@ -49,5 +49,5 @@ fn a_newer_store_is_named_and_left_alone() {
     let home = tempfile::tempdir().unwrap();
     Store::open(&options(&home)).unwrap().connection.pragma_update(None, "user_version", 99).unwrap();
     assert!(clear(&options(&home), None).unwrap_err().to_string().contains("has version 99"));
-    assert!(home.path().join(FILE_NAME).exists());
+    assert!(home.path().join(STORE_FILE).exists());
 }

@@ -19,7 +19,7 @@ use clpace_model::catalog::Fallback;
 use clpace_model::expr::Value;
 use clpace_model::job::Job;
 use clpace_model::result::{
-    Importance, Note, NoteKind, SearchSummary, SizeTunings, SpaceCount, Stop, Trial, TuneResult,
+    Importance, Note, NoteKind, Outcome, SearchSummary, SizeTunings, SpaceCount, Stop, Trial, TuneResult,
 };
 use clpace_model::search::{self, Search, Strategy};
 use clpace_model::space::{Domain, Effort};
@@ -79,12 +79,26 @@ pub fn count(job: &Job) -> Result<SpaceCount> {
 
 /// Failed trials are part of the result. Where all fail, it has no `best`.
 pub fn tune(job: &Job, options: &Options, tune: &TuneOptions) -> Result<TuneResult> {
-    tune_sizes(std::slice::from_ref(job), options, tune)?.tunings.pop().ok_or(Error::Interrupted)
+    let (mut all, saved) = tune_each(std::slice::from_ref(job), options, tune)?;
+    let result = all.tunings.pop().ok_or(Error::Interrupted)?;
+    match saved {
+        Ok(()) => Ok(result),
+        Err(error) => Err(error.keeping(Outcome::Tune(result.into()))),
+    }
 }
 
 /// Tunes one job at several sizes, each starting from the winners before it. They share the time, and each
 /// has the whole budget. A size that fails is named, and the others go on.
 pub fn tune_sizes(jobs: &[Job], options: &Options, tune: &TuneOptions) -> Result<SizeTunings> {
+    match tune_each(jobs, options, tune)? {
+        (all, Ok(())) => Ok(all),
+        (all, Err(error)) => Err(error.keeping(Outcome::TuneSizes(all))),
+    }
+}
+
+/// Also says whether the winners' outputs were saved.
+fn tune_each(jobs: &[Job], options: &Options, tune: &TuneOptions) -> Result<(SizeTunings, Result<()>)> {
+    let mut saved = Ok(());
     let check = |job: &Job| -> Result<()> {
         job.check_runnable()?;
         job.check_set_sizes_are_used(None)?;
@@ -103,7 +117,15 @@ pub fn tune_sizes(jobs: &[Job], options: &Options, tune: &TuneOptions) -> Result
         let tuning = checked.and_then(|()| {
             let crew = crew.get_or_insert_with(|| Crew::new(&device, job, &each, tune));
             let (rig, started) = crew.make_ready(job, &each)?;
-            let (result, _) = search_for(Purpose::Tuning, &rig, &each, tune, started, crew)?;
+            let result = match search_for(Purpose::Tuning, &rig, &each, tune, started, crew) {
+                Ok((result, _)) => result,
+                Err(Error::Unsaved { cause, outcome }) => {
+                    let Outcome::Tune(result) = *outcome else { return Err(cause.into()) };
+                    saved = Err(cause.into());
+                    *result
+                }
+                Err(error) => return Err(error),
+            };
             Ok(TuneResult { outputs: Some(outputs::record(&rig)), ..result })
         });
         match tuning {
@@ -121,7 +143,7 @@ pub fn tune_sizes(jobs: &[Job], options: &Options, tune: &TuneOptions) -> Result
             break;
         }
     }
-    first_error.filter(|_| results.tunings.is_empty()).map_or(Ok(results), Err)
+    first_error.filter(|_| results.tunings.is_empty()).map_or(Ok((results, saved)), Err)
 }
 
 /// What a search is for.
@@ -225,15 +247,15 @@ fn conclude(
     let unfinished = stop == Stop::Interrupted || purpose == Purpose::OnTheWay && stop != Stop::Complete;
     let tuned = journal.save_winner(best, &trials, unfinished)?;
     notes.append(&mut journal.notes);
-    let mut resources = Vec::new();
+    let (mut resources, mut saved) = (Vec::new(), Ok(()));
     match best {
         None if stop == Stop::Interrupted => return Err(Error::Interrupted),
         Some((values, best)) if stop != Stop::Interrupted => {
             let program = rig.program(values)?.key();
             let station = &mut stations[stations.iter().position(|it| it.holds(program)).unwrap_or(0)];
             notes.extend(advice::awkward_size(rig, station, values, best, clock));
-            rig.save_outputs(station, values)?;
-            if station.holds(program) {
+            saved = rig.save_outputs(station, values);
+            if saved.is_ok() && station.holds(program) {
                 resources = rig.resources(station, values)?;
             }
         }
@@ -264,7 +286,10 @@ fn conclude(
         notes,
         trials,
     };
-    Ok((result, standings.best_values))
+    match saved {
+        Ok(()) => Ok((result, standings.best_values)),
+        Err(error) => Err(error.keeping(Outcome::Tune(result.into()))),
+    }
 }
 
 fn run_lanes<'a>(campaign: &Campaign<'a>, rig: &'a Rig, stations: &mut [Station]) -> Result<()> {

@@ -65,7 +65,8 @@ impl Node {
 fn reply<T: Serialize>(to: &Sender<String>, outcome: Result<T>) {
     // A node whose device has gone says nothing, and so counts as lost.
     if !matches!(outcome, Err(Error::NoDevice(_))) {
-        let outcome = outcome.map_err(|error| (matches!(error, Error::Input(_)), error.to_string()));
+        let outcome = outcome
+            .map_err(|error| (matches!(error, Error::Input(_) | Error::Unsaved { .. }), error.to_string()));
         let _ = serde_json::to_string(&outcome).map(|text| to.send(text));
     }
 }

@@ -5,7 +5,7 @@ use std::ptr::{null, null_mut};
 
 use cl3::kernel::*;
 use cl3::program::*;
-use clpace_model::job::source::relocate_log;
+use clpace_model::job::source::{captures, relocate_log};
 use clpace_model::kernel::{KernelInfo, POCL_PREFIX, Parameter, ParameterKind};
 
 use super::handle::{DriverResult, Handle, number, sizes, text};
@@ -35,8 +35,7 @@ impl Program {
         // SAFETY: The program is new.
         let handle = unsafe { Handle::new(program, release_program) };
         let built = build_program(program, &[queue.device], &options, None, null_mut());
-        let prefixed: Vec<String> =
-            words(source).filter(|it| it.starts_with(POCL_PREFIX)).map(Into::into).collect();
+        let prefixed = own_prefixed_names(source);
         let log = text(get_program_build_data(program, queue.device, CL_PROGRAM_BUILD_LOG));
         let log = relocate_log(source, &as_written(&includes.restore_names(log), &prefixed));
         match built {
@@ -73,8 +72,12 @@ fn is_in_word(c: char) -> bool {
     c.is_alphanumeric() || c == '_'
 }
 
-fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c| !is_in_word(c))
+/// Comments and quoted text, such as a file's path, hold no names.
+fn own_prefixed_names(source: &str) -> Vec<String> {
+    if !source.contains(POCL_PREFIX) {
+        return Vec::new();
+    }
+    captures(&format!(r#"//.*|(?s:/\*.*?\*/)|"[^"\n]*"|\b({POCL_PREFIX}\w*)"#), source)
 }
 
 /// A driver's text with the names as the source has them. Those in `prefixed` are the source's own.

@@ -35,7 +35,7 @@ impl JobDraft {
         files
     }
 
-    /// The job without its `save` keys, for a caller that runs it many times over.
+    /// The job without its `save` keys, for a baseline, whose output must not take the place of the job's.
     #[must_use]
     pub fn without_saves(mut self) -> Self {
         for buffer in self.root.section("args").unwrap_or_default().keys() {
