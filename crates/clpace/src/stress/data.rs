@@ -8,9 +8,6 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 const SPECIAL_ONE_IN: [u64; 2] = [8, 4096];
 
 /// A kind of generated data.
-///
-/// Infinities and NaN are in different sets. Where two NaNs with different bits meet, the result may have
-/// the bits of either, and that would set apart two builds of nearly any sum.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DataSet {
     /// Positive and near 1, with every digit in use, so that any change in rounding shows.
@@ -19,6 +16,7 @@ pub enum DataSet {
     Large,
     /// With zeros of both signs, subnormal numbers, the largest numbers and infinities.
     Infinities,
+    /// With NaNs of many bit patterns, and infinities among them.
     Nan,
 }
 
@@ -71,7 +69,8 @@ impl DataSet {
             (Self::Large, true) => sign | spread(72),
             (Self::Large, false) => sign | spread(24),
             (Self::Infinities, true) => sign | [0, mantissa, infinity - 1, infinity][(choice % 4) as usize],
-            (Self::Nan, true) => infinity | 1 << (mantissa_bits - 1),
+            (Self::Nan, true) if choice.is_multiple_of(4) => sign | infinity,
+            (Self::Nan, true) => sign | infinity | 1 << (mantissa_bits - 1) | mantissa,
             (Self::Infinities | Self::Nan, false) => sign | spread(8),
         }
     }
@@ -105,7 +104,7 @@ mod tests {
             assert!(large.iter().all(|it| it.is_finite()) && large.iter().any(|it| *it < -30_000.0));
             assert!(infinities.contains(&f64::INFINITY) && infinities.contains(&f64::NEG_INFINITY));
             assert!(infinities.contains(&0.0) && !infinities.iter().any(|it| it.is_nan()));
-            assert!(nan.iter().any(|it| it.is_nan()) && !nan.iter().any(|it| it.is_infinite()));
+            assert!(nan.iter().any(|it| it.is_nan()) && nan.iter().any(|it| it.is_infinite()));
         }
     }
 

@@ -5,6 +5,8 @@
 //! its candidates on a [`Generated`] itself.
 
 mod data;
+#[cfg(test)]
+mod tests;
 
 use clpace_device::Blob;
 use clpace_device::protocol::{MemorySetup, Start};
