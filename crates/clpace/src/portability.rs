@@ -26,6 +26,7 @@ pub fn portability(
     tune: &TuneOptions,
 ) -> Result<Portability> {
     job.check_runnable()?;
+    job.check_set_sizes_are_used(None)?;
     let (devices, notes) = chosen_devices(options, team)?;
     let each =
         Options { time: options.time.map(|time| time / devices.len().max(1) as u32), ..options.clone() };

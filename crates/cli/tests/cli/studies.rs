@@ -157,6 +157,11 @@ fn three_samples_print_no_95_percent_interval() {
     );
     sandbox.json("report few.json compared.json");
     assert!(!sandbox.read("report.html").contains("95% CI"));
+
+    let mut older: Json = serde_json::from_str(&sandbox.read("compared.json")).unwrap();
+    older["ratio"].as_object_mut().unwrap().remove("confidence").unwrap();
+    sandbox.write("older.json", older.to_string());
+    assert!(sandbox.run("report older.json").stdout.contains("too few samples"));
 }
 
 #[test]
@@ -167,7 +172,7 @@ fn a_name_that_nothing_uses_is_refused() {
             .run(&format!("{command} old.cl --global 64 --over widht=1,2"))
             .fails(2, &["--over", "`widht`"]);
     }
-    for command in ["bench", "tune", "compare old.cl", "scale --over global=64,128"] {
+    for command in ["bench", "tune", "split", "portability", "compare old.cl", "scale --over global=64,128"] {
         sandbox.run(&format!("{command} old.cl --global 64 --set widht=2")).fails(2, &["--set", "`widht`"]);
     }
     sandbox.write(

@@ -82,6 +82,7 @@ pub struct Splitter {
 impl Splitter {
     pub fn new(job: &Job, options: &Options, split: &SplitOptions) -> Result<Self> {
         job.check_runnable()?;
+        job.check_set_sizes_are_used(None)?;
         let (devices, notes) = chosen_devices(options, split)?;
         Self::on(job, devices, notes, options)
     }

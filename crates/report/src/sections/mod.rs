@@ -2,6 +2,7 @@
 
 mod devices;
 mod gallery;
+mod older;
 mod scale;
 mod solve;
 mod timing;
@@ -75,10 +76,10 @@ pub fn of(document: &Document) -> Vec<Section> {
     };
     let mut sections = match outcome {
         Outcome::Bench(result) => vec![timing::bench(result)],
-        Outcome::Compare(result) => vec![timing::compare(result)],
+        Outcome::Compare(result) => vec![timing::compare(&older::compare(result))],
         Outcome::Tune(result) => vec![tune::section(result)],
         Outcome::TuneSizes(all) => all.tunings.iter().map(tune::section).collect(),
-        Outcome::Scale(result) => vec![scale::section(result)],
+        Outcome::Scale(result) => vec![scale::section(&older::scale(result))],
         Outcome::Devices(list) => vec![devices::list(list)],
         Outcome::Probe(result) => result.devices.iter().map(devices::probe).collect(),
         Outcome::Pick(result) => vec![devices::pick(result)],
