@@ -117,7 +117,7 @@ fn tune_each(jobs: &[Job], options: &Options, tune: &TuneOptions) -> Result<(Siz
         let tuning = checked.and_then(|()| {
             let crew = crew.get_or_insert_with(|| Crew::new(&device, job, &each, tune));
             let (rig, started) = crew.make_ready(job, &each)?;
-            let result = match search_for(Purpose::Tuning, &rig, &each, tune, started, crew) {
+            Ok(match search_for(Purpose::Tuning, &rig, &each, tune, started, crew) {
                 Ok((result, _)) => result,
                 Err(Error::Unsaved { cause, outcome }) => {
                     let Outcome::Tune(result) = *outcome else { return Err(cause.into()) };
@@ -125,8 +125,7 @@ fn tune_each(jobs: &[Job], options: &Options, tune: &TuneOptions) -> Result<(Siz
                     *result
                 }
                 Err(error) => return Err(error),
-            };
-            Ok(TuneResult { outputs: Some(outputs::record(&rig)), ..result })
+            })
         });
         match tuning {
             Ok(result) => {
@@ -270,7 +269,7 @@ fn conclude(
         gain_over_default: standings.gain_over_default,
         gain_over_null: standings.gain_over_null,
         tuned,
-        outputs: None,
+        outputs: if purpose == Purpose::Tuning { Some(outputs::record(rig)) } else { None },
         default: Fallback::of(job).ok(),
         finalists: standings.finalists,
         importance,
