@@ -8,7 +8,7 @@ use clpace_model::problem::Memory;
 
 use super::buffers::PAGE;
 use super::oracle::Oracle;
-use super::traps::{Subject, varied};
+use super::traps::{Subject, is_steady_cause, varied};
 use crate::station::Station;
 use crate::{Error, Result};
 
@@ -194,9 +194,10 @@ impl Subject<'_> {
         let mut changes = |setups: &[MemorySetup]| {
             Ok(self.attempt(station, setups)?.is_none_or(|it| digests(&it) != digests(&ran)))
         };
-        let read =
-            self.culprits(|_| true, |index| changes(&varied(&setups, |other| other == index, |_| false)))?;
-        // A race changes the output whatever the guards hold.
-        Ok(if changes(&setups)? || changes(&setups)? { None } else { self.too_short(&read, "reads outside") })
+        let is_read = |index| {
+            let changed = varied(&setups, |other| other == index, |_| false);
+            is_steady_cause(|is_changed| changes(if is_changed { &changed } else { &setups }))
+        };
+        Ok(self.too_short(&self.culprits(|_| true, is_read)?, "reads outside"))
     }
 }

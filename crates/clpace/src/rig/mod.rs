@@ -4,6 +4,8 @@ mod blame;
 mod buffers;
 pub mod inspect;
 mod oracle;
+mod order;
+mod perturbed;
 mod port;
 mod reference;
 mod resources;
@@ -24,6 +26,7 @@ use crate::Result;
 use crate::station::{Candidate, Program, Station};
 use buffers::Buffers;
 use oracle::Evidence;
+use perturbed::PerturbedRuns;
 use reference::Reference;
 use traps::Subject;
 
@@ -89,7 +92,9 @@ impl Rig {
         let answer_launch =
             serde_json::json!([candidate.program.macros.values, candidate.launches]).to_string();
         let may_need_local = sees && !by_files && subject_steps.iter().any(traps::is_left_to_driver);
-        let subject = Subject { problem: &problem, steps: subject_steps, candidate, answer, may_need_local };
+        let perturbed = PerturbedRuns::new(&problem, &candidate, seed, station);
+        let subject =
+            Subject { problem: &problem, steps: subject_steps, candidate, answer, may_need_local, perturbed };
         let mut buffers = Buffers::generate(&problem, seed)?;
         let reference = reference::establish(&subject, station, &mut buffers)?;
         Ok(Self {

@@ -1,15 +1,18 @@
 //! The right answer, and the verdict on a launch.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use clpace_device::Blob;
 use clpace_device::protocol::{self, Fingerprint, MemorySetup, Ran};
-use clpace_model::check::{Blank, Checker, Contents};
+use clpace_model::check::{Blank, Checker, Contents, Rule};
 use clpace_model::problem::Memory;
 use clpace_model::result::Answer;
 use parking_lot::Mutex;
 
 use super::buffers::blank;
+use super::perturbed::PerturbedRuns;
+use super::traps::Subject;
 use crate::station::Station;
 
 /// What one memory must hold after a launch.
@@ -24,6 +27,8 @@ pub struct Expected {
     pub answer: Answer,
     blank: Blank<'static>,
     checker: Checker,
+    memory: usize,
+    perturbed: Arc<PerturbedRuns>,
     /// The reference changed it, so a kernel that does not is wrong, however small the change was.
     must_change: bool,
     /// The verdict on each digest so far. Most configurations give the same bits.
@@ -36,17 +41,22 @@ impl Expected {
         bytes: Blob,
         digest: Option<u64>,
         answer: Answer,
-        memory: &Memory,
+        subject: &Subject,
+        memory: usize,
         setup: &MemorySetup,
     ) -> Box<Self> {
-        let checker =
-            Checker::new(&memory.layout, &memory.rule, Contents { bytes: &bytes, blank: blank(setup) });
+        let Memory { layout, rule, .. } = &subject.problem.memories[memory];
+        let expects_total = rule.expects_total && answer == Answer::ExpectFile;
+        let rule = Rule { terms: subject.problem.terms(), expects_total, ..*rule };
+        let checker = Checker::new(layout, &rule, Contents { bytes: &bytes, blank: blank(setup) });
         let verdicts = Mutex::new(digest.into_iter().map(|digest| (digest, None)).collect());
         Box::new(Self {
             bytes,
             answer,
             blank: blank(setup),
             checker,
+            memory,
+            perturbed: subject.perturbed.clone(),
             must_change: digest.is_some(),
             verdicts,
         })
@@ -57,7 +67,11 @@ impl Expected {
     }
 
     pub fn difference(&self, found: Contents) -> Option<String> {
-        self.checker.difference(self.contents(), found)
+        self.difference_from(self.contents(), found)
+    }
+
+    fn difference_from(&self, wanted: Contents, found: Contents) -> Option<String> {
+        self.checker.difference(wanted, found, || self.perturbed.sensitivity(self.memory))
     }
 }
 
@@ -155,7 +169,10 @@ impl Oracle {
         }
         let found =
             Contents { bytes: &scratch[..wanted.bytes.len()], blank: blank(&evidence.setups[memory]) };
-        let verdict = expected.checker.difference(wanted, found);
+        let verdict = expected.difference_from(wanted, found);
+        if verdict.is_some() {
+            expected.perturbed.check_not_interrupted()?;
+        }
         expected.verdicts.lock().insert(print.digest, verdict.clone());
         Ok(verdict)
     }

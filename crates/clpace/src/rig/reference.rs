@@ -34,7 +34,7 @@ pub fn establish(subject: &Subject, station: &mut Station, buffers: &mut Buffers
     let optional = is_given_by_files(problem) && !problem.memories.iter().any(|it| it.len_is_guessed);
     let first = match subject.first_run(station, &buffers.setups, optional)? {
         Some(first) => first,
-        None => return from_files_alone(problem, buffers),
+        None => return from_files_alone(subject, buffers),
     };
     let mut oracle = snapshot(subject, station, buffers, &first, None)?;
     let mut unchecked = vec![false; problem.memories.len()];
@@ -50,9 +50,13 @@ pub fn establish(subject: &Subject, station: &mut Station, buffers: &mut Buffers
             .for_each(|(it, _)| *it = Expectation::Anything);
     };
     ignore(&mut oracle);
-    subject.check_local_size(station, &oracle, &buffers.setups)?;
+    // An output that varies by itself would make every later test blame something else.
+    let varying = subject.check_order(station, &oracle, &buffers.setups)?;
+    if varying.is_none() {
+        subject.check_local_size(station, &oracle, &buffers.setups)?;
+    }
     let mut ran = first.clone();
-    if drop_needless_fills(subject, station, buffers, &oracle, &first)? {
+    if varying.is_none() && drop_needless_fills(subject, station, buffers, &oracle, &first)? {
         ran = station.run(&subject.candidate, &buffers.setups)?;
         oracle = snapshot(subject, station, buffers, &ran, Some((oracle, &first)))?;
         ignore(&mut oracle);
@@ -60,8 +64,11 @@ pub fn establish(subject: &Subject, station: &mut Station, buffers: &mut Buffers
     for (index, (setup, print)) in buffers.setups.iter_mut().zip(&ran.memories).enumerate() {
         setup.role = role(&problem.memories[index], &setup.start, print.changed || !subject.takes(index));
     }
-    let (unstable, launch_ns) = subject.check_surroundings(station, &oracle, &buffers.setups)?;
-    let oracle = with_expected_files(problem, buffers, oracle)?;
+    let (unstable, launch_ns) = match varying {
+        Some(doubt) => (Some(doubt), f64::INFINITY),
+        None => subject.check_surroundings(station, &oracle, &buffers.setups)?,
+    };
+    let oracle = with_expected_files(subject, buffers, oracle)?;
     let doubt = unstable.filter(|_| !is_given_by_files(problem)).or_else(|| emptiness(subject, &oracle));
     Ok(Reference { oracle, doubt, first_launch_ns: first.wall_ns, launch_ns: launch_ns.min(ran.wall_ns) })
 }
@@ -108,7 +115,8 @@ fn snapshot(
                 bytes,
                 Some(print.digest),
                 subject.answer,
-                memory,
+                subject,
+                index,
                 &buffers.setups[index],
             ))
         });
@@ -145,32 +153,34 @@ fn drop_needless_fills(
     Ok(any)
 }
 
-fn from_files_alone(problem: &Problem, buffers: &mut Buffers) -> Result<Reference> {
+fn from_files_alone(subject: &Subject, buffers: &mut Buffers) -> Result<Reference> {
+    let problem = subject.problem;
     for (memory, setup) in problem.memories.iter().zip(&mut buffers.setups) {
         setup.role = role(memory, &setup.start, true);
     }
     let expectation = |it: &Memory| if it.writable { Expectation::Anything } else { Expectation::Unchanged };
     let oracle = Oracle::new(problem.memories.iter().map(expectation).collect()).map_err(out_of_memory)?;
     Ok(Reference {
-        oracle: with_expected_files(problem, buffers, oracle)?,
+        oracle: with_expected_files(subject, buffers, oracle)?,
         doubt: None,
         first_launch_ns: 0.0,
         launch_ns: 0.0,
     })
 }
 
-fn with_expected_files(problem: &Problem, buffers: &Buffers, oracle: Oracle) -> Result<Oracle> {
+fn with_expected_files(subject: &Subject, buffers: &Buffers, oracle: Oracle) -> Result<Oracle> {
     let mut expectations = oracle.expectations;
-    for ((memory, setup), expectation) in problem.memories.iter().zip(&buffers.setups).zip(&mut expectations)
-    {
+    for (index, expectation) in expectations.iter_mut().enumerate() {
+        let (memory, setup) = (&subject.problem.memories[index], &buffers.setups[index]);
         let Some(file) = memory.expect.as_ref().filter(|_| memory.rule.method != Some(Method::Skip)) else {
             continue;
         };
         let read = |borders_of: Option<Contents>| {
             let mut bytes = Blob::new(setup.bytes).map_err(out_of_memory)?;
-            file.generate(&memory.layout, 0, &mut bytes)?;
+            let given = if memory.rule.expects_total { memory.layout.size } else { setup.bytes };
+            file.generate(&memory.layout, 0, &mut bytes[..given])?;
             borders_of.inspect(|output| check::accept_untouched_zeros(&memory.layout, &mut bytes, *output));
-            Ok::<_, crate::Error>(Expected::new(bytes, None, Answer::ExpectFile, memory, setup))
+            Ok::<_, crate::Error>(Expected::new(bytes, None, Answer::ExpectFile, subject, index, setup))
         };
         let output = match &*expectation {
             Expectation::Contents(output) => Some(Contents { bytes: &output.bytes, blank: blank(setup) }),

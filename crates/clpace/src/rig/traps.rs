@@ -1,5 +1,7 @@
 //! Running the reference under changed surroundings, to catch a job whose defaults would mislead.
 
+use std::sync::Arc;
+
 use clpace_device::protocol::{Failure, MemorySetup, Ran, Start};
 use clpace_model::check::Pattern;
 use clpace_model::error::InputError;
@@ -9,6 +11,7 @@ use clpace_model::problem::{BoundStep, Memory, Problem};
 use clpace_model::result::Answer;
 
 use super::oracle::{Evidence, Oracle};
+use super::perturbed::PerturbedRuns;
 use crate::station::{Candidate, Station};
 use crate::{Error, Result};
 
@@ -16,6 +19,8 @@ use crate::{Error, Result};
 const LOCAL_SLACK: u64 = 4;
 /// Local memory that a driver may need for itself.
 const LOCAL_RESERVE: u64 = 1024;
+/// Pairs of launches that a race is unlikely to get through.
+const CONFIRMATIONS: usize = 6;
 
 /// What gives the right answer: the reference kernel, or else the default configuration.
 #[derive(Clone)]
@@ -26,9 +31,10 @@ pub struct Subject<'a> {
     pub answer: Answer,
     /// Its output is the answer, and it may depend on a local size that the job leaves to the driver.
     pub may_need_local: bool,
+    pub perturbed: Arc<PerturbedRuns>,
 }
 
-enum Change {
+pub(super) enum Change {
     Failed(Failure),
     Output(String),
 }
@@ -110,7 +116,7 @@ impl Subject<'_> {
     }
 
     /// The launch's wall time, or how it differed.
-    fn outcome(
+    pub(super) fn outcome(
         &self,
         station: &mut Station,
         oracle: &Oracle,
@@ -150,23 +156,18 @@ impl Subject<'_> {
         let mut differs =
             |subject: &Subject, setups: &[MemorySetup]| subject.differs(station, oracle, setups, None);
         if !differs(self, setups)? {
-            let read = self.culprits(
-                |_| true,
-                |index| differs(self, &varied(setups, |other| other == index, |_| false)),
-            )?;
+            let mut is_cause = |changed: &[MemorySetup]| {
+                is_steady_cause(|is_changed| differs(self, if is_changed { changed } else { setups }))
+            };
+            let read = self
+                .culprits(|_| true, |index| is_cause(&varied(setups, |other| other == index, |_| false)))?;
             let blank = |index: usize| matches!(setups[index].start, Start::Pattern(_));
-            let unfilled =
-                self.culprits(
-                    |_| true,
-                    |index| {
-                        Ok(blank(index) && differs(self, &varied(setups, |_| false, |other| other == index))?)
-                    },
-                )?;
+            let unfilled = self.culprits(
+                |_| true,
+                |index| Ok(blank(index) && is_cause(&varied(setups, |_| false, |other| other == index))?),
+            )?;
             let error = self.too_short(&read, "reads outside").or(self.needs_fill(&unfilled));
-            // A race can agree with itself once, and so make an innocent buffer look guilty.
-            if let Some(error) = error
-                && !differs(self, setups)?
-            {
+            if let Some(error) = error {
                 return Err(error.into());
             }
         }
@@ -180,12 +181,16 @@ impl Subject<'_> {
             }
             Change::Output(change) => change,
         };
-        let doubt = format!(
+        Ok((Some(self.changes_between_runs(&change)), f64::INFINITY))
+    }
+
+    pub(super) fn changes_between_runs(&self, change: &str) -> String {
+        format!(
             "the output of {} changes between runs: {change}\n  fix: look for a race or a buffer that is too short; \
-             if only the order of sums varies, raise `rtol`, or set `check = \"sum\"` or `false` on the buffer",
+             if only the order of sums or of elements varies, raise `rtol`, or set `check = \"sum\"` or `false` on \
+             the buffer",
             self.name()
-        );
-        Ok((Some(doubt), f64::INFINITY))
+        )
     }
 
     pub(super) fn with_longer_locals(&self, chosen: impl Fn(&str) -> bool) -> Self {
@@ -249,6 +254,17 @@ impl Subject<'_> {
         };
         Ok((0..setups.len()).filter(read_later).collect())
     }
+}
+
+/// Whether the output differs each time that something is changed, and never otherwise. A race can do either
+/// once, and so make an innocent buffer look guilty. `differs` is told whether to make the change.
+pub(super) fn is_steady_cause(mut differs: impl FnMut(bool) -> Result<bool>) -> Result<bool> {
+    for _ in 0..CONFIRMATIONS {
+        if !differs(true)? || differs(false)? {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }
 
 pub fn is_left_to_driver(step: &BoundStep) -> bool {

@@ -19,11 +19,18 @@ fn has(params: &[Dimension], name: &str) -> bool {
 pub fn take_block_size(root: &Node, steps: &mut [Step], params: &[Dimension], scope: &Scope) -> Result<()> {
     let [step] = steps else { return Ok(()) };
     if matches!(step.local, Local::Open { .. }) && has(params, &block_size("x")) {
+        // Kernel Tuner's launches have three dimensions, with one block along each that the problem lacks.
+        let dimensions = AXES.iter().rposition(|axis| has(params, &block_size(axis))).map_or(0, |it| it + 1);
+        step.pad |= root.get("pad").is_none();
+        for axis in AXES.iter().take(dimensions).skip(step.global.len()) {
+            let name = block_size(axis);
+            let items = if !step.pad && has(params, &name) { &name } else { "1" };
+            step.global.push(Expr::parse(items, scope, &step.place)?);
+        }
         let size =
             |axis: &&str| Some(block_size(axis)).filter(|name| has(params, name)).unwrap_or("1".into());
         let sizes = AXES[..step.global.len()].iter().map(|axis| Expr::parse(&size(axis), scope, &step.place));
         step.local = Local::Given(sizes.collect::<Result<_>>()?);
-        step.pad |= root.get("pad").is_none();
     }
     Ok(())
 }

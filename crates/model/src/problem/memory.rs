@@ -80,15 +80,34 @@ pub fn read(request: Request) -> Result<Memory> {
         Ok(Some(DataFile { channels, any_float, ..job.data_file(path)? }))
     };
     let (input, save) = (file("file")?, file("save")?);
+    let with_padding = layout.members.is_some() && job.source.mentions("union");
+    let mut rule = Rule { with_padding, ..rule(&node, &job.scope, image.as_ref())? };
+    let by_sum = rule.method == Some(Method::Sum);
     let expect = match node.get("expect") {
+        Some(total) if by_sum && total.table().is_err() && total.as_text().is_none() => {
+            rule.expects_total = true;
+            let mut computed = Node::empty_table(&total.place);
+            computed.put(&["fill"], total.clone());
+            given_fill(&computed, &layout, &job.scope)?
+        }
         Some(computed) if computed.table().is_ok() => {
             computed.allow_keys(&["fill"])?;
             given_fill(computed, &layout, &job.scope)?
         }
         _ => file("expect")?.map(Fill::File),
     };
-    let (len, mut shape, len_is_guessed) =
-        size(&request, &node, &layout, input.iter().chain(expect.iter().filter_map(Fill::file)))?;
+    let mut expected_file = expect.as_ref().and_then(Fill::file);
+    if let Some(file) = expected_file
+        && by_sum
+        && file.extent(&layout)?.elements == 1
+    {
+        rule.expects_total = true;
+        // A total says nothing about the number of partial sums, unless nothing else does.
+        if input.is_some() || node.get("len").or(node.get("shape")).is_some() {
+            expected_file = None;
+        }
+    }
+    let (len, mut shape, len_is_guessed) = size(&request, &node, &layout, input.iter().chain(expected_file))?;
     if let (Some(image), ParameterKind::Image { dimensions, .. }) = (&mut image, request.kind) {
         // An array's own axis for a single channel.
         shape.iter_mut().filter(|it| it.len() > dimensions && it[0] == 1).for_each(|it| _ = it.remove(0));
@@ -113,8 +132,6 @@ pub fn read(request: Request) -> Result<Memory> {
     };
     let fill_is_guessed = given.is_none();
     let fill = if fill_is_guessed { default_fill(&request, &node.place, &layout)? } else { given };
-    let with_padding = layout.members.is_some() && job.source.mentions("union");
-    let rule = Rule { with_padding, ..rule(&node, &job.scope, image.as_ref())? };
     let (name, place) = (name.to_owned(), node.place.clone());
     Ok(Memory {
         name,
@@ -293,7 +310,7 @@ fn rule(node: &Node, scope: &Scope, image: Option<&ImageFormat>) -> Result<Rule>
         method: node.get("check").map(method).transpose()?,
         rtol: node.get("rtol").map(tolerance).transpose()?,
         atol: node.get("atol").map(tolerance).transpose()?.or(one_level),
-        with_padding: false,
+        ..Rule::default()
     })
 }
 

@@ -10,16 +10,21 @@ mod values;
 
 use std::collections::BTreeMap;
 
+use crate::check::Terms;
 use crate::device::DeviceInfo;
 use crate::error::{Result, quoted_list, suggest};
 use crate::expr::Expr;
 use crate::job::{Job, Step};
 use crate::kernel::{KernelInfo, Sampler};
 use crate::types::Layout;
+use crate::units;
 pub use bind::type_probe;
 pub use division::Division;
 pub use local_sizes::{is_awkward, round_sizes};
 pub use memory::Memory;
+
+/// The terms that a work-item is taken to add where it computes them, and so no input tells their number.
+const UNSEEN_TERMS: u64 = 4096;
 
 /// The kernels of the default configuration: one for each step, and the reference's.
 #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
@@ -82,6 +87,21 @@ impl Problem {
     /// The source that the reference kernel is in.
     pub fn reference_source(&self) -> &crate::job::source::Source {
         self.job.reference.as_ref().and_then(|it| it.source.as_ref()).unwrap_or(&self.job.source)
+    }
+
+    /// What a sum over the inputs is made of, as far as their lengths and the launch tell.
+    pub fn terms(&self) -> Terms {
+        let inputs = || self.memories.iter().filter(|it| it.fill.is_some() && it.rule.method.is_none());
+        let numbers = inputs().map(|it| it.len.saturating_mul(it.layout.fields.len() as u64)).max();
+        let default = self.default_values().unwrap_or_default();
+        let items = self.steps.iter().filter_map(|step| Some(units::product(&step.sizes(&default).ok()?.0)));
+        let items = items.max().unwrap_or(1);
+        let count = match numbers {
+            Some(numbers) if numbers >= items => numbers,
+            _ => items.saturating_mul(UNSEEN_TERMS),
+        };
+        let mut fills = inputs().flat_map(|it| &it.fill);
+        Terms { count, irregular: fills.any(|fill| fill.is_random() || fill.file().is_some()) }
     }
 
     /// The `__local` arguments whose length was guessed.

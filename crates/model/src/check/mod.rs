@@ -1,8 +1,17 @@
 //! The one checker: whether a buffer holds the right answer.
 
+mod rounding;
+mod sensitivity;
+mod sum;
+#[cfg(test)]
+mod tests;
+
 use rayon::prelude::*;
 
 use crate::types::{Class, Field, Layout, Scalar};
+use rounding::Allowance;
+pub use sensitivity::{Perturbation, Sensitivity};
+pub use sum::Terms;
 
 /// Elements that one thread compares at a time.
 const BLOCK: usize = 1 << 14;
@@ -25,6 +34,10 @@ pub struct Rule {
     pub atol: Option<f64>,
     /// Compares what looks like padding too: it may belong to a union's later members.
     pub with_padding: bool,
+    /// What a sum is made of.
+    pub terms: Terms,
+    /// The right answer of a sum is one total, not partial sums with rounding errors of their own.
+    pub expects_total: bool,
 }
 
 /// Four bytes that are repeated through a buffer with no fill, or around a buffer.
@@ -134,6 +147,10 @@ pub fn accept_untouched_zeros(layout: &Layout, expected: &mut [u8], output: Cont
 struct Tolerance {
     relative: f64,
     absolute: f64,
+    /// The job gives no `atol`, so a float may also be off by what the rounding of its terms explains.
+    follows_terms: bool,
+    /// The size of the output's smaller numbers.
+    magnitude: f64,
 }
 
 impl Tolerance {
@@ -145,7 +162,7 @@ impl Tolerance {
 
 pub struct Checker {
     layout: Layout,
-    by_sum: bool,
+    rule: Rule,
     /// One for each field.
     tolerances: Vec<Tolerance>,
 }
@@ -163,41 +180,75 @@ impl Checker {
         }
         let layout = &layout;
         let tolerance = |field: &Field| {
-            let relative = default_rtol(field.scalar);
-            let absolute =
-                || if field.scalar.is_float() { relative * magnitude(layout, field, expected) } else { 0.0 };
-            let scale = rule.rtol.filter(|_| relative > 0.0).map_or(1.0, |rtol| rtol / relative);
-            Tolerance {
-                relative: rule.rtol.unwrap_or(relative),
-                absolute: rule.atol.unwrap_or_else(|| scale * absolute()),
+            let relative = rule.rtol.unwrap_or(default_rtol(field.scalar));
+            if !field.scalar.is_float() || rule.atol.is_some() || relative == 0.0 {
+                let absolute = rule.atol.unwrap_or(0.0);
+                return Tolerance { relative, absolute, follows_terms: false, magnitude: 0.0 };
             }
+            let magnitude = magnitude(layout, field, expected);
+            let absolute =
+                rounding::underflow(field.scalar).min(relative * largest_of_sample(layout, field, expected));
+            Tolerance { relative, absolute, follows_terms: true, magnitude }
         };
         let tolerances = layout.fields.iter().map(tolerance).collect();
-        Self { layout: layout.clone(), by_sum: rule.method == Some(Method::Sum), tolerances }
+        Self { layout: layout.clone(), rule: *rule, tolerances }
     }
 
     /// How `found` differs from `expected`, if it does. An element that both leave alone is no difference.
-    pub fn difference(&self, expected: Contents, found: Contents) -> Option<String> {
-        if self.by_sum {
-            self.sum_difference(expected, found)
+    /// `sensitivity` costs launches, so it is called only where the verdict may depend on it.
+    pub fn difference<'a>(
+        &self,
+        expected: Contents,
+        found: Contents,
+        sensitivity: impl Fn() -> &'a Sensitivity,
+    ) -> Option<String> {
+        if self.rule.method == Some(Method::Sum) {
+            self.sum_difference(expected, found, sensitivity)
         } else {
-            self.element_difference(expected, found)
+            self.element_difference(expected, found, sensitivity)
         }
     }
 
-    fn element_difference(&self, expected: Contents, found: Contents) -> Option<String> {
+    /// The offset and field of the first wrong number, and how many elements are wrong.
+    fn wrong_elements(
+        &self,
+        expected: Contents,
+        found: Contents,
+        allowances: &[Option<Allowance>],
+    ) -> Option<((usize, usize), usize)> {
         let block_bytes = BLOCK * self.layout.size;
         let wrong_in_block = |block: usize| {
             let range = block * block_bytes..((block + 1) * block_bytes).min(expected.bytes.len());
             let suspects =
                 if expected.bytes[range.clone()] == found.bytes[range.clone()] { 0..0 } else { range };
-            let wrong = |offset| self.wrong_field(offset, expected, found).map(|field| (offset, field));
+            let wrong =
+                |offset| self.wrong_field(offset, expected, found, allowances).map(|field| (offset, field));
             let mut wrong = suspects.step_by(self.layout.size).filter_map(wrong);
             wrong.next().map(|first| (first, 1 + wrong.count()))
         };
         let blocks = (0..expected.bytes.len().div_ceil(block_bytes)).into_par_iter();
-        let ((offset, nth), count) =
-            blocks.filter_map(wrong_in_block).reduce_with(|a, b| (a.0, a.1 + b.1))?;
+        blocks.filter_map(wrong_in_block).reduce_with(|a, b| (a.0, a.1 + b.1))
+    }
+
+    fn element_difference<'a>(
+        &self,
+        expected: Contents,
+        found: Contents,
+        sensitivity: impl Fn() -> &'a Sensitivity,
+    ) -> Option<String> {
+        let ((mut offset, mut nth), mut count) = self.wrong_elements(expected, found, &[])?;
+        let is_finite = |it: Contents| {
+            let field = &self.layout.fields[nth];
+            it.written(offset, field).is_some_and(|bits| field.scalar.number_of(bits).is_finite())
+        };
+        if self.tolerances[nth].follows_terms && is_finite(expected) && is_finite(found) {
+            let allowance = |(nth, tolerance): (usize, &Tolerance)| match tolerance.follows_terms {
+                true => Some(Allowance::new(&self.layout, nth, *tolerance, sensitivity(), [expected, found])),
+                false => None,
+            };
+            let allowances: Vec<_> = self.tolerances.iter().enumerate().map(allowance).collect();
+            ((offset, nth), count) = self.wrong_elements(expected, found, &allowances)?;
+        }
         let field = &self.layout.fields[nth];
         let show = |it: Contents| {
             it.written(offset, field).map_or("unwritten".into(), |bits| field.scalar.show(bits))
@@ -213,14 +264,24 @@ impl Checker {
     }
 
     #[inline]
-    fn wrong_field(&self, offset: usize, expected: Contents, found: Contents) -> Option<usize> {
-        self.layout.fields.iter().zip(&self.tolerances).position(|(field, tolerance)| {
+    fn wrong_field(
+        &self,
+        offset: usize,
+        expected: Contents,
+        found: Contents,
+        allowances: &[Option<Allowance>],
+    ) -> Option<usize> {
+        self.layout.fields.iter().zip(&self.tolerances).enumerate().position(|(nth, (field, tolerance))| {
             let scalar = field.scalar;
             let bits = |it: Contents| scalar.read_bits(&it.bytes[offset + field.offset..]);
             let close = |a: u64, b: u64| {
                 let (x, y) = (scalar.number_of(a), scalar.number_of(b));
                 let difference =
                     if scalar.is_float() { y - x } else { (scalar.int_of(b) - scalar.int_of(a)) as f64 };
+                let mut tolerance = *tolerance;
+                if let Some(Some(allowance)) = allowances.get(nth) {
+                    tolerance.absolute += allowance.at(offset / self.layout.size, x);
+                }
                 tolerance.allows(x, difference) || x.is_nan() && y.is_nan()
             };
             bits(expected) != bits(found)
@@ -230,30 +291,6 @@ impl Checker {
                     // A narrow number often equals the pattern by chance.
                     _ => scalar.size > 2 || !close(bits(expected), bits(found)),
                 }
-        })
-    }
-
-    fn sum_difference(&self, expected: Contents, found: Contents) -> Option<String> {
-        self.layout.fields.iter().zip(&self.tolerances).find_map(|(field, tolerance)| {
-            let scalar = field.scalar;
-            let (wanted, got, agree) = if scalar.is_float() {
-                let sum = |it: Contents, of: fn(f64) -> f64| -> f64 {
-                    it.values(&self.layout, field, 1).map(|bits| of(scalar.number_of(bits))).sum()
-                };
-                let (wanted, got) = (sum(expected, |x| x), sum(found, |x| x));
-                // Terms that cancel leave rounding errors of their own size.
-                let scale = wanted.abs().max(sum(expected, |x| x * x).sqrt());
-                (wanted, got, wanted == got || tolerance.allows(scale, got - wanted))
-            } else {
-                let sum = |it: Contents| {
-                    it.values(&self.layout, field, 1).map(|bits| scalar.int_of(bits)).sum::<i128>()
-                };
-                let (wanted, got) = (sum(expected), sum(found));
-                // Partial sums may wrap around in different places.
-                let wrapped = (got - wanted) % (1 << (8 * scalar.size)) == 0;
-                (wanted as f64, got as f64, wrapped || tolerance.allows(wanted as f64, (got - wanted) as f64))
-            };
-            (!agree).then(|| format!("the sum is {got}, not {wanted}"))
         })
     }
 }
@@ -273,6 +310,11 @@ fn sampling_step(contents: &Contents, layout: &Layout) -> usize {
     (contents.bytes.len() / layout.size / MAGNITUDE_SAMPLE) | 1
 }
 
+fn largest_of_sample(layout: &Layout, field: &Field, expected: Contents) -> f64 {
+    let sample = expected.values(layout, field, sampling_step(&expected, layout));
+    sample.map(|bits| field.scalar.number_of(bits).abs()).fold(0.0, f64::max)
+}
+
 /// The lower quartile of the sizes of the values that are not zero. A few huge values cannot raise it.
 fn magnitude(layout: &Layout, field: &Field, expected: Contents) -> f64 {
     let sizes = |step| {
@@ -285,61 +327,4 @@ fn magnitude(layout: &Layout, field: &Field, expected: Contents) -> f64 {
     }
     sample.sort_by(f64::total_cmp);
     sample.get(sample.len() / 4).copied().unwrap_or(0.0)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    const START: Pattern = Pattern(0x3FA5_3C11);
-    const UNTOUCHED: f32 = f32::from_bits(START.0);
-
-    fn differ(type_name: &str, rule: Rule, expected: &[u8], found: &[u8]) -> Option<String> {
-        let contents = |bytes| Contents { bytes, blank: Blank::Pattern(START) };
-        Checker::new(&Layout::builtin(type_name).unwrap(), &rule, contents(expected))
-            .difference(contents(expected), contents(found))
-    }
-
-    fn floats_differ(rule: Rule, expected: &[f32], found: &[f32]) -> bool {
-        let bytes = |floats: &[f32]| floats.iter().flat_map(|it| it.to_le_bytes()).collect::<Vec<_>>();
-        differ("float", rule, &bytes(expected), &bytes(found)).is_some()
-    }
-
-    #[test]
-    fn the_float_tolerance_follows_the_data() {
-        let differ = |expected: &[f32], found: &[f32]| floats_differ(Rule::default(), expected, found);
-        assert!(!differ(&[1e9, 2e9], &[1.00001e9, 2e9]));
-        assert!(differ(&[1e-20, 2e-20], &[0.0, 0.0]), "zeros passed for tiny values");
-        assert!(differ(&[1e30, 1.0, 1.0, 1.0], &[1e30, 1.0, 0.0, 1.0]), "one huge value hid an error");
-        assert!(differ(&[1e-20, UNTOUCHED, UNTOUCHED], &[0.0, UNTOUCHED, UNTOUCHED]));
-        assert!(!differ(&[1.0, 2.0, 3.0, 1e-8], &[1.0, 2.0, 3.0, -1e-7]), "cancellation was refused");
-        assert!(differ(&[1.0], &[f32::NAN]) && differ(&[f32::INFINITY], &[1e38]));
-        assert!(!differ(&[f32::NAN, 0.0], &[-f32::NAN, -0.0]));
-        assert!(differ(&[UNTOUCHED + 1e-6], &[UNTOUCHED]), "an unwritten element passed");
-    }
-
-    #[test]
-    fn integers_are_exact_to_the_last_bit() {
-        let found = differ("ulong", Rule::default(), &u64::MAX.to_le_bytes(), &(u64::MAX - 1).to_le_bytes());
-        assert_eq!(
-            found.unwrap(),
-            "1 of 1 elements differ; element 0 is 18446744073709551614, not 18446744073709551615"
-        );
-    }
-
-    #[test]
-    fn a_sum_skips_untouched_elements() {
-        let by_sum = Rule { method: Some(Method::Sum), ..Rule::default() };
-        assert!(!floats_differ(by_sum, &[3.0, 7.0, UNTOUCHED, UNTOUCHED], &[1.0, 2.0, 3.0, 4.0]));
-        assert!(floats_differ(by_sum, &[3.0, 7.0, UNTOUCHED, UNTOUCHED], &[1.0, 2.0, 3.0, UNTOUCHED]));
-    }
-
-    #[test]
-    fn the_two_patterns_differ_in_every_byte() {
-        for buffer in 0..256 {
-            let (usual, other) =
-                (Pattern::usual(buffer).0.to_le_bytes(), Pattern::other(buffer).0.to_le_bytes());
-            assert!(usual.iter().zip(other).all(|(a, b)| *a != b), "{buffer}");
-        }
-    }
 }
