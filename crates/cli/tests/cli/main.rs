@@ -3,6 +3,7 @@
 
 mod back_ends;
 mod bad_input;
+mod checking;
 mod drivers;
 mod edits;
 mod faults;

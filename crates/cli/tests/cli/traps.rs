@@ -204,8 +204,11 @@ fn a_reference_whose_launch_follows_a_parameter_is_named() {
     let source = "kernel void k(global float *y) { for (int i = 0; i < W; i++) y[I * W + i] = 1; }
         kernel void plain(global float *y) { y[I] = 1; }";
     let job =
-        "kernel = 'k'\nglobal = '256 // W'\nparams.W = [1, 4]\nargs.y.len = 256\nreference.kernel = 'plain'";
-    Sandbox::with_job(source, job).run("bench job.toml --set W=4 --time 0.1").fails(1, &["its own `global`"]);
+        "kernel = 'k'\nglobal = '256 // W'\nparams.W = [4, 1]\nargs.y.len = 256\nreference.kernel = 'plain'";
+    let sandbox = Sandbox::with_job(source, job);
+    sandbox.run("bench job.toml --time 0.1").fails(1, &["its own `global`"]);
+    // `--set` moves the kernel's launch, but not the reference's.
+    assert!(sandbox.json("bench job.toml --param W=1,4 --set W=4 --time 0.1")["wrong"].is_null());
 }
 
 #[test]

@@ -9,9 +9,13 @@ mod perturbed;
 mod port;
 mod reference;
 mod resources;
+mod rivals;
 mod saving;
 mod summary;
 mod traps;
+mod types;
+
+use std::sync::Arc;
 
 use clpace_device::Blob;
 use clpace_device::protocol::{self, Built, MemorySetup};
@@ -29,11 +33,14 @@ use oracle::Evidence;
 use perturbed::PerturbedRuns;
 use reference::Reference;
 use traps::Subject;
+pub use traps::changes_between_runs;
 
 pub struct Rig {
     pub problem: Problem,
     /// The default configuration's values.
     pub default: Vec<Value>,
+    /// The values that the right answer is computed with. They differ from `default` where `--set` narrows the job.
+    pub answer_values: Vec<Value>,
     pub default_build_ns: f64,
     /// The source reaches a work-group built-in, and the job leaves a local size open.
     pub sees_group: bool,
@@ -42,6 +49,7 @@ pub struct Rig {
     pub seed: u64,
     /// The macros and launches that gave the right answer, as JSON.
     pub answer_launch: String,
+    perturbed: Arc<PerturbedRuns>,
 }
 
 impl Rig {
@@ -57,10 +65,11 @@ impl Rig {
 
     fn on_opencl(job: &Job, seed: u64, station: &mut Station) -> Result<Self> {
         let device = &station.device().info.clone();
+        let job = &types::with_set_types(job, station)?;
         let (problem, sees_group, reference_sees_group) = bind(job, device, station)?;
-        let default = problem.default_values()?;
-        let program = Program::new(&problem.job.source, job.macros(&default)?);
-        let built = inspect::build(station, &program)?;
+        let (default, answer_values) = (problem.default_values()?, problem.answer_values()?);
+        let built = inspect::build(station, &Program::new(&job.source, job.macros(&default)?))?;
+        let program = Program::new(&problem.job.source, job.macros(&answer_values)?);
 
         let by_files = reference::is_given_by_files(&problem);
         let subject_steps = problem.reference.as_ref().map_or(&problem.steps[..], std::slice::from_ref);
@@ -71,16 +80,20 @@ impl Rig {
         if let Some(step) = unknown.chain(tiled).find(|step| traps::is_left_to_driver(step)) {
             return Err(traps::local_size_needed(step).into());
         }
-        let launches = problem.launches(&default, &built.kernels)?;
+        problem.launches(&default, &built.kernels)?;
         let (candidate, answer, sees) = match &problem.reference {
-            None => (Candidate { program, launches }, Answer::DefaultConfiguration, sees_group),
+            None => {
+                let launches =
+                    problem.launches(&answer_values, &inspect::build(station, &program)?.kernels)?;
+                (Candidate { program, launches }, Answer::DefaultConfiguration, sees_group)
+            }
             Some(step) => {
-                let mut values = default.clone();
+                let mut values = answer_values.clone();
                 if let Local::Open { default: Some(sizes), .. } = &step.step.local {
                     values.extend(
                         sizes
                             .iter()
-                            .map(|size| size.eval(&default))
+                            .map(|size| size.eval(&answer_values))
                             .collect::<std::result::Result<Vec<_>, _>>()?,
                     );
                 }
@@ -93,12 +106,20 @@ impl Rig {
             serde_json::json!([candidate.program.macros.values, candidate.launches]).to_string();
         let may_need_local = sees && !by_files && subject_steps.iter().any(traps::is_left_to_driver);
         let perturbed = PerturbedRuns::new(&problem, &candidate, seed, station);
-        let subject =
-            Subject { problem: &problem, steps: subject_steps, candidate, answer, may_need_local, perturbed };
+        let subject = Subject {
+            problem: &problem,
+            steps: subject_steps,
+            candidate,
+            answer,
+            may_need_local,
+            perturbed: perturbed.clone(),
+        };
         let mut buffers = Buffers::generate(&problem, seed)?;
         let reference = reference::establish(&subject, station, &mut buffers)?;
         Ok(Self {
             default,
+            answer_values,
+            perturbed,
             default_build_ns: built.build_ns,
             sees_group,
             buffers,
@@ -133,7 +154,12 @@ impl Rig {
     pub fn check(&self, station: &mut Station, candidate: &Candidate) -> protocol::Result<Option<String>> {
         let ran = station.run(candidate, self.setups())?;
         let evidence = Evidence { ran: &ran, setups: self.setups(), blanked: None };
-        self.reference.oracle.verdict(station, &self.problem.memories, &evidence)
+        let fault = self.reference.oracle.verdict(station, &self.problem.memories, &evidence)?;
+        if self.answer_is_the_defaults() && self.answer_values != self.default {
+            let default = self.problem.configuration(&self.answer_values, None);
+            return Ok(fault.map(|fault| format!("{fault}, by the job's own default, {default}")));
+        }
+        Ok(fault)
     }
 
     /// `load` and `check` together, for a caller that does not keep the candidate.
@@ -211,9 +237,7 @@ impl Rig {
 
     /// Whether something other than the default configuration gives the answer.
     pub fn has_outside_answer(&self) -> bool {
-        self.problem.device.backend != Backend::OpenCl
-            || self.problem.reference.is_some()
-            || self.problem.memories.iter().any(|memory| memory.expect.is_some())
+        !self.answer_is_the_defaults() || self.answer_values != self.default
     }
 
     pub fn notes(&self) -> Vec<Note> {
@@ -229,11 +253,12 @@ impl Rig {
 fn bind(job: &Job, device: &DeviceInfo, station: &mut Station) -> Result<(Problem, bool, bool)> {
     let own = Program::new(&job.source, job.macros(&job.default_values()?)?);
     let open_reference = job.reference.as_ref().is_some_and(|it| matches!(it.step.local, Local::Open { .. }));
-    let separate = job
-        .reference
-        .as_ref()
-        .and_then(|it| it.source.as_ref())
-        .map(|source| Program { source, ..own.clone() });
+    let answer_macros = job.macros(&job.whole_settings()?[0])?;
+    let separate = match job.reference.as_ref().map(|it| &it.source) {
+        Some(Some(source)) => Some(Program::new(source, answer_macros)),
+        Some(None) if answer_macros != own.macros => Some(Program::new(&job.source, answer_macros)),
+        _ => None,
+    };
     let mut build = |program, open| match open {
         true => inspect::build_and_look_for_groups(station, program),
         false => inspect::build(station, program).map(|built| (built, false)),

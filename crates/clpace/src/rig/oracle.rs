@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use clpace_device::Blob;
 use clpace_device::protocol::{self, Fingerprint, MemorySetup, Ran};
-use clpace_model::check::{Blank, Checker, Contents, Rule};
+use clpace_model::check::{Blank, Checker, Contents, Method, Rule};
 use clpace_model::problem::Memory;
 use clpace_model::result::Answer;
 use parking_lot::Mutex;
@@ -47,7 +47,10 @@ impl Expected {
     ) -> Box<Self> {
         let Memory { layout, rule, .. } = &subject.problem.memories[memory];
         let expects_total = rule.expects_total && answer == Answer::ExpectFile;
-        let rule = Rule { terms: subject.problem.terms(), expects_total, ..*rule };
+        let mut rule = Rule { expects_total, ..*rule };
+        if rule.method == Some(Method::Sum) {
+            rule.terms = subject.problem.terms();
+        }
         let checker = Checker::new(layout, &rule, Contents { bytes: &bytes, blank: blank(setup) });
         let verdicts = Mutex::new(digest.into_iter().map(|digest| (digest, None)).collect());
         Box::new(Self {

@@ -4,7 +4,7 @@
 use clpace_device::protocol::MemorySetup;
 
 use super::oracle::Oracle;
-use super::traps::{Change, Subject};
+use super::traps::{Change, Subject, changes_between_runs};
 use crate::Result;
 use crate::station::Station;
 
@@ -45,7 +45,7 @@ impl Subject<'_> {
         let mut backwards = self.clone();
         backwards.candidate.program.prelude = if sees_group { GROUPS_BACKWARDS } else { ITEMS_BACKWARDS };
         match backwards.outcome(station, oracle, setups, None)? {
-            Err(Change::Output(change)) => Ok(Some(self.changes_between_runs(&change))),
+            Err(Change::Output(change)) => Ok(Some(changes_between_runs(self.name(), &change))),
             // A kernel that waits for earlier groups cannot run backwards, which says nothing about its output.
             Ok(_) | Err(Change::Failed(_)) => Ok(None),
         }

@@ -62,10 +62,9 @@ impl PerturbedRuns {
 
     fn measure(&self, station: &mut Station) -> protocol::Result<Vec<Sensitivity>> {
         let memories = &self.problem.memories;
-        let mut all = vec![Sensitivity::default(); memories.len()];
         let has_floats = |memory: &Memory| memory.layout.fields.iter().any(|it| it.scalar.is_float());
         if !memories.iter().any(|it| has_floats(it) && it.fill.is_some()) {
-            return Ok(all);
+            return Ok(vec![Sensitivity::default(); memories.len()]);
         }
         let Buffers { mut setups, data } = Buffers::generate(&self.problem, self.seed)
             .map_err(|error| Failure::Refused(error.to_string()))?;
@@ -89,6 +88,9 @@ impl PerturbedRuns {
                 inputs.push((index, data));
             }
         }
+        let unobserved =
+            Sensitivity::new(inputs.iter().map(|&(index, data)| (&memories[index].layout, &data[..])));
+        let mut all = vec![unobserved; memories.len()];
         for perturbation in Perturbation::ALL {
             // A worker knows data by its blob, so changed data needs a new one.
             let mut held = Vec::new();

@@ -82,7 +82,7 @@ fn role(memory: &Memory, start: &Start, may_change: bool) -> Role {
 }
 
 /// Takes what the subject has just written as the answer. `earlier` spares the downloads that would repeat.
-fn snapshot(
+pub(super) fn snapshot(
     subject: &Subject,
     station: &mut Station,
     buffers: &Buffers,

@@ -181,16 +181,7 @@ impl Subject<'_> {
             }
             Change::Output(change) => change,
         };
-        Ok((Some(self.changes_between_runs(&change)), f64::INFINITY))
-    }
-
-    pub(super) fn changes_between_runs(&self, change: &str) -> String {
-        format!(
-            "the output of {} changes between runs: {change}\n  fix: look for a race or a buffer that is too short; \
-             if only the order of sums or of elements varies, raise `rtol`, or set `check = \"sum\"` or `false` on \
-             the buffer",
-            self.name()
-        )
+        Ok((Some(changes_between_runs(self.name(), &change)), f64::INFINITY))
     }
 
     pub(super) fn with_longer_locals(&self, chosen: impl Fn(&str) -> bool) -> Self {
@@ -254,6 +245,15 @@ impl Subject<'_> {
         };
         Ok((0..setups.len()).filter(read_later).collect())
     }
+}
+
+/// The verdict on an output that `subject` does not give twice.
+pub fn changes_between_runs(subject: &str, change: &str) -> String {
+    format!(
+        "the output of {subject} changes between runs: {change}\n  fix: look for a race or a buffer that is too \
+         short; if only the order of sums or of elements varies, raise `rtol`, or set `check = \"sum\"` or `false` \
+         on the buffer"
+    )
 }
 
 /// Whether the output differs each time that something is changed, and never otherwise. A race can do either

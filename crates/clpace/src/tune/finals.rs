@@ -1,5 +1,7 @@
 //! Checking and timing the fastest trials again, together with the baselines.
 
+mod audit;
+
 use std::time::{Duration, Instant};
 
 use clpace_device::protocol::{self, Failure, TimeMode};
@@ -58,6 +60,10 @@ impl Contestant {
 }
 
 pub fn hold(campaign: &Campaign, rig: &Rig, stations: &mut [Station]) -> Result<Standings> {
+    if let Some(dispute) = audit::audit(campaign, rig, stations)? {
+        campaign.ledger.lock().notes.push(dispute);
+        return Ok(Standings::default());
+    }
     let schedule = &campaign.schedule;
     stations.iter_mut().for_each(|station| station.set_limits(schedule.limits.clone()));
     let (field, entrants) = loop {

@@ -312,7 +312,7 @@ fn sampling_step(contents: &Contents, layout: &Layout) -> usize {
 
 fn largest_of_sample(layout: &Layout, field: &Field, expected: Contents) -> f64 {
     let sample = expected.values(layout, field, sampling_step(&expected, layout));
-    sample.map(|bits| field.scalar.number_of(bits).abs()).fold(0.0, f64::max)
+    sample.map(|bits| field.scalar.number_of(bits).abs()).filter(|size| size.is_finite()).fold(0.0, f64::max)
 }
 
 /// The lower quartile of the sizes of the values that are not zero. A few huge values cannot raise it.

@@ -15,6 +15,10 @@ const NOISE_MARGIN: f64 = 4.0;
 const OWN_ROUNDINGS: f64 = 128.0;
 /// Errors from another source count where at least one small number in this many has them.
 const RAREST_UNEXPLAINED: usize = 1000;
+/// A number within this many of its own movements from zero may be nothing but rounding.
+const RESIDUE_MOVEMENTS: f64 = 16.0;
+/// The share of one rounding of the largest input below which a movement has another cause.
+const FINEST_RESIDUE: f64 = 1.0 / 1024.0;
 
 /// The gap between 1 and the next float.
 pub fn epsilon(scalar: Scalar) -> f64 {
@@ -64,6 +68,8 @@ pub struct Allowance<'a> {
     shown: f64,
     /// For every number.
     floor: f64,
+    /// The size of the numbers that are nothing but rounding.
+    residue: f64,
 }
 
 impl<'a> Allowance<'a> {
@@ -97,11 +103,20 @@ impl<'a> Allowance<'a> {
         let widened = |error: f64| (NOISE_MARGIN * error).min(relative * magnitude);
         let is_common = noise.unexplained * RAREST_UNEXPLAINED >= noise.numbers;
         let floor = if is_common { widened(noise.largest_unexplained) } else { 0.0 };
-        Self { field: nth, relative, sensitivity, shown: widened(noise.largest), floor }
+        let residue = residue(layout, nth, relative, sensitivity, expected);
+        Self { residue, field: nth, relative, sensitivity, shown: widened(noise.largest), floor }
     }
 
     /// For the element of this index, which should hold `expected`.
     pub fn at(&self, element: usize, expected: f64) -> f64 {
+        let movement = self.sensitivity.movement(element, self.field);
+        let is_residue = movement
+            .is_some_and(|(moved, _)| moved <= self.residue && expected.abs() <= RESIDUE_MOVEMENTS * moved);
+        let for_terms = self.for_terms(element, expected);
+        if is_residue { for_terms.max(NOISE_MARGIN * self.residue) } else { for_terms }
+    }
+
+    fn for_terms(&self, element: usize, expected: f64) -> f64 {
         let Some(terms) = self.sensitivity.term_size(element, self.field) else {
             return self.shown;
         };
@@ -112,4 +127,19 @@ impl<'a> Allowance<'a> {
         };
         (TERM_SHARE * self.relative * terms).max(shown).max(self.floor)
     }
+}
+
+/// Terms that cancel for any input, as in a sum of differences from the mean, show no slope. What is left of them
+/// jumps about zero by a few roundings of the inputs. This gives the largest such jump.
+fn residue(layout: &Layout, nth: usize, relative: f64, sensitivity: &Sensitivity, expected: Contents) -> f64 {
+    let (field, input) = (&layout.fields[nth], sensitivity.largest_input);
+    let roundings = FINEST_RESIDUE * epsilon(field.scalar) * input..=relative * input;
+    let jump_of = |element: usize| {
+        let (moved, jumped) = sensitivity.movement(element, nth)?;
+        let number = field.scalar.number_of(expected.written(element * layout.size, field)?);
+        let is_rounding = jumped && roundings.contains(&moved) && number.abs() <= RESIDUE_MOVEMENTS * moved;
+        if is_rounding { Some(moved) } else { None }
+    };
+    let elements = (0..expected.bytes.len() / layout.size).into_par_iter().with_min_len(BLOCK);
+    elements.filter_map(jump_of).reduce(|| 0.0, f64::max)
 }

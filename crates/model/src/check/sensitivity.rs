@@ -4,7 +4,7 @@
 use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::BLOCK;
+use super::{BLOCK, Blank, Contents, largest_of_sample};
 use crate::types::Layout;
 
 /// The most that an input shrinks, as a share of itself. It is far above rounding, so that the response is
@@ -67,13 +67,32 @@ impl Perturbation {
 /// For each field of each element of an output, the size of its terms.
 #[derive(Clone, Debug, Default)]
 pub struct Sensitivity {
-    /// NaN where the number jumped. Empty where nothing was measured.
+    /// Negative where the number jumped. Empty where nothing was measured.
     sizes: Vec<f64>,
     fields: usize,
     responded: bool,
+    pub(super) largest_input: f64,
 }
 
 impl Sensitivity {
+    /// Before any observation, for a kernel with these inputs.
+    pub fn new<'a>(inputs: impl Iterator<Item = (&'a Layout, &'a [u8])>) -> Self {
+        let mut largest_input = 0.0_f64;
+        for (layout, bytes) in inputs {
+            let input = Contents { bytes, blank: Blank::Nothing };
+            for field in layout.fields.iter().filter(|field| field.scalar.is_float()) {
+                largest_input = largest_input.max(largest_of_sample(layout, field, input));
+            }
+        }
+        Self { largest_input, ..Self::default() }
+    }
+
+    /// About how far a number moved, and whether it moved as far under the finest change.
+    pub(super) fn movement(&self, element: usize, field: usize) -> Option<(f64, bool)> {
+        let size = *self.sizes.get(element * self.fields + field)?;
+        Some((size.abs() * STEP, size < 0.0))
+    }
+
     /// Takes in how the output moved from `base` under one perturbation.
     pub fn observe(&mut self, perturbation: Perturbation, layout: &Layout, base: &[u8], moved: &[u8]) {
         let fields = layout.fields.len();
@@ -91,7 +110,7 @@ impl Sensitivity {
                     Perturbation::Positives | Perturbation::AlternateInputs => {
                         *size = size.max(COHERENT_WEIGHT * slope);
                     }
-                    Perturbation::Fine if slope > *size / 4.0 => *size = f64::NAN,
+                    Perturbation::Fine if slope > *size / 4.0 => *size = -size.max(slope),
                     Perturbation::Fine => {}
                 }
             }
@@ -102,6 +121,6 @@ impl Sensitivity {
     /// `None` where the number jumped, or where no number of the output follows the inputs.
     pub(super) fn term_size(&self, element: usize, field: usize) -> Option<f64> {
         let size = *self.sizes.get(element * self.fields + field)?;
-        if self.responded && !size.is_nan() { Some(size) } else { None }
+        if self.responded && size >= 0.0 { Some(size) } else { None }
     }
 }

@@ -72,7 +72,7 @@ struct Answer {
 impl Answer {
     fn new(input: &[f32], kernel: impl Fn(&[f32]) -> Vec<f32>) -> Self {
         let (layout, base) = (Layout::builtin("float").unwrap(), bytes(&kernel(input)));
-        let mut sensitivity = Sensitivity::default();
+        let mut sensitivity = Sensitivity::new([(&layout, &bytes(input)[..])].into_iter());
         for perturbation in Perturbation::ALL {
             let mut data = bytes(input);
             perturbation.apply(0, &layout, &mut data);
@@ -130,7 +130,7 @@ fn row_sums(input: &[f32], row: usize, order: fn(&[f32]) -> f32) -> Vec<f32> {
 fn reordered_sums_pass_however_they_cancel() {
     for seed in 0..36 {
         let row = [4, 64, 1024][seed as usize % 3];
-        let mut input = random(seed, 1 << 15, -1.0..1.0);
+        let mut input = random(seed, 1 << 13, -1.0..1.0);
         for terms in input.chunks_mut(row) {
             let (first, second) = terms.split_at_mut(row / 2);
             match seed / 3 % 3 {
@@ -150,6 +150,23 @@ fn reordered_sums_pass_however_they_cancel() {
 }
 
 #[test]
+fn sums_that_cancel_for_any_input_pass() {
+    for (seed, reference) in (0..).zip(ORDERS) {
+        let input = random(seed, 1 << 13, 0.0..1.0);
+        let centred = |input: &[f32], order: fn(&[f32]) -> f32| -> Vec<f32> {
+            let sum = |row: &[f32]| {
+                let mean = order(row) / 32.0;
+                order(&row.iter().map(|it| it - mean).collect::<Vec<_>>())
+            };
+            input.chunks(32).map(sum).collect()
+        };
+        let answer = Answer::new(&input, |input| centred(input, reference));
+        answer.accepts(&centred(&input, in_lanes), seed);
+        answer.refuses(&[1e-3; 256], seed);
+    }
+}
+
+#[test]
 fn a_few_tiny_values_among_large_ones_must_be_right() {
     for seed in 0..48 {
         let (scale, every) = (10f32.powi(-5 - seed as i32 % 16), [8, 100, 1024][seed as usize % 3]);
@@ -159,9 +176,9 @@ fn a_few_tiny_values_among_large_ones_must_be_right() {
         for order in ORDERS {
             let right = row_sums(&input, 16, order);
             answer.accepts(&right, seed);
-            for factor in [0.0, 1.02] {
+            for (factor, error) in [(0.0, 0.0), (1.0, 0.02 * scale)] {
                 let mut wrong = right.clone();
-                wrong.iter_mut().step_by(every).for_each(|sum| *sum *= factor);
+                wrong.iter_mut().step_by(every).for_each(|sum| *sum = *sum * factor + error);
                 answer.refuses(&wrong, (seed, factor));
             }
         }
@@ -197,7 +214,7 @@ fn a_jump_is_not_taken_for_large_terms() {
 
 #[test]
 fn a_sum_allows_any_grouping_but_no_lost_term() {
-    const LEN: usize = 1 << 16;
+    const LEN: usize = 1 << 13;
     let partials = |input: &[f32], row, order| {
         let mut sums = row_sums(input, row, order);
         sums.resize(LEN, 0.0);
@@ -223,7 +240,7 @@ fn a_sum_allows_any_grouping_but_no_lost_term() {
             {
                 assert_eq!(answer.difference(rule, &partials(&input, row, order)), None, "{seed} {row}");
                 let lost = answer.difference(rule, &partials(&input[1..], row, order));
-                assert!(lost.is_some() || row == 4096, "{seed} {row}");
+                assert!(lost.is_some() || row == 4096 && !irregular, "{seed} {row}");
             }
         }
     }

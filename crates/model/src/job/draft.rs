@@ -32,6 +32,8 @@ pub struct JobDraft {
     pub(super) short_form: bool,
     pub(super) filters: Vec<Node>,
     pub(super) fixed_local: Option<Node>,
+    /// The values that each parameter had before `set` narrowed it to one.
+    pub(super) before_set: IndexMap<String, Node>,
     /// The arguments go by their order, not by their names.
     pub(super) positional: bool,
     /// Arrays in memory, by the names that stand for their paths.
@@ -94,6 +96,7 @@ impl JobDraft {
             short_form: false,
             filters: Vec::new(),
             fixed_local: None,
+            before_set: IndexMap::new(),
             positional: false,
             held: IndexMap::new(),
             unrunnable: None,
@@ -196,12 +199,14 @@ impl JobDraft {
             Node::list_of(items.collect::<Result<Vec<_>>>()?, &place)
         };
         if !self.put_port_param(name, &values) || self.root.section("params")?.contains_key(name) {
+            self.before_set.shift_remove(name);
             self.root.put(&["params", name], values);
         }
         Ok(self)
     }
 
-    /// `NAME=VALUE` gives a size, a parameter or a scalar argument that one value.
+    /// `NAME=VALUE` gives a size, a parameter or a scalar argument that one value. For a parameter that
+    /// only narrows the job, whose own default still gives the right answer.
     pub fn set(self, assignment: &str) -> Result<Self> {
         let (name, text, place) = split("--set", assignment)?;
         self.assign(name, text, place)
@@ -213,7 +218,11 @@ impl JobDraft {
         let is_ported = self.put_port_param(name, &Node::list_of([value.clone()], &place));
         let holds_name = |section: &&str| self.root.get(section).is_some_and(|node| node.get(name).is_some());
         match SECTIONS.into_iter().find(holds_name) {
-            Some("params") => self.root.put(&["params", name], Node::list_of([value], &place)),
+            Some("params") => {
+                let before = self.root.section("params")?[name].clone();
+                self.before_set.entry(name.into()).or_insert(before);
+                self.root.put(&["params", name], Node::list_of([value], &place));
+            }
             Some(section) => self.root.put(&[section, name], value),
             None if is_ported => {}
             None if self.short_form => self.root.put(&["sizes", name], value),

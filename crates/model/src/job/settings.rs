@@ -1,14 +1,44 @@
 //! Looking over a job's parameter settings before any of them runs.
 
+use std::sync::Arc;
+
 use rand::SeedableRng;
 
-use super::{Job, Local};
+use super::{Job, JobDraft, Local};
 use crate::error::Result;
 use crate::expr::Value;
 use crate::space::{Domain, Effort, at_values};
 
 /// A space with more settings is sampled.
 const EXAMINED: usize = 4096;
+
+impl Job {
+    /// [`settings`](Self::settings) as they were before `--set` or `--local` narrowed any parameter. The right
+    /// answer and the buffers' lengths follow these. Where the job allows none of them, they are its own.
+    pub fn whole_settings(&self) -> Result<Arc<[Vec<Value>]>> {
+        let local_sets_params =
+            self.draft.fixed_local.is_some() && !self.has_open_local() && !self.params.is_empty();
+        if self.draft.before_set.is_empty() && !local_sets_params {
+            return self.settings();
+        }
+        let mut draft = JobDraft::clone(&self.draft);
+        draft.fixed_local = None;
+        for (name, values) in std::mem::take(&mut draft.before_set) {
+            // Another back end's version may not have the parameter.
+            if self.params.iter().any(|param| param.name == name) {
+                draft.root.put(&["params", &name], values);
+            }
+        }
+        draft.validate().and_then(|whole| whole.settings()).or_else(|_| self.settings())
+    }
+
+    /// The job in which the value that `--set` gave this parameter is the only one that it ever had.
+    pub fn with_set_value_as_its_own(&self, param: &str) -> Result<Self> {
+        let mut draft = JobDraft::clone(&self.draft);
+        draft.before_set.shift_remove(param);
+        draft.validate()
+    }
+}
 
 pub(super) fn examine(job: &Job) -> Result<Vec<Vec<Value>>> {
     let domain = Domain::new(job.parameter_space(false), Effort::Quick)?;

@@ -136,7 +136,10 @@ pub fn bind(
     memories: Vec<Memory>,
 ) -> Result<Problem> {
     let uses = all_uses(&job, &kernels)?;
-    let settings = job.settings()?;
+    let (mut settings, own) = (job.whole_settings()?, job.settings()?);
+    if settings != own {
+        settings = [settings, own].concat().into();
+    }
     let mut binder =
         Binder { job: &job, device: &device, layouts: &layouts, uses: &uses, settings, memories };
     let all_steps = job.steps.iter().chain(job.reference.iter().map(|it| &it.step));
@@ -163,7 +166,7 @@ struct Binder<'a> {
     device: &'a DeviceInfo,
     layouts: &'a BTreeMap<String, Layout>,
     uses: &'a [Vec<Use<'a>>],
-    /// The default's values come first.
+    /// The whole job's, with its default first, and then any that `--set` chose.
     settings: std::sync::Arc<[Vec<Value>]>,
     memories: Vec<Memory>,
 }

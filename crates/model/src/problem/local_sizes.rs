@@ -14,6 +14,15 @@ const WARP: u64 = 32;
 impl Problem {
     /// The first setting whose sizes the device allows, with each open local size at its default.
     pub fn default_values(&self) -> Result<Vec<Value>> {
+        self.first_launchable(&self.job.settings()?)
+    }
+
+    /// The values at which the right answer is computed: the default of the whole job, whatever `--set` chose.
+    pub fn answer_values(&self) -> Result<Vec<Value>> {
+        self.first_launchable(&self.job.whole_settings()?).or_else(|_| self.default_values())
+    }
+
+    fn first_launchable(&self, settings: &[Vec<Value>]) -> Result<Vec<Value>> {
         let complete = |mut values: Vec<Value>| -> Result<Vec<Value>> {
             for BoundStep { step, .. } in &self.steps {
                 let Local::Open { default, .. } = &step.local else { continue };
@@ -23,7 +32,6 @@ impl Problem {
             }
             self.check_sizes(&values).map(|()| values)
         };
-        let settings = self.job.settings()?;
         let mut candidates = settings.iter().cloned().map(complete);
         match candidates.next() {
             Some(Err(error)) => candidates.find(Result::is_ok).unwrap_or(Err(error)),

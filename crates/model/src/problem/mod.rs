@@ -93,7 +93,7 @@ impl Problem {
     pub fn terms(&self) -> Terms {
         let inputs = || self.memories.iter().filter(|it| it.fill.is_some() && it.rule.method.is_none());
         let numbers = inputs().map(|it| it.len.saturating_mul(it.layout.fields.len() as u64)).max();
-        let default = self.default_values().unwrap_or_default();
+        let default = self.answer_values().unwrap_or_default();
         let items = self.steps.iter().filter_map(|step| Some(units::product(&step.sizes(&default).ok()?.0)));
         let items = items.max().unwrap_or(1);
         let count = match numbers {

@@ -126,6 +126,9 @@ impl Outcome {
     pub fn failure(&self) -> Option<String> {
         match self {
             Self::Bench(result) => result.wrong.as_ref().map(|fault| format!("the output is wrong: {fault}")),
+            Self::Tune(result) if result.notes.iter().any(|it| it.kind == NoteKind::DisputedDefault) => Some(
+                "there is no winner: other builds agree with each other, but none with the default".into(),
+            ),
             Self::Tune(result) if result.best.is_none() => Some("no configuration worked".into()),
             Self::TuneSizes(all) if !all.failures.is_empty() => Some(all.failures.join("\n")),
             Self::TuneSizes(SizeTunings { tunings, .. }) if tunings.iter().any(|it| it.best.is_none()) => {

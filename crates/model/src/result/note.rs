@@ -16,6 +16,7 @@ pub enum NoteKind {
     BrokenTimestamps,
     CutShort,
     DefaultMoved,
+    DisputedDefault,
     FromCache,
     GuessedLength,
     Noisy,

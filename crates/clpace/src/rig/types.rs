@@ -1,0 +1,98 @@
+//! Parameters that change an argument's type. A job's data has one type, so other types have no right answer.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use clpace_model::error::InputError;
+use clpace_model::expr::Value;
+use clpace_model::job::Job;
+use clpace_model::problem::{self, Kernels};
+use clpace_model::types::Layout;
+
+use super::{Rig, inspect};
+use crate::station::{Program, Station};
+use crate::{Error, Result};
+
+/// The type of each argument, by its step and its name.
+type Types = BTreeMap<(usize, String), Layout>;
+
+/// `None` where the configuration does not build.
+fn types_at(job: &Job, values: &[Value], station: &mut Station) -> Result<Option<Types>> {
+    let mut find = || -> Result<Types> {
+        let program = Program::new(&job.source, job.macros(values)?);
+        let built = station.build(&program)?;
+        let steps = job.steps.iter().map(|step| problem::find_kernel(step, &built.kernels).cloned());
+        let kernels = Kernels { steps: steps.collect::<std::result::Result<_, _>>()?, reference: None };
+        let [probe, _] = problem::type_probe(job, &kernels)?;
+        let layouts = inspect::layouts(station, &program, &probe, &job.place)?;
+        let mut types = Types::new();
+        for (step, kernel) in kernels.steps.iter().enumerate() {
+            for parameter in &kernel.parameters {
+                let name = &parameter.type_name;
+                if let Some(layout) = Layout::builtin(name).or_else(|| layouts.get(name).cloned()) {
+                    types.insert((step, parameter.name.clone()), layout);
+                }
+            }
+        }
+        Ok(types)
+    };
+    match find() {
+        Err(Error::Interrupted) => Err(Error::Interrupted),
+        found => Ok(found.ok()),
+    }
+}
+
+/// The first argument that holds other kinds of numbers, and its two types. A vector's width is no such change.
+fn changed_type<'a>(before: &'a Types, after: &'a Types) -> Option<(&'a str, [&'a Layout; 2])> {
+    let kinds = |layout: &Layout| -> BTreeSet<_> {
+        layout.fields.iter().map(|field| (field.scalar.is_float(), field.scalar.size)).collect()
+    };
+    let pairs = before.iter().filter_map(|(key, old)| Some((key.1.as_str(), [old, after.get(key)?])));
+    pairs.into_iter().find(|(_, [old, new])| kinds(old) != kinds(new))
+}
+
+/// Where `--set` gives an argument another type, the whole job's answer cannot apply. That value then becomes
+/// the parameter's only one, and the other parameters are checked as ever.
+pub fn with_set_types(job: &Job, station: &mut Station) -> Result<Job> {
+    let (own, whole) = (job.default_values()?, job.whole_settings()?[0].clone());
+    let mut job = job.clone();
+    if job.macros(&own)? == job.macros(&whole)? {
+        return Ok(job);
+    }
+    let Some(before) = types_at(&job, &whole, station)? else { return Ok(job) };
+    let is_changed_by = |job: &Job, values: &[Value], station: &mut Station| -> Result<bool> {
+        Ok(types_at(job, values, station)?.is_some_and(|after| changed_type(&before, &after).is_some()))
+    };
+    if !is_changed_by(&job, &own, station)? {
+        return Ok(job);
+    }
+    for slot in (0..own.len()).filter(|&slot| own[slot] != whole[slot]) {
+        let mut values = whole.clone();
+        values[slot] = own[slot].clone();
+        if is_changed_by(&job, &values, station)? {
+            job = job.with_set_value_as_its_own(&job.params[slot].name)?;
+        }
+    }
+    Ok(job)
+}
+
+impl Rig {
+    /// Why `values` cannot be tuned beside the default, where it is for an argument's type.
+    pub fn type_conflict(&self, station: &mut Station, values: &[Value]) -> Result<Option<InputError>> {
+        let job = &self.problem.job;
+        let Some(before) = types_at(job, &self.answer_values, station)? else { return Ok(None) };
+        let Some(after) = types_at(job, values, station)? else { return Ok(None) };
+        let Some((argument, [old, new])) = changed_type(&before, &after) else { return Ok(None) };
+        let changed =
+            job.params.iter().enumerate().filter(|(slot, _)| values[*slot] != self.answer_values[*slot]);
+        let changed: Vec<String> =
+            changed.map(|(slot, param)| format!("{}={}", param.name, values[slot])).collect();
+        let message = format!(
+            "with {}, the type of `{argument}` is `{}`, not `{}`; clpace cannot tune a parameter that changes an \
+             argument's type",
+            changed.join(" "),
+            new.name,
+            old.name
+        );
+        Ok(Some(job.place.error(message).fix("tune each type by itself, with `--set NAME=TYPE`")))
+    }
+}
