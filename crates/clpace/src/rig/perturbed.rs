@@ -80,17 +80,11 @@ impl PerturbedRuns {
                 outputs.push((index, base, Blob::new(setups[index].bytes)?));
             }
         }
-        let mut inputs = Vec::new();
-        for (index, data) in data.iter().enumerate() {
-            if let Some(data) = data
-                && has_floats(&memories[index])
-            {
-                inputs.push((index, data));
-            }
-        }
+        let filled = data.iter().enumerate().filter_map(|(index, data)| Some((index, data.as_ref()?)));
         let unobserved =
-            Sensitivity::new(inputs.iter().map(|&(index, data)| (&memories[index].layout, &data[..])));
+            Sensitivity::new(filled.clone().map(|(index, data)| (&memories[index].layout, &data[..])));
         let mut all = vec![unobserved; memories.len()];
+        let inputs: Vec<_> = filled.filter(|(index, _)| has_floats(&memories[*index])).collect();
         for perturbation in Perturbation::ALL {
             // A worker knows data by its blob, so changed data needs a new one.
             let mut held = Vec::new();

@@ -121,7 +121,7 @@ impl<'a> Allowance<'a> {
             return self.shown;
         };
         // A zero has no size of its own, and may be a clamped number that no small change moves.
-        let shown = match expected == 0.0 {
+        let shown = match expected == 0.0 || self.sensitivity.has_unseen_terms {
             true => self.shown,
             false => self.shown.min(TERM_MULTIPLE_WITH_NOISE * self.relative * terms),
         };

@@ -70,21 +70,26 @@ pub struct Sensitivity {
     /// Negative where the number jumped. Empty where nothing was measured.
     sizes: Vec<f64>,
     fields: usize,
+    /// Enough numbers follow the inputs for one that stays still to have no large terms.
     responded: bool,
+    /// Some input holds small integers, such as pixels. They are not changed, so their terms do not show.
+    pub(super) has_unseen_terms: bool,
     pub(super) largest_input: f64,
 }
 
 impl Sensitivity {
     /// Before any observation, for a kernel with these inputs.
     pub fn new<'a>(inputs: impl Iterator<Item = (&'a Layout, &'a [u8])>) -> Self {
-        let mut largest_input = 0.0_f64;
+        let (mut largest_input, mut has_unseen_terms) = (0.0_f64, false);
         for (layout, bytes) in inputs {
+            has_unseen_terms |=
+                layout.fields.iter().any(|it| !it.scalar.is_float() && !it.scalar.is_wide_integer());
             let input = Contents { bytes, blank: Blank::Nothing };
             for field in layout.fields.iter().filter(|field| field.scalar.is_float()) {
                 largest_input = largest_input.max(largest_of_sample(layout, field, input));
             }
         }
-        Self { largest_input, ..Self::default() }
+        Self { largest_input, has_unseen_terms, ..Self::default() }
     }
 
     /// About how far a number moved, and whether it moved as far under the finest change.
@@ -115,12 +120,13 @@ impl Sensitivity {
                 }
             }
         });
-        self.responded = self.responded || self.sizes.iter().any(|size| *size > 0.0);
+        let moved = self.sizes.par_iter().with_min_len(BLOCK).filter(|size| **size > 0.0).count();
+        self.responded = 4 * moved >= self.sizes.len();
     }
 
-    /// `None` where the number jumped, or where no number of the output follows the inputs.
+    /// `None` where the number jumped, or stayed still in an output that hardly follows the inputs.
     pub(super) fn term_size(&self, element: usize, field: usize) -> Option<f64> {
         let size = *self.sizes.get(element * self.fields + field)?;
-        if self.responded && size >= 0.0 { Some(size) } else { None }
+        if size > 0.0 || size == 0.0 && self.responded { Some(size) } else { None }
     }
 }

@@ -205,6 +205,19 @@ fn other_ways_to_compute_a_function_pass() {
 }
 
 #[test]
+fn a_gradient_of_whole_levels_may_be_reordered() {
+    let gradients = |input: &[f32], order: fn(&[f32]) -> f32| -> Vec<f32> {
+        let gradient = |pixels: &[f32]| {
+            let weighted = pixels.iter().zip([1.0, 2.0, 1.0, -1.0, -2.0, -1.0]);
+            order(&weighted.map(|(it, weight)| weight * (4.0 * it).floor() / 255.0).collect::<Vec<_>>())
+        };
+        input.windows(6).map(gradient).collect()
+    };
+    let input = random(0, 4096, 0.0..1.0);
+    Answer::new(&input, |input| gradients(input, in_sequence)).accepts(&gradients(&input, backwards), ());
+}
+
+#[test]
 fn a_jump_is_not_taken_for_large_terms() {
     let input: Vec<f32> = (0..256).map(|index| f32::from(index % 8 == 0)).collect();
     let kernel = |input: &[f32], tiny| input.iter().map(|&it| if it == 1.0 { tiny } else { 5.0 }).collect();
