@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use clpace_model::device::Backend;
 use clpace_model::error::excerpt;
-use clpace_model::result::{Finalist, Gain, Importance, SpaceCount, Status, Stop, Trial, TuneResult};
+use clpace_model::result::{
+    Finalist, Gain, Importance, NoteKind, SpaceCount, Status, Stop, Trial, TuneResult,
+};
 use clpace_model::units::{nanoseconds, significant};
 
 use crate::host_code;
@@ -22,6 +24,9 @@ fn size(count: &SpaceCount) -> String {
 
 pub fn render(result: &TuneResult) -> String {
     let mut text = heading(&result.job, &result.device) + &tally(result) + "\n";
+    if result.notes.iter().any(|note| note.kind == NoteKind::DisputedDefault) {
+        return text + "There is no winner, because the default's output is in doubt.\n";
+    }
     let Some(best) = &result.best else { return text + "No configuration worked.\n" };
     let rates = Some(rates(&best.rates))
         .filter(|rates| !rates.is_empty())
