@@ -38,7 +38,10 @@ fn options_are_compared_with_the_first_that_works_and_must_give_its_output() {
         (gaps(&result), &result["baseline"]),
         (vec![true, true, true, false, true, false], &json!("local=8 WORK=2000"))
     );
-    assert!(result["points"][4]["gap"].as_str().unwrap().contains("not the baseline's"));
+    assert!(result["points"][4]["gap"].as_str().unwrap().contains("by the job's own default, WORK=2000"));
+    let by_options = Sandbox::new("kernel void k(global float *y) { y[I] = VALUE; }")
+        .json("scale k.cl --global 64 --over options=-DVALUE=1,-DVALUE=2 --time 0.1");
+    assert!(by_options["points"][1]["gap"].as_str().unwrap().contains("not the baseline's"));
     spinner().run("scale job.toml --over m=1,2").fails(2, &["no size or parameter `m`"]);
 }
 
