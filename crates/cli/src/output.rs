@@ -59,7 +59,7 @@ pub fn emit(
             .extend(watched.check(path).and_then(|()| files::write_atomically(path, text.as_bytes())).err());
     }
     failures.iter().for_each(|failure| warn("error", &failure.to_string()));
-    print(
+    let printed = print(
         stream,
         &match exported {
             Some(text) if !cli.common.json || export_format(cli) == Some(Format::T4) => {
@@ -68,7 +68,11 @@ pub fn emit(
             _ if cli.common.json => json(),
             _ => picked(cli, &document.outcome).unwrap_or_else(|| clpace_report::render(&document.outcome)),
         },
-    )?;
+    );
+    // A full disk under stderr must not change the exit code of a program that ran well.
+    if wrapped.is_none() {
+        printed?;
+    }
     if !failures.is_empty() {
         return Ok(crate::BAD_INPUT);
     }

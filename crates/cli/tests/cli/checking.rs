@@ -64,6 +64,8 @@ fn a_default_that_stands_alone_against_others_that_agree_does_not_win() {
         assert!(result["best"].is_null() && !note(&result, "disputed-default").contains("STEP=5"));
         assert_eq!(result["trials"][3]["reused"], resumed);
     }
+    sandbox.json("tune job.toml --set STEP=7");
+    sandbox.run("export job.toml").fails(1, &["the default configuration may be the wrong one"]);
     assert_eq!(statuses(&row_sums("[2, 7, 5]").json("tune job.toml")), ["ok", "wrong", "wrong"]);
 }
 
@@ -121,4 +123,18 @@ fn a_block_may_have_more_dimensions_than_the_problem() {
     let result = sandbox.json("tune k.cl --global 64 --param block_size_x=16 --param block_size_y=1,4");
     assert_eq!(statuses(&result), ["ok", "ok"]);
     assert_eq!(result["trials"][1]["global"], serde_json::json!([64, 4]));
+}
+
+#[test]
+fn a_float_that_equals_the_blank_pattern_by_chance_is_not_unwritten() {
+    // The default writes the pattern itself to one element, and the other the next float.
+    let source = "kernel void k(global float *out) {
+        out[I] = I == 7 ? as_float(PATTERN + V) : 1;
+    }";
+    let sandbox = Sandbox::with_job(source, "global = 64\nlocal = 8\nparams.V = [0, 1]\nargs.out.len = 64");
+    let pattern = clpace::model::check::Pattern::usual(0).0;
+    assert_eq!(
+        statuses(&sandbox.json(&format!("tune job.toml --options -DPATTERN={pattern}"))),
+        ["ok", "ok"]
+    );
 }

@@ -117,3 +117,16 @@ fn an_old_export_serves_its_job_and_no_edited_one() {
     assert_eq!(origin("k = 64", "k = 60"), Origin::Default);
     assert_eq!(origin("GAIN = 2", "GAIN = 3"), Origin::Default);
 }
+
+#[test]
+fn an_old_capture_with_pocls_own_names_opens() {
+    let sandbox = Sandbox::new("kernel void k(global float *length, float step) { length[I] += step; }");
+    sandbox.write_floats("_cl_length.bin", [1.0; 8]);
+    let job = "source = 'k.cl'\nkernel = 'k'\nglobal = [8]\n[args]\n_cl_step = 2.0\n[args._cl_length]\nfile = '_cl_length.bin'";
+    sandbox.write(
+        "job.toml",
+        format!("# A captured launch. Its .bin files hold the program's own data.\n{job}"),
+    );
+    sandbox.json("bench job.toml --time 0.01 --arg length.save=out.bin");
+    assert_eq!(sandbox.floats("out.bin"), [3.0; 8]);
+}

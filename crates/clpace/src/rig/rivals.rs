@@ -13,8 +13,7 @@ impl Rig {
     /// Whether the job names neither a reference nor an expected output.
     pub fn answer_is_the_defaults(&self) -> bool {
         self.problem.device.backend == clpace_model::device::Backend::OpenCl
-            && self.problem.reference.is_none()
-            && self.problem.memories.iter().all(|memory| memory.expect.is_none())
+            && self.problem.job.default_is_the_answer()
     }
 
     /// The indices of the largest group of `rivals` that give one output. Empty if any gives the right answer.

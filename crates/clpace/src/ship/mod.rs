@@ -149,7 +149,7 @@ impl Exporter<'_> {
         }
         match fault {
             Some(fault) => Err(Error::Check(format!(
-                "no stored winner fits this job and device, and the default is wrong: {fault}\n  fix: run `clpace tune` first"
+                "no stored winner fits this job and device, so run `clpace tune` first; the default is wrong: {fault}"
             ))),
             None => Ok(default),
         }
@@ -206,7 +206,7 @@ impl Exporter<'_> {
     fn fault_of_default(&mut self, job: &Job, default: &Choice) -> Result<Option<String>> {
         let is_own = Fallback::of(job).is_ok_and(|it| it.choice.configuration == default.configuration);
         let Some(values) = catalog::values_of(job, &default.configuration) else { return Ok(None) };
-        if is_own && job.default_is_the_answer() {
+        if is_own && job.default_is_the_answer() && job.default_values()? == job.whole_default()? {
             return Ok(None);
         }
         match self.auditor.check(job, &values, &default.configuration)? {

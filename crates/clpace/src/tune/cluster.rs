@@ -98,6 +98,7 @@ pub fn tune_on_cluster(
     result.notes.extend(
         tune.default_budget_note(result.search.stop, result.trials.len()).filter(|_| job.budget.is_none()),
     );
+    campaign.journal.lock().save_doubts(&result.notes, result.search.stop)?;
     result.notes.append(&mut campaign.journal.lock().notes);
     let unused = [
         (nodes - workers, "could not start, or had another device or other data"),

@@ -4,12 +4,12 @@ use clpace_model::catalog::{self, Tuned};
 use clpace_model::expr::Value;
 use clpace_model::job::Digest;
 use clpace_model::problem::Problem;
-use clpace_model::result::{Finalist, Note, NoteKind, Status, Trial};
+use clpace_model::result::{Finalist, Note, NoteKind, Status, Stop, Trial};
 use clpace_model::space::{Domain, Point};
 use serde_json::json;
 
 use crate::rig::Rig;
-use crate::store::{self, CheckKey, Store, StoredTrial, TuningId, TuningKey};
+use crate::store::{self, CheckKey, Store, StoredTrial, TuningId, TuningKey, Verdict};
 use crate::{Event, Options, Result};
 
 /// Times from separate runs drift, so a winner that never met another must lead it by this factor.
@@ -104,18 +104,41 @@ impl<'a> Journal<'a> {
         trials: &[Trial],
         unfinished: bool,
     ) -> Result<Option<Tuned>> {
-        let (job, device, seed) = (&self.problem.job, &self.problem.device, self.options.seed);
+        let (job, device) = (&self.problem.job, &self.problem.device);
         let mut new = None;
         if let Some((values, best)) = best {
             let (configuration, median_ns) = (best.configuration.clone(), best.kernel.median_ns);
             let tuned = Tuned::new(job, values, configuration, (&device.name, &device.driver), median_ns)?;
             new = Some(Tuned { unfinished, ..tuned });
         }
-        self.with(|store, tuning, key| {
-            store.forget_verdicts(&CheckKey { fingerprint: &key.fingerprint, device, seed })?;
-            store.update_winners(tuning, |winners| merge_winner(winners, new.clone(), trials))
+        self.with(|store, tuning, _| {
+            store.update_winners(tuning, |it| merge_winner(it, new.clone(), trials))
         });
         Ok(new)
+    }
+
+    /// Keeps a doubt about the default from `export`, until a search of the whole space has found none.
+    pub fn save_doubts(&mut self, notes: &[Note], stop: Stop) -> Result<()> {
+        let (problem, seed) = (self.problem, self.options.seed);
+        let job = &problem.job;
+        let is_whole =
+            stop == Stop::Complete && job.filters.is_empty() && job.settings()? == job.whole_settings()?;
+        let dispute = notes.iter().find(|note| note.kind == NoteKind::DisputedDefault);
+        let default = problem.configuration(&problem.answer_values()?, None);
+        self.with(|store, _, tuning| {
+            let key = CheckKey { fingerprint: &tuning.fingerprint, device: &problem.device, seed };
+            match dispute {
+                Some(note) => store.save_verdict(
+                    &key,
+                    &tuning.kernels,
+                    &default,
+                    &Verdict::Failed(note.message.clone()),
+                ),
+                None if is_whole => store.forget_verdicts(&key),
+                None => Ok(()),
+            }
+        });
+        Ok(())
     }
 }
 

@@ -245,6 +245,7 @@ fn conclude(
     let best = standings.best_values.as_ref().zip(standings.finalists.first());
     let unfinished = stop == Stop::Interrupted || purpose == Purpose::OnTheWay && stop != Stop::Complete;
     let tuned = journal.save_winner(best, &trials, unfinished)?;
+    journal.save_doubts(&notes, stop)?;
     notes.append(&mut journal.notes);
     let (mut resources, mut saved) = (Vec::new(), Ok(()));
     match best {

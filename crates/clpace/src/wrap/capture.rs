@@ -254,11 +254,7 @@ impl Subject {
         }
         job.insert("args".into(), args.into());
         save(SOURCE, &mut &capture.launched.program.source[..])?;
-        save(
-            JOB,
-            &mut format!("# A captured launch. Its .bin files hold the program's own data.\n{job}")
-                .as_bytes(),
-        )?;
+        save(JOB, &mut format!("{}\n{job}", clpace_model::job::CAPTURE_HEADING).as_bytes())?;
         Ok(())
     }
 

@@ -192,7 +192,7 @@ pub fn distance(a: &IndexMap<String, u64>, b: &IndexMap<String, u64>) -> f64 {
 }
 
 fn coverage(job: &Job, values: &[Value]) -> Result<Vec<f64>> {
-    let default = job.default_values()?;
+    let default = job.whole_default()?;
     let ratio = |size: &Expr| Ok(size.count(values)? as f64 / size.count(&default)? as f64);
     job.steps.iter().flat_map(|step| &step.global).map(ratio).collect()
 }

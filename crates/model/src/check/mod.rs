@@ -288,8 +288,14 @@ impl Checker {
                 && match (expected.written(offset, field), found.written(offset, field)) {
                     (None, None) => false,
                     (Some(a), Some(b)) => !close(a, b),
-                    // A narrow number often equals the pattern by chance.
-                    _ => scalar.size > 2 || !close(bits(expected), bits(found)),
+                    // A narrow number often equals the pattern by chance, and so does one float among millions.
+                    _ if scalar.size <= 2 => !close(bits(expected), bits(found)),
+                    _ => {
+                        let ratio = scalar.number_of(bits(found)) / scalar.number_of(bits(expected));
+                        !(scalar.is_float()
+                            && (0.5..2.0).contains(&ratio)
+                            && close(bits(expected), bits(found)))
+                    }
                 }
         })
     }

@@ -52,7 +52,11 @@ impl JobDraft {
     fn read(path: &Path) -> Result<Self> {
         let place = Place::new(path.display());
         if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
-            let root = Node::from_toml(&files::read_text(path, limits::JOB_FILE_BYTES)?, &place)?;
+            let text = files::read_text(path, limits::JOB_FILE_BYTES)?;
+            let mut root = Node::from_toml(&text, &place)?;
+            if text.starts_with(super::CAPTURE_HEADING) {
+                super::capture_format::restore_names(&mut root);
+            }
             return Ok(Self::new(root, path.parent().unwrap_or(Path::new(""))));
         }
         if path

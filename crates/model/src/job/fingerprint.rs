@@ -93,7 +93,9 @@ impl Fingerprint {
 impl Job {
     /// Reads the job's data files the first time.
     pub fn fingerprint(&self) -> Result<Fingerprint> {
-        Ok(Fingerprint { data: Some(self.data_digest()?), ..self.fingerprint_without_data()? })
+        let whole =
+            || Ok(Fingerprint { data: Some(self.data_digest()?), ..self.fingerprint_without_data()? });
+        self.fingerprint.get_or_init(whole).clone()
     }
 
     /// For a lookup, which should not wait for large files.
@@ -171,7 +173,7 @@ impl Job {
         let default_locals = self.steps.iter().chain(self.reference.iter().map(|it| &it.step)).map(|step| {
             if let Local::Open { default: Some(sizes), .. } = &step.local { texts(sizes) } else { Vec::new() }
         });
-        let default = json!([self.default_values()?, default_locals.collect::<Vec<_>>()]);
+        let default = json!([self.whole_default()?, default_locals.collect::<Vec<_>>()]);
         Ok(Digest::of(&json!([args, self.positional, self.short_form, reference, default])))
     }
 

@@ -1,6 +1,7 @@
 //! A job: kernels with their arguments, sizes and tunable parameters.
 
 mod arg_flags;
+mod capture_format;
 mod draft;
 mod fingerprint;
 mod kernel_tuner;
@@ -28,6 +29,7 @@ use crate::data::DataFile;
 use crate::error::{InputError, Place, Result};
 use crate::expr::{Expr, Scope, Value};
 use crate::space::{Dimension, Space};
+pub use capture_format::CAPTURE_HEADING;
 pub use draft::JobDraft;
 pub use fingerprint::{Digest, Fingerprint};
 pub use macros::Macros;
@@ -68,6 +70,8 @@ pub struct Job {
     draft: Arc<JobDraft>,
     unrunnable: Option<InputError>,
     settings: OnceLock<Result<Arc<[Vec<Value>]>>>,
+    whole_settings: OnceLock<Result<Arc<[Vec<Value>]>>>,
+    fingerprint: OnceLock<Result<Fingerprint>>,
     macros: macros::Definitions,
 }
 
@@ -129,7 +133,7 @@ impl Job {
         })
     }
 
-    /// Whether the job has no `expect` and no reference.
+    /// Whether the job has no `expect` and no reference, so that the whole job's default gives the right answer.
     pub fn default_is_the_answer(&self) -> bool {
         self.reference.is_none() && self.args.values().all(|arg| arg.get("expect").is_none())
     }

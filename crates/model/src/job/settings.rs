@@ -16,6 +16,15 @@ impl Job {
     /// [`settings`](Self::settings) as they were before `--set` or `--local` narrowed any parameter. The right
     /// answer and the buffers' lengths follow these. Where the job allows none of them, they are its own.
     pub fn whole_settings(&self) -> Result<Arc<[Vec<Value>]>> {
+        self.whole_settings.get_or_init(|| self.settings_before_narrowing()).clone()
+    }
+
+    /// The default among [`whole_settings`](Self::whole_settings).
+    pub fn whole_default(&self) -> Result<Vec<Value>> {
+        Ok(self.whole_settings()?[0].clone())
+    }
+
+    fn settings_before_narrowing(&self) -> Result<Arc<[Vec<Value>]>> {
         let local_sets_params =
             self.draft.fixed_local.is_some() && !self.has_open_local() && !self.params.is_empty();
         if self.draft.before_set.is_empty() && !local_sets_params {

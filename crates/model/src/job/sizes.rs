@@ -21,7 +21,7 @@ impl Job {
             .collect();
         if self.short_form || self.sizes.values().all(|size| whole(size).is_none()) {
             for (axis, global) in AXES.iter().zip(&self.steps[0].global) {
-                sizes.insert(format!("global_{axis}"), global.count(&self.default_values()?)?);
+                sizes.insert(format!("global_{axis}"), global.count(&self.whole_default()?)?);
             }
         }
         Ok(sizes)

@@ -89,6 +89,8 @@ pub fn validate(draft: &JobDraft) -> Result<Job> {
         budget: count("budget")?.map(|budget| budget.count(&[])).transpose()?.map(|budget| budget as usize),
         unrunnable: draft.unrunnable.clone(),
         settings: Default::default(),
+        whole_settings: Default::default(),
+        fingerprint: Default::default(),
         source,
         steps,
         reference,
