@@ -131,7 +131,8 @@ fn a_float_that_equals_the_blank_pattern_by_chance_is_not_unwritten() {
     let source = "kernel void k(global float *out) {
         out[I] = I == 7 ? as_float(PATTERN + V) : 1;
     }";
-    let sandbox = Sandbox::with_job(source, "global = 64\nlocal = 8\nparams.V = [0, 1]\nargs.out.len = 64");
+    let sandbox =
+        Sandbox::with_job(source, "global = 4096\nlocal = 8\nparams.V = [0, 1]\nargs.out.len = 4096");
     let pattern = clpace::model::check::Pattern::usual(0).0;
     assert_eq!(
         statuses(&sandbox.json(&format!("tune job.toml --options -DPATTERN={pattern}"))),

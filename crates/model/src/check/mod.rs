@@ -290,16 +290,18 @@ impl Checker {
                     (Some(a), Some(b)) => !close(a, b),
                     // A narrow number often equals the pattern by chance, and so does one float among millions.
                     _ if scalar.size <= 2 => !close(bits(expected), bits(found)),
-                    _ => {
+                    _ if scalar.is_float() && expected.bytes.len() >= LEAST_BYTES_FOR_CHANCE => {
                         let ratio = scalar.number_of(bits(found)) / scalar.number_of(bits(expected));
-                        !(scalar.is_float()
-                            && (0.5..2.0).contains(&ratio)
-                            && close(bits(expected), bits(found)))
+                        !((0.5..2.0).contains(&ratio) && close(bits(expected), bits(found)))
                     }
+                    _ => true,
                 }
         })
     }
 }
+
+/// In a smaller output, a float that equals the blank pattern was almost surely not written.
+const LEAST_BYTES_FOR_CHANCE: usize = 1024;
 
 /// About a thousand roundings, which a reordered sum or a fused multiply-add stays within.
 pub(crate) fn default_rtol(scalar: Scalar) -> f64 {
