@@ -27,7 +27,7 @@ fn a_kernel_whose_bits_are_left_to_the_compiler_is_left_alone() {
     assert_left_alone(&boosted, "narrow", "converts a float");
     assert_left_alone(&boosted, "by_attribute", "ext_vector_type");
     assert_left_alone(&boost("-cl-fast-relaxed-math", "divide"), "divide", "-cl-fast-relaxed-math");
-    sandbox.write("offset.h", "#pragma clang fp reassociate(on)");
+    sandbox.write("offset.h", "#pragma clang fp contract(fast)");
     assert_left_alone(&boost("-I.", "divide"), "divide", "pragma");
 }
 
