@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use clpace::model::device::Backend;
 use clpace::{JobDraft, Options, Strategy, TuneOptions};
+use clpace_results::device::Backend;
 
 pub use crate::device_args::{Pick, Portability, Split};
 use crate::solve::{Minimize, Tsp};

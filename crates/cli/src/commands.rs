@@ -2,12 +2,11 @@
 
 use std::path::Path;
 
-use clpace::model::device::DeviceInfo;
-use clpace::model::error::Place;
-use clpace::model::files;
-use clpace::model::interchange::Recording;
-use clpace::model::result::{self, Document, Outcome};
 use clpace::{BenchOptions, Compared, Error, Job, JobDraft, Options, Over, Result};
+use clpace_base::error::Place;
+use clpace_base::files;
+use clpace_job::interchange::Recording;
+use clpace_results::{self as result, Outcome};
 
 use crate::args::{Cli, Command, Compare, Export, Format, Init, Pick, StoreAction, Tune};
 
@@ -137,7 +136,7 @@ fn pick(args: &Pick, options: &Options) -> Result<result::PickResult> {
         {
             Err(Place::new("--print").error("a device in a file has no index").fix("print its `name`").into())
         }
-        (None, Some(Some(list))) => clpace::estimate(&DeviceInfo::read_list(list)?, &pick),
+        (None, Some(Some(list))) => clpace::estimate(&clpace::read_devices(list)?, &pick),
         _ => clpace::pick(options, &pick),
     }
 }
@@ -149,7 +148,7 @@ fn jobs_over(flags: &[String], draft: &JobDraft) -> Result<Vec<Job>> {
 
 fn compare(args: &Compare, options: &Options) -> Result<Outcome> {
     let side = |path: &Path| -> Result<Compared> {
-        if !Document::is_at(path) {
+        if !clpace_report::is_result_file(path) {
             return Ok(Compared::Job(args.flags.apply(JobDraft::open(path)?)?.validate()?.into()));
         }
         let untimed = || {
@@ -157,7 +156,9 @@ fn compare(args: &Compare, options: &Options) -> Result<Outcome> {
                 .error("the result has no single kernel time")
                 .fix("save one with `bench` or `tune`")
         };
-        Ok(Compared::Saved(result::Measured::of(Document::read(path)?.outcome).ok_or_else(untimed)?.into()))
+        Ok(Compared::Saved(
+            result::Measured::of(clpace_report::read_result(path)?.outcome).ok_or_else(untimed)?.into(),
+        ))
     };
     let compared = clpace::compare(side(&args.old)?, side(&args.new)?, options)?;
     let gated = compared.gated(args.fail_if_slower).allowing_different_outputs(args.allow_different_outputs);
@@ -167,7 +168,10 @@ fn compare(args: &Compare, options: &Options) -> Result<Outcome> {
 fn export(args: &Export, options: &Options) -> Result<Outcome> {
     let place = Place::new(args.job.display());
     match (
-        Document::is_at(&args.job).then(|| Document::read(&args.job)).transpose()?.map(|it| it.outcome),
+        clpace_report::is_result_file(&args.job)
+            .then(|| clpace_report::read_result(&args.job))
+            .transpose()?
+            .map(|it| it.outcome),
         args.format,
     ) {
         (Some(_), _) if args.flags != Default::default() => Err(place

@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use clpace::model::device::DeviceInfo;
-use clpace::model::rank::{Requirements, Weights};
 use clpace::{Depth, PickOptions, SplitOptions};
+use clpace::{Requirements, Weights};
+use clpace_results::device::DeviceInfo;
 
 use crate::args::JobFlags;
 

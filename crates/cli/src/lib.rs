@@ -15,7 +15,7 @@ use std::ffi::OsString;
 
 use clap::Parser;
 use clpace::Error;
-use clpace::model::result::{Document, Outcome};
+use clpace_results::{Document, Outcome};
 
 /// The exit code for bad input, and for an output that cannot be written.
 const BAD_INPUT: u8 = 2;

@@ -2,10 +2,10 @@
 
 use std::io::{ErrorKind, Write};
 
-use clpace::model::error::{InputError, Place};
-use clpace::model::files;
-use clpace::model::interchange::t4;
-use clpace::model::result::{Document, Note, Outcome};
+use clpace_base::error::{InputError, Place};
+use clpace_base::files;
+use clpace_job::interchange::t4;
+use clpace_results::{Document, Note, Outcome};
 
 use crate::args::{Cli, Command, Format};
 use crate::overwrites::Watched;

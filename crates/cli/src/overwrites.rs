@@ -5,10 +5,10 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use clpace::model::error::{InputError, Place};
-use clpace::model::files::{Identity, check_writable};
-use clpace::model::overwrites::{FileUse, Output};
 use clpace::{JobDraft, Over, Result};
+use clpace_base::error::{InputError, Place};
+use clpace_base::files::{Identity, check_writable};
+use clpace_base::overwrites::{FileUse, Output};
 
 use crate::args::{Cli, Command, JobFlags};
 
@@ -61,7 +61,7 @@ fn check_not_the_programs(output: &Output) -> Result<()> {
     let mut start = Vec::new();
     if output.path.is_file() {
         let read = File::open(&output.path).and_then(|file| file.take(START_BYTES).read_to_end(&mut start));
-        read.map_err(clpace::model::files::unreadable(&output.path))?;
+        read.map_err(clpace_base::files::unreadable(&output.path))?;
     }
     let start = String::from_utf8_lossy(&start);
     if start.trim().is_empty() || FIRST_KEYS.iter().any(|key| start.contains(key)) {

@@ -3,9 +3,9 @@
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use clpace::model::result::Note;
-use clpace::model::units::nanoseconds;
 use clpace::{Event, Observer};
+use clpace_results::Note;
+use clpace_results::units::nanoseconds;
 use indicatif::{ProgressBar, ProgressState, ProgressStyle};
 
 pub struct Progress {

@@ -3,14 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use clpace::model::error::Place;
-use clpace::model::files::{Identity, write_atomically};
-use clpace::model::minimize::{Data, spread_bounds};
-use clpace::model::result::Outcome;
-use clpace::model::tsp::tour_text;
 use clpace::{
     Cities, Error, Method, MinimizeOptions, Objective, Options, Problem, Result, SolveOptions, TspOptions,
 };
+use clpace_base::error::Place;
+use clpace_base::files::{Identity, write_atomically};
+use clpace_results::Outcome;
+use clpace_solvers::minimize::{Data, spread_bounds};
+use clpace_solvers::tsp::tour_text;
 
 #[derive(Args)]
 #[command(next_help_heading = "The run")]

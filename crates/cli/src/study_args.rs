@@ -24,7 +24,7 @@ pub struct Scale {
     baseline_device: Option<String>,
     /// Compare with another back end
     #[arg(long, value_name = "BACKEND", value_parser = crate::args::backend)]
-    baseline_backend: Option<clpace::model::device::Backend>,
+    baseline_backend: Option<clpace_results::device::Backend>,
     /// Compare with another kernel of the source
     #[arg(long, value_name = "NAME")]
     baseline_kernel: Option<String>,

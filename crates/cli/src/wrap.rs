@@ -4,9 +4,9 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::Args;
-use clpace::model::error::Place;
-use clpace::model::result::Outcome;
 use clpace::{BoostOptions, CaptureOptions, Options, Result, TraceOptions, Wrapped};
+use clpace_base::error::Place;
+use clpace_results::Outcome;
 
 #[derive(Args)]
 pub struct Program {

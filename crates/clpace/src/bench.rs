@@ -2,12 +2,12 @@
 
 use std::time::{Duration, Instant};
 
+use crate::timer::{self, Clock, Sample};
 use clpace_device::protocol::TimeMode;
-use clpace_model::job::Job;
-use clpace_model::result::{BenchResult, Note, NoteKind, Outcome, Rates};
-use clpace_model::roofline::Roofline;
-use clpace_model::stats::Timing;
-use clpace_model::timer::{self, Clock, Sample};
+use clpace_job::Job;
+use clpace_results::roofline::Roofline;
+use clpace_results::stats::Timing;
+use clpace_results::{BenchResult, Note, NoteKind, Outcome, Rates};
 
 use crate::rig::Rig;
 use crate::station::Station;

@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use clpace_device::protocol::TimeMode;
-use clpace_model::job::Job;
-use clpace_model::result::{CompareResult, Measured, Outcome};
-use clpace_model::stats::Timing;
-use clpace_model::verdict::{self, Verdict};
+use clpace_job::Job;
+use clpace_results::stats::Timing;
+use clpace_results::verdict::{self, Verdict};
+use clpace_results::{CompareResult, Measured, Outcome};
 
 use crate::duel::{Duel, Side};
 use crate::rig::Rig;

@@ -1,9 +1,9 @@
 //! Listing devices, and choosing the one that a command runs on.
 
+use clpace_base::error::Place;
 use clpace_device::{Device, INSTALL_ADVICE, discover};
-use clpace_model::device::Backend;
-use clpace_model::error::Place;
-use clpace_model::result::{BrokenDriver, DeviceList, Note, NoteKind};
+use clpace_results::device::Backend;
+use clpace_results::{BrokenDriver, DeviceList, Note, NoteKind};
 
 use crate::{Error, Event, Options, PickOptions, Result, pick};
 

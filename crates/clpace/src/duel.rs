@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
+use crate::timer::race::{self, Record};
+use crate::timer::{self, Clock};
 use clpace_device::protocol::TimeMode;
-use clpace_model::expr::Value;
-use clpace_model::result::Note;
-use clpace_model::stats::Interval;
-use clpace_model::timer::race::{self, Record};
-use clpace_model::timer::{self, Clock};
+use clpace_results::Note;
+use clpace_results::stats::Interval;
+use clpace_space::expr::Value;
 
 use crate::rig::Rig;
 use crate::station::{Candidate, Station};

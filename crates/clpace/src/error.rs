@@ -1,8 +1,8 @@
 //! What can go wrong, by what the caller can do about it.
 
+use clpace_base::error::InputError;
 use clpace_device::protocol::Failure;
-use clpace_model::error::InputError;
-use clpace_model::result::Outcome;
+use clpace_results::Outcome;
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
@@ -50,7 +50,7 @@ impl From<Failure> for Error {
 }
 
 pub fn out_of_memory(cause: std::io::Error) -> Error {
-    clpace_model::error::Place::default()
+    clpace_base::error::Place::default()
         .error(format!("cannot hold the buffers in host memory: {cause}"))
         .into()
 }

@@ -1,11 +1,11 @@
 //! Writing a first job from a kernel's signature.
 
-use clpace_model::job::Job;
-use clpace_model::job::template::{self, Outline};
-use clpace_model::kernel::Parameter;
-use clpace_model::problem::find_kernel;
-use clpace_model::type_probe::TypeProbe;
-use clpace_model::types::Layout;
+use clpace_job::Job;
+use clpace_job::problem::find_kernel;
+use clpace_job::template::{self, Outline};
+use clpace_source::kernel::Parameter;
+use clpace_source::type_probe::TypeProbe;
+use clpace_source::types::Layout;
 
 use crate::rig::inspect;
 use crate::station::{Program, Station};

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use clpace_device::{Cancel, Limits};
-use clpace_model::device::{Backend, DeviceInfo};
-use clpace_model::result::Note;
+use clpace_results::Note;
+use clpace_results::device::{Backend, DeviceInfo};
 
 /// For the launches that come before anything is known of the kernel's speed.
 const FIRST_LAUNCH_LIMIT: Duration = Duration::from_secs(30);

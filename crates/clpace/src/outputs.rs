@@ -1,7 +1,9 @@
 //! What a job's outputs were, for comparing it with another job now or later.
 
-use clpace_model::problem::Memory;
-use clpace_model::result::{Agreement, BufferRecord, OutputComparison, Outputs};
+use clpace_job::check;
+use clpace_job::problem::Memory;
+use clpace_results::outputs::End;
+use clpace_results::{Agreement, OutputComparison, Outputs};
 
 use crate::rig::Rig;
 
@@ -9,12 +11,12 @@ use crate::rig::Rig;
 pub fn record(rig: &Rig) -> Outputs {
     let oracle = &rig.reference.oracle;
     let buffer = |(index, memory): (usize, &Memory)| {
-        let record = BufferRecord::unchecked(&memory.name, rig.buffers.data[index].as_deref());
-        match oracle.expected(index) {
-            Some(expected) => record.written(&memory.layout, &memory.rule, expected.contents()),
-            None if oracle.is_left_alone(index) => record.unchanged(),
-            None => record,
-        }
+        let end = match oracle.expected(index) {
+            Some(expected) => check::written(&memory.layout, &memory.rule, expected.contents()),
+            None if oracle.is_left_alone(index) => End::Unchanged,
+            None => End::Unchecked,
+        };
+        check::buffer_record(&memory.name, rig.buffers.data[index].as_deref(), end)
     };
     Outputs {
         buffers: rig.problem.memories.iter().enumerate().map(buffer).collect(),

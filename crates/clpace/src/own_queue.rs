@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
+use crate::timer::{self, Clock};
 use clpace_device::OwnEvent;
-use clpace_model::stats::Timing;
-use clpace_model::timer::{self, Clock};
+use clpace_results::stats::Timing;
 
 use crate::{Error, Result};
 

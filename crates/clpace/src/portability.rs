@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use clpace_device::protocol::TimeMode;
-use clpace_model::catalog::values_of;
-use clpace_model::expr::Value;
-use clpace_model::job::Job;
-use clpace_model::result::{Portability, PortableConfiguration, TuneResult};
+use clpace_job::Job;
+use clpace_job::catalog::values_of;
+use clpace_results::{Portability, PortableConfiguration, TuneResult};
+use clpace_space::expr::Value;
 
 use crate::rig::Rig;
 use crate::split::chosen_devices;

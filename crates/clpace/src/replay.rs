@@ -4,17 +4,17 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Instant;
 
-use clpace_model::device::DeviceInfo;
-use clpace_model::error::Place;
-use clpace_model::expr::{Expr, Scope};
-use clpace_model::interchange::Recording;
-use clpace_model::result::{
-    Configuration, Finalist, Gain, Importance, JobSummary, NoteKind, Rates, SearchSummary, Trial, TuneResult,
+use crate::timer::Clock;
+use clpace_base::error::Place;
+use clpace_job::interchange::Recording;
+use clpace_results::device::DeviceInfo;
+use clpace_results::stats::Timing;
+use clpace_results::{
+    Configuration, Finalist, Gain, JobSummary, NoteKind, Rates, SearchSummary, Trial, TuneResult,
 };
-use clpace_model::search::{Search, Settings};
-use clpace_model::space::{Domain, Point, Space};
-use clpace_model::stats::Timing;
-use clpace_model::timer::Clock;
+use clpace_search::{self as search, Search, Settings};
+use clpace_space::expr::{Expr, Scope};
+use clpace_space::{Domain, Point, Space};
 
 use crate::{Options, Result, TuneOptions, tune};
 
@@ -39,7 +39,8 @@ pub fn replay(
         search.ask().and_then(|point| Some((point.clone(), *recorded.get(&point)?)))
     {
         search.tell(&point, recorded.time_ns);
-        let configuration = Configuration::new(domain.dimensions(), &domain.values(&point), Vec::new());
+        let names = domain.dimensions().iter().map(|it| it.name.clone());
+        let configuration = Configuration::new(names.zip(domain.values(&point)).collect(), Vec::new());
         trials.push(Trial {
             kernel: recorded.time_ns.map(|ns| Timing::of(&[ns])),
             ..Trial::new(configuration, recorded.status)
@@ -98,7 +99,7 @@ pub fn replay(
         default: None,
         finalists: best.iter().cloned().collect(),
         best,
-        importance: Importance::of(domain.dimensions(), points.into_iter().zip(&trials)),
+        importance: search::what_mattered(domain.dimensions(), points.into_iter().zip(&trials)),
         search: SearchSummary {
             strategy: search.strategy(),
             space: domain.size().into(),

@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::path::Path;
 
-use clpace_model::error::Place;
+use clpace_base::error::Place;
 use tempfile::TempDir;
 
 use crate::Result;

@@ -5,13 +5,13 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use crate::timer::Sample;
 use clpace_device::protocol::{Built, Failure, MemorySetup, Ran, Result, TimeMode};
 use clpace_device::{Device, Limits, Worker};
-use clpace_model::job::Macros;
-use clpace_model::job::source::Source;
-use clpace_model::kernel::{KernelInfo, Launch};
-use clpace_model::result::LaunchSize;
-use clpace_model::timer::Sample;
+use clpace_job::Macros;
+use clpace_results::LaunchSize;
+use clpace_source::kernel::{KernelInfo, Launch};
+use clpace_source::text::Source;
 
 use crate::Error;
 

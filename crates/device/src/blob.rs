@@ -49,7 +49,7 @@ impl DerefMut for Blob {
 impl BlobPath {
     pub(crate) fn open(&self) -> io::Result<MmapMut> {
         let mut bytes = map(&File::options().read(true).write(true).open(&self.path)?)?;
-        clpace_model::bulk::map_pages(&mut bytes);
+        clpace_base::bulk::map_pages(&mut bytes);
         Ok(bytes)
     }
 }

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use clpace_model::bulk;
+use clpace_base::bulk;
 
 use crate::driver::Ranges;
 use crate::protocol::Result;

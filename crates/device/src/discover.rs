@@ -4,8 +4,8 @@ use std::path::Path;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use clpace_model::device::{Backend, DeviceInfo};
-use clpace_model::result::BrokenDriver;
+use clpace_results::BrokenDriver;
+use clpace_results::device::{Backend, DeviceInfo};
 use tempfile::TempDir;
 
 use crate::process::Process;

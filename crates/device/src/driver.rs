@@ -3,10 +3,10 @@
 use std::ops::Range;
 use std::time::Duration;
 
-use clpace_model::check::Pattern;
-use clpace_model::kernel::{Argument, KernelInfo, Launch, Parameter};
-use clpace_model::result::TransferRates;
-use clpace_model::timer::Stamps;
+use clpace_results::TransferRates;
+use clpace_results::clock::Stamps;
+use clpace_source::kernel::{Argument, KernelInfo, Launch, Parameter};
+use clpace_source::types::Pattern;
 
 use crate::protocol::{Failure, MemorySetup, Result};
 
@@ -111,7 +111,7 @@ pub fn plain_view(base: u64, setup: &MemorySetup) -> Result<u64> {
 /// The options that mean the same to any C compiler: all but OpenCL's own.
 pub fn common_options(options: &str) -> Vec<String> {
     let joined = options.replace("-I ", "-I").replace("-D ", "-D");
-    let words = clpace_model::job::source::captures(r#"(-I"[^"]*"|\S+)"#, &joined).into_iter();
+    let words = clpace_source::text::captures(r#"(-I"[^"]*"|\S+)"#, &joined).into_iter();
     let unquoted = |option: String| if option.starts_with("-I") { option.replace('"', "") } else { option };
     words.filter(|option| !option.starts_with("-cl-")).map(unquoted).collect()
 }

@@ -1,8 +1,8 @@
 //! A kernel's buffer or image, between guards, with the means to put it back as it started.
 
-use clpace_model::bulk;
-use clpace_model::check::Pattern;
-use clpace_model::result::Role;
+use clpace_base::bulk;
+use clpace_results::Role;
+use clpace_source::types::Pattern;
 
 use crate::driver::Driver;
 use crate::protocol::{Fingerprint, MemorySetup, Result, Start};

@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clpace_model::check::Pattern;
-use clpace_model::device::DeviceInfo;
-use clpace_model::kernel::{ImageFormat, KernelInfo, Launch};
-use clpace_model::result::Role;
+use clpace_results::Role;
+use clpace_results::device::DeviceInfo;
+use clpace_source::kernel::{ImageFormat, KernelInfo, Launch};
+use clpace_source::types::Pattern;
 use serde::{Deserialize, Serialize};
 
 /// Precedes each reply, since drivers and kernels print to the same stream.
@@ -149,7 +149,7 @@ pub enum Failure {
     /// Something outside, such as the out-of-memory killer, ended the worker.
     #[error("{0}")]
     Killed(String),
-    #[error("stopped after {}", clpace_model::units::nanoseconds(.0.as_nanos() as f64))]
+    #[error("stopped after {}", clpace_results::units::nanoseconds(.0.as_nanos() as f64))]
     Timeout(Duration),
     #[error("interrupted")]
     Cancelled,

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::sync::mpsc;
 
-use clpace_model::device::Backend;
+use clpace_results::device::Backend;
 use serde::Serialize;
 use serde_json::Value as Json;
 

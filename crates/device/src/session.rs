@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::time::{Duration, Instant};
 
-use clpace_model::kernel::{KernelInfo, Launch};
-use clpace_model::result::{Role, Transfer};
-use clpace_model::stats::median;
-use clpace_model::timer::Sample;
+use clpace_results::clock::Sample;
+use clpace_results::stats::median;
+use clpace_results::{Role, Transfer};
+use clpace_source::kernel::{KernelInfo, Launch};
 use memmap2::MmapMut;
 
 use crate::driver::{Driver, missing};

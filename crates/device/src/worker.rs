@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use clpace_model::device::Backend;
-use clpace_model::kernel::{KernelInfo, Launch};
-use clpace_model::result::{Transfer, TransferRates};
-use clpace_model::timer::Sample;
+use clpace_results::clock::Sample;
+use clpace_results::device::Backend;
+use clpace_results::{Transfer, TransferRates};
+use clpace_source::kernel::{KernelInfo, Launch};
 use serde::de::DeserializeOwned;
 
 use crate::process::Process;

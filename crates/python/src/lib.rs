@@ -7,9 +7,9 @@ use std::path::PathBuf;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
-use clpace::model::overwrites::{FileUse, Output};
-use clpace::model::result::Document;
 use clpace::{Cancel, Courier, Error, HeldArray};
+use clpace_base::overwrites::{FileUse, Output};
+use clpace_results::Document;
 use numpy::{PyArray1, PyArrayMethods};
 use pyo3::prelude::*;
 use request::{JobSpec, Request, Settings};
@@ -131,7 +131,7 @@ fn page(document: &str) -> PyResult<String> {
 fn save(document: &str, path: PathBuf, used: Vec<PathBuf>) -> PyResult<()> {
     FileUse { inputs: used, outputs: vec![Output::new("save", &path)] }
         .check()
-        .and_then(|()| clpace::model::files::write_atomically(&path, document.as_bytes()))
+        .and_then(|()| clpace_base::files::write_atomically(&path, document.as_bytes()))
         .map_err(|error| raised(error.into()))
 }
 

@@ -4,13 +4,13 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clpace::model::error::Place;
-use clpace::model::minimize::{Data, spread_bounds};
-use clpace::model::result::Outcome;
 use clpace::{
     Cancel, Courier, HeldArray, JobDraft, Method, Objective, Options, Over, Problem, Result, Strategy,
     TuneOptions,
 };
+use clpace_base::error::Place;
+use clpace_results::Outcome;
+use clpace_solvers::minimize::{Data, spread_bounds};
 use serde::Deserialize;
 
 #[derive(Deserialize)]

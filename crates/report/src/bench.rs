@@ -1,9 +1,9 @@
 //! One configuration's times.
 
-use clpace_model::device::Backend;
-use clpace_model::result::{BenchResult, Transfer};
-use clpace_model::timer::Clock;
-use clpace_model::units::{self, nanoseconds, significant};
+use clpace_results::clock::Clock;
+use clpace_results::device::Backend;
+use clpace_results::units::{self, nanoseconds, significant};
+use clpace_results::{BenchResult, Transfer};
 
 use crate::ceilings;
 use crate::text::{columns, heading, interval, provenance, rates};

@@ -1,6 +1,6 @@
 //! Conditions on a problem's sizes, as C that needs no maths library.
 
-use clpace_model::expr::{Formula, Operator};
+use clpace_results::{Formula, Operator};
 
 /// Python's operators that C lacks, each after those that it calls. `@` stands for the header's prefix.
 const HELPERS: [(&str, &str); 5] = [

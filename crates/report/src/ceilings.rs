@@ -1,8 +1,8 @@
 //! How close a kernel comes to what the device allows.
 
-use clpace_model::occupancy::{Limit, Resources};
-use clpace_model::roofline::{Bound, Roofline};
-use clpace_model::units::{bytes, significant};
+use clpace_results::occupancy::{Limit, Resources};
+use clpace_results::roofline::{Bound, Roofline};
+use clpace_results::units::{bytes, significant};
 
 pub fn resources(it: &Resources) -> String {
     let registers = it.registers.map_or("unknown registers".into(), |count| format!("{count} registers"));

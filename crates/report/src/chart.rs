@@ -1,6 +1,6 @@
 //! Charts as data. `draw` is the only file that knows the plotting library.
 
-use clpace_model::stats::Interval;
+use clpace_results::stats::Interval;
 
 use crate::table::Table;
 

@@ -1,8 +1,8 @@
 //! The list of devices.
 
-use clpace_model::device::DeviceInfo;
-use clpace_model::result::DeviceList;
-use clpace_model::units;
+use clpace_results::DeviceList;
+use clpace_results::device::DeviceInfo;
+use clpace_results::units;
 
 use crate::text::columns;
 

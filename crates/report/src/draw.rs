@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use clpace_model::stats::Interval;
+use clpace_results::stats::Interval;
 use kuva::prelude::*;
 use kuva::render::annotations::ReferenceLine;
 use resvg::{tiny_skia, usvg};

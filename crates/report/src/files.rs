@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use clpace_model::error::{Place, Result};
-use clpace_model::files::{check_writable, write_atomically};
-use clpace_model::overwrites::{FileUse, Output};
-use clpace_model::result::{Document, Outcome};
+use clpace_base::error::{Place, Result};
+use clpace_base::files::{check_writable, write_atomically};
+use clpace_base::overwrites::{FileUse, Output};
+use clpace_results::{Document, Outcome};
 
 use crate::sections::{self, Section};
 
@@ -30,7 +30,7 @@ impl Report {
                 .fix("give `--out` a name that ends in .html"));
         }
         let documents =
-            results.iter().map(|path| Document::read(path.as_ref())).collect::<Result<Vec<_>>>()?;
+            results.iter().map(|path| crate::read_result(path.as_ref())).collect::<Result<Vec<_>>>()?;
         let sections: Vec<Section> = documents.iter().flat_map(sections::of).collect();
         let failed = |cause: String| Place::new(page.display()).error(cause);
         let mut files =

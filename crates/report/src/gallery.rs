@@ -1,9 +1,9 @@
 //! The gallery's tables, and portability.
 
-use clpace_model::device::Backend;
-use clpace_model::device::DeviceInfo;
-use clpace_model::result::{GalleryResult, GalleryRow, Portability, PortableConfiguration};
-use clpace_model::units::{self, nanoseconds, significant};
+use clpace_results::device::Backend;
+use clpace_results::device::DeviceInfo;
+use clpace_results::units::{self, nanoseconds, significant};
+use clpace_results::{GalleryResult, GalleryRow, Portability, PortableConfiguration};
 
 use crate::text::{cause, columns};
 

@@ -2,9 +2,9 @@
 
 use std::fmt::Write;
 
-use clpace_model::catalog::{Fallback, Tuned};
-use clpace_model::expr::Formula;
-use clpace_model::result::{Configuration, Export};
+use clpace_results::Formula;
+use clpace_results::{Configuration, Export};
+use clpace_results::{Fallback, Tuned};
 
 use crate::c_formula::FormulaWriter;
 use crate::host_code::c_string;
@@ -44,7 +44,7 @@ pub fn render(export: &Export) -> String {
 
 /// Every winner, and a function that finds the one for a device and sizes.
 fn table(export: &Export, name: &str) -> String {
-    let tuned = &export.catalog.tuned;
+    let tuned = &export.tuned;
     let names: Vec<&String> = export.sizes.keys().collect();
     if names.is_empty() {
         return String::new();

@@ -1,6 +1,6 @@
 //! The lines that put a winner into the user's own host code.
 
-use clpace_model::result::{Finalist, LaunchSize};
+use clpace_results::{Finalist, LaunchSize};
 
 /// Text as a C string literal.
 pub fn c_string(text: &str) -> String {

@@ -12,6 +12,7 @@ mod header;
 mod host_code;
 mod page;
 mod pick;
+mod saved;
 mod sections;
 mod solve;
 mod store;
@@ -21,10 +22,11 @@ mod text;
 mod trace;
 mod tune;
 
-use clpace_model::result::{Note, Outcome};
+use clpace_results::{Note, Outcome};
 
 pub use files::{Report, check_chart_path, page_of, write_chart, write_report};
 pub use header::render as c_header;
+pub use saved::{is_result_file, read_result};
 pub use text::plain;
 pub use trace::chrome as chrome_trace;
 

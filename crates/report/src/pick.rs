@@ -1,9 +1,9 @@
 //! Probes, rankings and splits.
 
-use clpace_model::result::{
+use clpace_results::units::{self, nanoseconds, significant};
+use clpace_results::{
     Crossover, Directions, PickResult, Probe, ProbeResult, ProbedDevice, Ranked, SplitDevice, SplitResult,
 };
-use clpace_model::units::{self, nanoseconds, significant};
 
 use crate::text::{columns, interval, provenance};
 

@@ -1,7 +1,7 @@
 //! The answers of `minimize` and `tsp`.
 
-use clpace_model::result::{Ending, MinimizeResult, Run, TspResult};
-use clpace_model::units::{nanoseconds, significant};
+use clpace_results::units::{nanoseconds, significant};
+use clpace_results::{Ending, MinimizeResult, Run, TspResult};
 
 use crate::text::columns;
 

@@ -1,7 +1,7 @@
 //! What the store holds.
 
-use clpace_model::result::{StoreListing, StoredTuning};
-use clpace_model::units::{self, nanoseconds};
+use clpace_results::units::{self, nanoseconds};
+use clpace_results::{StoreListing, StoredTuning};
 
 use crate::text::columns;
 

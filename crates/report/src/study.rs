@@ -1,10 +1,10 @@
 //! Comparisons and sweeps, in words and for the terminal.
 
-use clpace_model::error::excerpt;
-use clpace_model::result::{Agreement, CompareResult, Measured, ScalePoint, ScaleResult, Swept, magnitude};
-use clpace_model::stats::{Interval, Timing};
-use clpace_model::units::{self, nanoseconds, significant};
-use clpace_model::verdict::Verdict;
+use clpace_base::error::excerpt;
+use clpace_results::stats::{Interval, Timing};
+use clpace_results::units::{self, nanoseconds, significant};
+use clpace_results::verdict::Verdict;
+use clpace_results::{Agreement, CompareResult, Measured, ScalePoint, ScaleResult, Swept, magnitude};
 
 use crate::text::{bar, cause, columns, interval};
 

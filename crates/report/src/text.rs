@@ -1,9 +1,9 @@
 //! Pieces that the terminal's printers share.
 
-use clpace_model::device::DeviceInfo;
-use clpace_model::result::{Answer, JobSummary, Rates};
-use clpace_model::stats::Timing;
-use clpace_model::units::{nanoseconds, significant};
+use clpace_results::device::DeviceInfo;
+use clpace_results::stats::Timing;
+use clpace_results::units::{nanoseconds, significant};
+use clpace_results::{Answer, JobSummary, Rates};
 
 /// Without control characters, with which a name in a file could drive the terminal.
 pub fn plain(text: &str) -> String {

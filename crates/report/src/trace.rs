@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use clpace_model::result::{KernelTrace, SpanKind, Times, TraceResult, TransferTrace};
-use clpace_model::units::{bytes, extent, local_size, nanoseconds, significant};
+use clpace_results::units::{bytes, extent, local_size, nanoseconds, significant};
+use clpace_results::{KernelTrace, SpanKind, Times, TraceResult, TransferTrace};
 use serde_json::json;
 
 use crate::text::columns;

@@ -2,12 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use clpace_model::device::Backend;
-use clpace_model::error::excerpt;
-use clpace_model::result::{
-    Finalist, Gain, Importance, NoteKind, SpaceCount, Status, Stop, Trial, TuneResult,
-};
-use clpace_model::units::{nanoseconds, significant};
+use clpace_base::error::excerpt;
+use clpace_results::device::Backend;
+use clpace_results::units::{nanoseconds, significant};
+use clpace_results::{Finalist, Gain, Importance, NoteKind, SpaceCount, Status, Stop, Trial, TuneResult};
 
 use crate::host_code;
 use crate::text::{columns, heading, interval, provenance, rates};

@@ -133,7 +133,7 @@ fn a_float_that_equals_the_blank_pattern_by_chance_is_not_unwritten() {
     }";
     let sandbox =
         Sandbox::with_job(source, "global = 4096\nlocal = 8\nparams.V = [0, 1]\nargs.out.len = 4096");
-    let pattern = clpace::model::check::Pattern::usual(0).0;
+    let pattern = clpace_job::check::Pattern::usual(0).0;
     assert_eq!(
         statuses(&sandbox.json(&format!("tune job.toml --options -DPATTERN={pattern}"))),
         ["ok", "ok"]

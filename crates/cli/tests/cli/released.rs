@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use clpace::model::result::Document;
 use clpace::{Catalog, JobDraft, Origin};
 use serde_json::Value as Json;
 
@@ -63,7 +62,7 @@ fn every_saved_result_opens_whole_and_makes_a_report() {
         let path = entry.unwrap().path();
         let name = path.file_name().unwrap().to_str().unwrap().to_owned();
         assert_holds_all_of(
-            &serde_json::to_value(Document::read(&path).unwrap()).unwrap(),
+            &serde_json::to_value(clpace_report::read_result(&path).unwrap()).unwrap(),
             &read_json(&path),
             &name,
         );

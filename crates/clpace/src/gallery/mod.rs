@@ -7,12 +7,12 @@ mod workload;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use clpace_model::data::DataFile;
-use clpace_model::error::Place;
-use clpace_model::job::JobDraft;
-use clpace_model::overwrites::{FileUse, Output};
-use clpace_model::result::{GalleryResult, NoteKind, Outcome};
-use clpace_model::types::{Class, Layout, Scalar};
+use clpace_base::error::Place;
+use clpace_base::overwrites::{FileUse, Output};
+use clpace_job::JobDraft;
+use clpace_job::data::DataFile;
+use clpace_results::{GalleryResult, NoteKind, Outcome};
+use clpace_source::types::{Class, Layout, Scalar};
 
 use crate::scratch::{self, quoted};
 use crate::{Error, Options, Result, devices};

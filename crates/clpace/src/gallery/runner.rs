@@ -5,9 +5,9 @@ use std::time::{Duration, Instant};
 
 use clpace_device::Device;
 use clpace_device::protocol::TimeMode;
-use clpace_model::device::Backend;
-use clpace_model::job::{Job, JobDraft};
-use clpace_model::result::{GalleryRow, Missing, Rates, Speedups};
+use clpace_job::{Job, JobDraft};
+use clpace_results::device::Backend;
+use clpace_results::{GalleryRow, Missing, Rates, Speedups};
 
 use super::workload::{Sizes, Workload};
 use crate::rig::Rig;

@@ -1,11 +1,11 @@
 //! The optimisers as workloads: one algorithm, from one source, on the device and on the host's cores.
 
 use clpace_device::Device;
-use clpace_model::device::Backend;
-use clpace_model::minimize::{BuiltIn, Method, Objective, Problem};
-use clpace_model::result::{GalleryRow, Run};
-use clpace_model::stats::Timing;
-use clpace_model::tsp::Cities;
+use clpace_results::device::Backend;
+use clpace_results::stats::Timing;
+use clpace_results::{GalleryRow, Run};
+use clpace_solvers::minimize::{BuiltIn, Method, Objective, Problem};
+use clpace_solvers::tsp::Cities;
 use serde::Deserialize;
 
 use super::runner::{Runner, set_speedups};

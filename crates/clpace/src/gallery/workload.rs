@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use clpace_model::device::DeviceInfo;
-use clpace_model::error::{Place, Result, suggest};
-use clpace_model::files::write_atomically;
+use clpace_base::error::{Place, Result, suggest};
+use clpace_base::files::write_atomically;
+use clpace_results::device::DeviceInfo;
 use include_dir::{Dir, include_dir};
 use indexmap::IndexMap;
 use serde::Deserialize;

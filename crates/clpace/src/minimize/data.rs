@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use clpace_device::protocol;
-use clpace_model::minimize::{Checked, Encoded};
-use clpace_model::types::Scalar;
+use clpace_solvers::minimize::{Checked, Encoded};
+use clpace_source::types::Scalar;
 
 use super::search::{evaluate, sample_points};
 use crate::Result;

@@ -5,10 +5,10 @@ mod program;
 mod search;
 mod widen;
 
-use clpace_model::device::DeviceInfo;
-use clpace_model::error::Place;
-use clpace_model::minimize::{Method, Problem};
-use clpace_model::result::MinimizeResult;
+use clpace_base::error::Place;
+use clpace_results::MinimizeResult;
+use clpace_results::device::DeviceInfo;
+use clpace_solvers::minimize::{Method, Problem};
 
 use crate::solver::{Engine, SolveOptions};
 use crate::{Options, Result, devices};

@@ -1,8 +1,8 @@
 //! One program from a method's kernels and the user's objective, and the memories that it uses.
 
-use clpace_model::device::{Backend, DeviceInfo};
-use clpace_model::job::source::Source;
-use clpace_model::minimize::{Checked, Method};
+use clpace_results::device::{Backend, DeviceInfo};
+use clpace_solvers::minimize::{Checked, Method};
+use clpace_source::text::Source;
 
 use super::data::{Placed, packed, places};
 use super::{EPOCH, ISLAND};

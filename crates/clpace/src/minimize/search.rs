@@ -7,8 +7,8 @@ use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use clpace_device::protocol::{self, Failure};
-use clpace_model::minimize::{Checked, Method, Score, Scored, polish};
-use clpace_model::result::{Ending, MinimizeResult, NoteKind};
+use clpace_results::{Ending, MinimizeResult, NoteKind};
+use clpace_solvers::minimize::{Checked, Method, Score, Scored, polish};
 
 use super::widen::Tolerance;
 use super::{EPOCH, ISLAND, MinimizeOptions};
@@ -150,7 +150,7 @@ pub fn run(
     })
 }
 
-fn probe_launch(engine: &Engine, probes: usize) -> clpace_model::kernel::Launch {
+fn probe_launch(engine: &Engine, probes: usize) -> clpace_source::kernel::Launch {
     engine.launch("evaluate", probes.max(1) as u64, engine.shape.lanes, &[("count", probes as u32)])
 }
 

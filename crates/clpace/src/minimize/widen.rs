@@ -6,9 +6,9 @@
 //! A driver's vector mathematics may still be wrong at rare points, and a search finds such points. So the
 //! scalar program stays at hand, and confirms each new best.
 
-use clpace_model::device::{Backend, DeviceInfo};
-use clpace_model::job::source::{Source, SourceFile};
-use clpace_model::minimize::{Checked, Score};
+use clpace_results::device::{Backend, DeviceInfo};
+use clpace_solvers::minimize::{Checked, Score};
+use clpace_source::text::{Source, SourceFile};
 
 use super::search::{evaluate, sample_points};
 use crate::solver::{Engine, SolveOptions};

@@ -5,9 +5,10 @@ use std::time::{Duration, Instant};
 
 use clpace_device::Device;
 use clpace_device::protocol::TimeMode;
-use clpace_model::job::{Digest, Job};
-use clpace_model::result::{Basis, Crossover, Excluded, JobTime, PickResult, Ranked};
-use clpace_model::units::{nanoseconds, significant};
+use clpace_job::Job;
+use clpace_results::Digest;
+use clpace_results::units::{nanoseconds, significant};
+use clpace_results::{Basis, Crossover, Excluded, JobTime, PickResult, Ranked};
 use serde_json::json;
 
 use super::{PickOptions, conclude, rank_present};

@@ -2,10 +2,10 @@
 
 mod by_job;
 
+use crate::rank::{self, Requirements, Weights};
 use clpace_device::{Device, ReadyDevice};
-use clpace_model::device::DeviceInfo;
-use clpace_model::rank::{self, Requirements, Weights};
-use clpace_model::result::{Excluded, Note, PickResult};
+use clpace_results::device::DeviceInfo;
+use clpace_results::{Excluded, Note, PickResult};
 
 use crate::store::{self, Fact};
 use crate::{Error, Options, Result, devices, probe};

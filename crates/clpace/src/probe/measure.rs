@@ -2,16 +2,16 @@
 
 use std::path::Path;
 
+use crate::timer::{Clock, Sample};
 use clpace_device::protocol::{MemorySetup, TimeMode};
 use clpace_device::{Blob, Device};
-use clpace_model::check::Pattern;
-use clpace_model::device::DeviceInfo;
-use clpace_model::job::Macros;
-use clpace_model::job::source::{Source, SourceFile};
-use clpace_model::kernel::{Argument, Launch};
-use clpace_model::result::{Probe, Role};
-use clpace_model::stats::median;
-use clpace_model::timer::{Clock, Sample};
+use clpace_job::Macros;
+use clpace_job::check::Pattern;
+use clpace_results::device::DeviceInfo;
+use clpace_results::stats::median;
+use clpace_results::{Probe, Role};
+use clpace_source::kernel::{Argument, Launch};
+use clpace_source::text::{Source, SourceFile};
 
 use crate::error::out_of_memory;
 use crate::station::{Candidate, Program, Station};

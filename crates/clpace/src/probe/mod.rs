@@ -3,8 +3,8 @@
 mod measure;
 
 use clpace_device::Device;
-use clpace_model::device::DeviceInfo;
-use clpace_model::result::{NoteKind, Probe, ProbeResult, ProbedDevice};
+use clpace_results::device::DeviceInfo;
+use clpace_results::{NoteKind, Probe, ProbeResult, ProbedDevice};
 
 use crate::store::{self, Fact};
 use crate::{Error, Event, Options, Result, devices};

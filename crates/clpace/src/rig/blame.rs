@@ -1,10 +1,10 @@
 //! Finding the argument that is to blame when the reference faults or strays, and saying how to mend it.
 
+use clpace_base::error::{InputError, quoted_list};
 use clpace_device::protocol::{Failure, MemorySetup, Ran, Start};
-use clpace_model::check::Pattern;
-use clpace_model::error::{InputError, quoted_list};
-use clpace_model::kernel::Argument;
-use clpace_model::problem::Memory;
+use clpace_job::check::Pattern;
+use clpace_job::problem::Memory;
+use clpace_source::kernel::Argument;
 
 use super::buffers::PAGE;
 use super::oracle::Oracle;

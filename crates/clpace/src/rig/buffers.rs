@@ -2,9 +2,9 @@
 
 use clpace_device::Blob;
 use clpace_device::protocol::{MemorySetup, Start};
-use clpace_model::check::{Blank, Pattern};
-use clpace_model::problem::{Memory, Problem};
-use clpace_model::result::Role;
+use clpace_job::check::{Blank, Pattern};
+use clpace_job::problem::{Memory, Problem};
+use clpace_results::Role;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::Result;

@@ -3,16 +3,16 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use clpace_base::error::{Place, quoted_list};
+use clpace_base::limits::STRUCT_FIELDS;
 use clpace_device::Blob;
 use clpace_device::protocol::{Built, Failure, MemorySetup};
-use clpace_model::check::Pattern;
-use clpace_model::error::{Place, quoted_list};
-use clpace_model::job::source::{captures, has_word};
-use clpace_model::kernel::{Argument, Launch};
-use clpace_model::limits::STRUCT_FIELDS;
-use clpace_model::result::Role;
-use clpace_model::type_probe::{self, TypeProbe};
-use clpace_model::types::Layout;
+use clpace_job::check::Pattern;
+use clpace_results::Role;
+use clpace_source::kernel::{Argument, Launch};
+use clpace_source::text::{captures, has_word};
+use clpace_source::type_probe::{self, TypeProbe};
+use clpace_source::types::Layout;
 
 use crate::error::out_of_memory;
 use crate::station::{Program, Station};

@@ -19,12 +19,12 @@ use std::sync::Arc;
 
 use clpace_device::Blob;
 use clpace_device::protocol::{self, Built, MemorySetup};
-use clpace_model::check::Contents;
-use clpace_model::device::{Backend, DeviceInfo};
-use clpace_model::expr::Value;
-use clpace_model::job::{Job, Local};
-use clpace_model::problem::{self, Kernels, Problem};
-use clpace_model::result::{Answer, Note, Role};
+use clpace_job::check::Contents;
+use clpace_job::problem::{self, Kernels, Problem};
+use clpace_job::{Job, Local};
+use clpace_results::device::{Backend, DeviceInfo};
+use clpace_results::{Answer, Note, Role};
+use clpace_space::expr::Value;
 
 use crate::Result;
 use crate::station::{Candidate, Program, Station};
@@ -244,7 +244,7 @@ impl Rig {
         summary::notes(self)
     }
 
-    pub fn summary(&self) -> clpace_model::result::JobSummary {
+    pub fn summary(&self) -> clpace_results::JobSummary {
         summary::job(self)
     }
 }

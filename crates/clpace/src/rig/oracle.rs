@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use clpace_device::Blob;
 use clpace_device::protocol::{self, Fingerprint, MemorySetup, Ran};
-use clpace_model::check::{Blank, Checker, Contents, Method, Rule};
-use clpace_model::problem::Memory;
-use clpace_model::result::Answer;
+use clpace_job::check::{Blank, Checker, Contents, Method, Rule};
+use clpace_job::problem::Memory;
+use clpace_results::Answer;
 use parking_lot::Mutex;
 
 use super::buffers::blank;

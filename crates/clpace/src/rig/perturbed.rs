@@ -5,10 +5,10 @@ use std::sync::{Arc, OnceLock};
 
 use clpace_device::Blob;
 use clpace_device::protocol::{self, Failure, Start};
-use clpace_model::check::{Method, Perturbation, Sensitivity};
-use clpace_model::job::Macros;
-use clpace_model::kernel::Launch;
-use clpace_model::problem::{Memory, Problem};
+use clpace_job::Macros;
+use clpace_job::check::{Method, Perturbation, Sensitivity};
+use clpace_job::problem::{Memory, Problem};
+use clpace_source::kernel::Launch;
 use parking_lot::Mutex;
 
 use super::buffers::Buffers;

@@ -1,8 +1,8 @@
 //! A rig on another back end. The data and the right answer stay those of OpenCL.
 
-use clpace_model::device::Backend;
-use clpace_model::job::Job;
-use clpace_model::kernel::KernelInfo;
+use clpace_job::Job;
+use clpace_results::device::Backend;
+use clpace_source::kernel::KernelInfo;
 
 use super::{Rig, inspect};
 use crate::Result;

@@ -2,9 +2,9 @@
 
 use clpace_device::Blob;
 use clpace_device::protocol::{Ran, Start};
-use clpace_model::check::{self, Contents, Method, Pattern};
-use clpace_model::problem::{Memory, Problem};
-use clpace_model::result::{Answer, Role};
+use clpace_job::check::{self, Contents, Method, Pattern};
+use clpace_job::problem::{Memory, Problem};
+use clpace_results::{Answer, Role};
 
 use super::buffers::{Buffers, blank};
 use super::oracle::{Expectation, Expected, Oracle};

@@ -3,10 +3,10 @@
 use std::time::SystemTime;
 
 use clpace_device::protocol::Built;
-use clpace_model::device::Backend;
-use clpace_model::expr::Value;
-use clpace_model::kernel::{Argument, Launch};
-use clpace_model::occupancy::{Occupancy, Resources, registers_in_log};
+use clpace_results::device::Backend;
+use clpace_results::occupancy::{Occupancy, Resources, registers_in_log};
+use clpace_source::kernel::{Argument, Launch};
+use clpace_space::expr::Value;
 
 use super::Rig;
 use crate::Result;

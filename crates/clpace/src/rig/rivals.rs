@@ -1,7 +1,7 @@
 //! Comparing configurations that differ from the right answer with each other.
 
-use clpace_model::expr::Value;
-use clpace_model::result::Answer;
+use clpace_results::Answer;
+use clpace_space::expr::Value;
 
 use super::oracle::{Evidence, Expectation, Oracle};
 use super::traps::Subject;
@@ -12,7 +12,7 @@ use crate::{Error, Result};
 impl Rig {
     /// Whether the job names neither a reference nor an expected output.
     pub fn answer_is_the_defaults(&self) -> bool {
-        self.problem.device.backend == clpace_model::device::Backend::OpenCl
+        self.problem.device.backend == clpace_results::device::Backend::OpenCl
             && self.problem.job.default_is_the_answer()
     }
 

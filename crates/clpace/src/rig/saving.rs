@@ -2,10 +2,10 @@
 
 use clpace_device::Blob;
 use clpace_device::protocol::{MemorySetup, Start};
-use clpace_model::check::{Contents, Pattern};
-use clpace_model::expr::Value;
-use clpace_model::problem::Memory;
-use clpace_model::types::Class;
+use clpace_job::check::{Contents, Pattern};
+use clpace_job::problem::Memory;
+use clpace_source::types::Class;
+use clpace_space::expr::Value;
 
 use super::oracle::Evidence;
 use super::{Rig, buffers};

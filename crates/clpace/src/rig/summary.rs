@@ -1,10 +1,10 @@
 //! What a result says about its job.
 
-use clpace_model::check::{Blank, Contents, Method};
-use clpace_model::expr::Expr;
-use clpace_model::job::Local;
-use clpace_model::problem::Memory;
-use clpace_model::result::{BufferSummary, JobSummary, Note, NoteKind};
+use clpace_job::Local;
+use clpace_job::check::{Blank, Contents, Method};
+use clpace_job::problem::Memory;
+use clpace_results::{BufferSummary, JobSummary, Note, NoteKind};
+use clpace_space::expr::Expr;
 
 use super::Rig;
 

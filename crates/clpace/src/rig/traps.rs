@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
+use clpace_base::error::InputError;
 use clpace_device::protocol::{Failure, MemorySetup, Ran, Start};
-use clpace_model::check::Pattern;
-use clpace_model::error::InputError;
-use clpace_model::job::Local;
-use clpace_model::kernel::Argument;
-use clpace_model::problem::{BoundStep, Memory, Problem};
-use clpace_model::result::Answer;
+use clpace_job::Local;
+use clpace_job::check::Pattern;
+use clpace_job::problem::{BoundStep, Memory, Problem};
+use clpace_results::Answer;
+use clpace_source::kernel::Argument;
 
 use super::oracle::{Evidence, Oracle};
 use super::perturbed::PerturbedRuns;

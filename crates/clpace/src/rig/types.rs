@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use clpace_model::error::InputError;
-use clpace_model::expr::Value;
-use clpace_model::job::Job;
-use clpace_model::problem::{self, Kernels};
-use clpace_model::types::Layout;
+use clpace_base::error::InputError;
+use clpace_job::Job;
+use clpace_job::problem::{self, Kernels};
+use clpace_source::types::Layout;
+use clpace_space::expr::Value;
 
 use super::{Rig, inspect};
 use crate::station::{Program, Station};

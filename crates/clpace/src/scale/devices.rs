@@ -1,8 +1,8 @@
 //! A sweep over the number of devices. Its times include the transfers, which a split cannot do without.
 
-use clpace_model::error::Place;
-use clpace_model::result::{NoteKind, ScalePoint};
-use clpace_model::stats::Timing;
+use clpace_base::error::Place;
+use clpace_results::stats::Timing;
+use clpace_results::{NoteKind, ScalePoint};
 
 use super::plan::Plan;
 use super::point::add_efficiency;

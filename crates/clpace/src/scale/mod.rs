@@ -6,9 +6,9 @@ mod point;
 
 use std::time::Duration;
 
-use clpace_model::job::{JobDraft, Over};
-use clpace_model::overwrites::FileUse;
-use clpace_model::result::{BreakEven, JobSummary, Note, NoteKind, ScalePoint, ScaleResult, Swept};
+use clpace_base::overwrites::FileUse;
+use clpace_job::{JobDraft, Over};
+use clpace_results::{BreakEven, JobSummary, Note, NoteKind, ScalePoint, ScaleResult, Swept};
 
 use crate::{Error, Event, Options, Result, SplitOptions, TuneOptions};
 use plan::Plan;
@@ -25,7 +25,7 @@ pub struct ScaleOptions {
     /// Another device to compare with, as `--device` takes it.
     pub baseline_device: Option<String>,
     /// Another back end to compare with.
-    pub baseline_backend: Option<clpace_model::device::Backend>,
+    pub baseline_backend: Option<clpace_results::device::Backend>,
     /// Tunes again at each point.
     pub tune: Option<TuneOptions>,
     /// A size that grows in step with the compute units or devices.
@@ -66,7 +66,7 @@ pub fn scale(draft: &JobDraft, options: &Options, scale: &ScaleOptions) -> Resul
     let mut meter = point::Meter::new(&plan, options, scale, time);
     let mut team = devices::TeamMeter::default();
     for values in &values {
-        options.report(Event::Stage(&format!("at {}", clpace_model::units::sizes(&plan.label(values)))));
+        options.report(Event::Stage(&format!("at {}", clpace_results::units::sizes(&plan.label(values)))));
         let measured = match plan.sweeps[0].kind {
             Swept::Devices => team.measure(
                 &plan,

@@ -2,10 +2,10 @@
 
 use std::cell::OnceCell;
 
+use clpace_base::error::{InputError, Place};
 use clpace_device::Device;
-use clpace_model::error::{InputError, Place};
-use clpace_model::job::{Job, JobDraft, Over};
-use clpace_model::result::{Sweep, Swept};
+use clpace_job::{Job, JobDraft, Over};
+use clpace_results::{Sweep, Swept};
 use indexmap::IndexMap;
 
 use super::ScaleOptions;

@@ -2,15 +2,15 @@
 
 use std::time::{Duration, Instant};
 
+use crate::timer::Clock;
+use crate::timer::race::{Record, TIE};
 use clpace_device::protocol::TimeMode;
-use clpace_model::expr::Value;
-use clpace_model::job::Digest;
-use clpace_model::result::{NoteKind, Probe, ScalePoint};
-use clpace_model::roofline::Roofline;
-use clpace_model::stats::{Interval, Timing};
-use clpace_model::timer::Clock;
-use clpace_model::timer::race::{Record, TIE};
-use clpace_model::units;
+use clpace_results::Digest;
+use clpace_results::roofline::Roofline;
+use clpace_results::stats::{Interval, Timing};
+use clpace_results::units;
+use clpace_results::{NoteKind, Probe, ScalePoint};
+use clpace_space::expr::Value;
 
 use super::plan::{Plan, Run};
 use super::{Findings, ScaleOptions};

@@ -2,9 +2,10 @@
 
 use clpace_device::Device;
 use clpace_device::protocol::Failure;
-use clpace_model::expr::Value;
-use clpace_model::job::{Fingerprint, Job};
-use clpace_model::result::Configuration;
+use clpace_job::Job;
+use clpace_results::Configuration;
+use clpace_results::Fingerprint;
+use clpace_space::expr::Value;
 
 use crate::rig::Rig;
 use crate::station::Station;

@@ -3,11 +3,13 @@
 mod audit;
 
 use clpace_device::Device;
-use clpace_model::catalog::{self, Catalog, Choice, Evidence, Failure, Fallback, Offer, Origin, Tuned};
-use clpace_model::job::{Fingerprint, Job};
-use clpace_model::result::{Export, Note, NoteKind};
-use clpace_model::space::{Domain, Effort};
-use clpace_model::units;
+use clpace_job::Job;
+use clpace_job::catalog::{self, Catalog, Evidence, Offer};
+use clpace_results::Fingerprint;
+use clpace_results::units;
+use clpace_results::{Choice, Failure, Fallback, Origin, Tuned};
+use clpace_results::{Export, Note, NoteKind};
+use clpace_space::{Domain, Effort};
 
 use crate::store::{Store, Verdict};
 use crate::{Error, Options, Result, devices};
@@ -21,7 +23,7 @@ pub fn catalog(job: &Job, options: &Options) -> Result<Catalog> {
     let stored = Stored::read(job, open_store(options)?.as_ref())?;
     let stands = |tuned: &Tuned| {
         let Ok(own) = job.with_sizes(&tuned.fingerprint.sizes) else { return false };
-        let offer = own.fingerprint_without_data().ok().and_then(|asked| tuned.offer(&own, &asked));
+        let offer = own.fingerprint_without_data().ok().and_then(|asked| Offer::of(tuned, &own, &asked));
         offer.is_some_and(|offer| offer.evidence >= Evidence::Presumed)
     };
     Ok(Catalog { tuned: stored.catalog.tuned.into_iter().filter(stands).collect() })
@@ -59,14 +61,14 @@ pub fn export(job: &Job, options: &Options) -> Result<Export> {
     let mut exporter = Exporter { device: &device, auditor, notes };
     let best = exporter.best(job, &stored)?;
     let mut default = exporter.fallback(job, &best)?;
-    let mut catalog = exporter.table(job, &stored.catalog)?;
+    let mut tuned = exporter.table(job, &stored.catalog)?.tuned;
 
     // The runs above may have found more failures.
     let Stored { failures, fingerprint, .. } = Stored::read(job, store.as_ref())?;
-    catalog.heed(&failures, &fingerprint);
+    Tuned::heed(&mut tuned, &failures, &fingerprint);
     default.heed(&failures, &fingerprint);
     let (sizes, notes) = (fingerprint.sizes, exporter.notes);
-    Ok(Export { name: job.name(), device: device.info.clone(), sizes, best, default, catalog, notes })
+    Ok(Export { name: job.name(), device: device.info.clone(), sizes, best, default, tuned, notes })
 }
 
 fn open_store(options: &Options) -> Result<Option<Store>> {
@@ -88,7 +90,7 @@ impl Stored {
             None => Default::default(),
         };
         let mut catalog = Catalog { tuned };
-        catalog.heed(&failures, &fingerprint);
+        Tuned::heed(&mut catalog.tuned, &failures, &fingerprint);
         Ok(Self { fingerprint, catalog, failures })
     }
 }
@@ -199,12 +201,12 @@ impl Exporter<'_> {
         let domain = Domain::new(rig.problem.space()?, Effort::Quick)?;
         let values = domain.values(&domain.locate(&rig.default).unwrap_or_else(|| domain.first_choice()));
         let locals = rig.problem.configuration(&values, None).locals();
-        Ok(Choice::new(job, &values, locals.into_iter(), Origin::Default)?)
+        Ok(catalog::choice(job, &values, locals.into_iter(), Origin::Default)?)
     }
 
     /// The job's own default is right by definition, unless something else gives the answer.
     fn fault_of_default(&mut self, job: &Job, default: &Choice) -> Result<Option<String>> {
-        let is_own = Fallback::of(job).is_ok_and(|it| it.choice.configuration == default.configuration);
+        let is_own = catalog::fallback(job).is_ok_and(|it| it.choice.configuration == default.configuration);
         let Some(values) = catalog::values_of(job, &default.configuration) else { return Ok(None) };
         if is_own && job.default_is_the_answer() && job.default_values()? == job.whole_default()? {
             return Ok(None);
@@ -221,7 +223,7 @@ impl Exporter<'_> {
 
     /// The header's row for where no winner fits.
     fn fallback(&mut self, job: &Job, best: &Choice) -> Result<Fallback> {
-        let Ok(mut default) = Fallback::of(job) else {
+        let Ok(mut default) = catalog::fallback(job) else {
             let choice = Choice { origin: Origin::Default, ..best.clone() };
             return Ok(Fallback { choice, conditions: Some(Fallback::only_at(&job.size_vector()?)) });
         };
@@ -254,7 +256,13 @@ impl Exporter<'_> {
             table.tuned.push(Tuned {
                 unfinished: winner.unfinished,
                 failed_at_other_sizes: winner.failed_at_other_sizes,
-                ..Tuned::new(&job, &values, choice.configuration, (device, &winner.driver), winner.median_ns)?
+                ..catalog::winner(
+                    &job,
+                    &values,
+                    choice.configuration,
+                    (device, &winner.driver),
+                    winner.median_ns,
+                )?
             });
         }
         Ok(table)

@@ -3,14 +3,14 @@
 use std::ops::Range;
 use std::time::Instant;
 
+use clpace_base::error::{InputError, Place};
 use clpace_device::protocol::{self, Chunk, Failure, MemorySetup, ProgramId, Slice, Start};
 use clpace_device::{Blob, Limits};
-use clpace_model::check::Pattern;
-use clpace_model::device::DeviceInfo;
-use clpace_model::error::{InputError, Place};
-use clpace_model::kernel::{Argument, KernelInfo, Launch, ParameterKind};
-use clpace_model::result::{Note, Role, Shape};
-use clpace_model::units;
+use clpace_job::check::Pattern;
+use clpace_results::device::DeviceInfo;
+use clpace_results::units;
+use clpace_results::{Note, Role, Shape};
+use clpace_source::kernel::{Argument, KernelInfo, Launch, ParameterKind};
 
 use super::{SolveOptions, shape, source};
 use crate::devices::Chosen;

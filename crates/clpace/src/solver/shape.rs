@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use clpace_model::catalog::Origin;
-use clpace_model::device::{Backend, DeviceInfo};
-use clpace_model::files::write_atomically;
-use clpace_model::job::{Job, JobDraft};
-use clpace_model::kernel::ParameterKind;
-use clpace_model::result::{Configuration, NoteKind, Shape};
+use clpace_base::files::write_atomically;
+use clpace_job::{Job, JobDraft};
+use clpace_results::Origin;
+use clpace_results::device::{Backend, DeviceInfo};
+use clpace_results::{Configuration, NoteKind, Shape};
+use clpace_source::kernel::ParameterKind;
 
 use super::{Engine, Plan, SolveOptions};
 use crate::scratch::{self, quoted};
@@ -31,7 +31,7 @@ pub fn draft(plan: &Plan, solve: &SolveOptions, args: &str) -> Result<JobDraft> 
     let known: Vec<String> = known.collect();
     solve.shape.iter().try_fold(draft, |draft, set| match known.contains(set) {
         true => Ok(draft.set(set)?),
-        false => Err(clpace_model::error::Place::new("--set")
+        false => Err(clpace_base::error::Place::new("--set")
             .error(format!("`{set}` is no launch shape for this device and problem"))
             .fix(format!("use one of {}", known.join(", ")))
             .into()),

@@ -2,8 +2,8 @@
 
 use std::fmt::Display;
 
-use clpace_model::job::source::captures;
-use clpace_model::kernel::{KernelInfo, Parameter, ParameterKind};
+use clpace_source::kernel::{KernelInfo, Parameter, ParameterKind};
+use clpace_source::text::captures;
 
 const RANDOM: &str = include_str!("random.cl");
 const INLINE: &str = "#define INLINE static inline __attribute__((always_inline))\n";

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use clpace_model::result::{Ending, Milestone, NoteKind, Run};
+use clpace_results::{Ending, Milestone, NoteKind, Run};
 
 use super::{Engine, SolveOptions};
 use crate::{Error, Event, Options, Result};

@@ -4,15 +4,15 @@ mod team;
 
 use std::time::{Duration, Instant};
 
+use crate::timer::race::TIE;
+use clpace_base::error::{Place, suggest};
 use clpace_device::Device;
 use clpace_device::protocol::Start;
-use clpace_model::check::Pattern;
-use clpace_model::error::{Place, suggest};
-use clpace_model::job::Job;
-use clpace_model::problem::Division;
-use clpace_model::result::{Note, NoteKind, Outcome, SplitDevice, SplitResult};
-use clpace_model::stats::{Interval, Timing, median};
-use clpace_model::timer::race::TIE;
+use clpace_job::Job;
+use clpace_job::check::Pattern;
+use clpace_job::problem::Division;
+use clpace_results::stats::{Interval, Timing, median};
+use clpace_results::{Note, NoteKind, Outcome, SplitDevice, SplitResult};
 
 use crate::error::out_of_memory;
 use crate::rig::Rig;

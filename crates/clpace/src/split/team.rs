@@ -3,12 +3,12 @@
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
+use crate::deal::{Dealer, Pace, Turn};
 use clpace_device::protocol::{self, Chunk, Failure, MemorySetup, Slice, Start};
 use clpace_device::{Blob, Device};
-use clpace_model::check::Pattern;
-use clpace_model::deal::{Dealer, Pace, Turn};
-use clpace_model::problem::Division;
-use clpace_model::result::Role;
+use clpace_job::check::Pattern;
+use clpace_job::problem::Division;
+use clpace_results::Role;
 use parking_lot::{Condvar, Mutex};
 
 use crate::rig::Rig;

@@ -1,9 +1,9 @@
 //! Verdicts on configurations that ran once for a job, outside any tuning.
 
-use clpace_model::catalog::Failure;
-use clpace_model::device::DeviceInfo;
-use clpace_model::job::{Digest, Fingerprint};
-use clpace_model::result::Configuration;
+use clpace_results::Configuration;
+use clpace_results::Failure;
+use clpace_results::device::DeviceInfo;
+use clpace_results::{Digest, Fingerprint};
 use rusqlite::{Row, params};
 use serde_json::json;
 

@@ -1,6 +1,6 @@
 //! Small results that are kept whole: probes, picks, the pinned device and the winners of `boost`.
 
-use clpace_model::result::NoteKind;
+use clpace_results::NoteKind;
 use rusqlite::params;
 use serde::Serialize;
 use serde::de::DeserializeOwned;

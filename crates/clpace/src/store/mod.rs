@@ -9,9 +9,9 @@ mod tunings;
 
 use std::path::{Path, PathBuf};
 
-use clpace_model::error::{InputError, Place};
-use clpace_model::files::STORE_FILE;
-use clpace_model::result::StoreListing;
+use clpace_base::error::{InputError, Place};
+use clpace_base::files::STORE_FILE;
+use clpace_results::StoreListing;
 use rusqlite::{Connection, Params, Row};
 use serde::Serialize;
 use serde::de::DeserializeOwned;

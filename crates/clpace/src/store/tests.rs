@@ -1,4 +1,4 @@
-use clpace_model::result::{Configuration, Status, Trial};
+use clpace_results::{Configuration, Status, Trial};
 
 use super::*;
 

@@ -1,8 +1,9 @@
 //! Tunings, their trials and their winners.
 
-use clpace_model::catalog::{self, Failure, Tuned};
-use clpace_model::job::{Digest, Fingerprint};
-use clpace_model::result::{StoredTuning, Trial};
+use clpace_job::catalog::{self};
+use clpace_results::{Digest, Fingerprint};
+use clpace_results::{Failure, Tuned};
+use clpace_results::{StoredTuning, Trial};
 use rusqlite::{Row, Transaction, TransactionBehavior, params};
 
 use super::{Result, Store, from_json, to_json};

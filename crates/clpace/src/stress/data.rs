@@ -1,6 +1,6 @@
 //! Numbers that bring out differences between two builds of one computation.
 
-use clpace_model::types::{Layout, Scalar};
+use clpace_source::types::{Layout, Scalar};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 /// One number in so many is a special one: often in the first half of a memory, and seldom in the second,

@@ -10,8 +10,8 @@ mod tests;
 
 use clpace_device::Blob;
 use clpace_device::protocol::{MemorySetup, Start};
-use clpace_model::kernel::{Argument, ParameterKind};
-use clpace_model::types::Layout;
+use clpace_source::kernel::{Argument, ParameterKind};
+use clpace_source::types::Layout;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::Result;

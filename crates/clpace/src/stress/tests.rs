@@ -1,4 +1,4 @@
-use clpace_model::expr::Value;
+use clpace_space::expr::Value;
 
 use super::*;
 use crate::{JobDraft, Options, devices};

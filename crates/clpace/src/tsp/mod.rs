@@ -5,9 +5,9 @@ mod program;
 use std::time::Instant;
 
 use clpace_device::protocol;
-use clpace_model::kernel::Launch;
-use clpace_model::result::{Ending, Foraging, TspResult};
-use clpace_model::tsp::Cities;
+use clpace_results::{Ending, Foraging, TspResult};
+use clpace_solvers::tsp::Cities;
+use clpace_source::kernel::Launch;
 
 use crate::solver::{Engine, Pace, SolveOptions, Watch, seed_for};
 use crate::{Error, Options, Result, devices};

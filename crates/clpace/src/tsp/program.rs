@@ -1,9 +1,9 @@
 //! How many ants there are, and their program and memories.
 
-use clpace_model::device::DeviceInfo;
-use clpace_model::error::Place;
-use clpace_model::tsp::{Cities, Geometry};
-use clpace_model::types::{Class, Scalar};
+use clpace_base::error::Place;
+use clpace_results::device::DeviceInfo;
+use clpace_solvers::tsp::{Cities, Geometry};
+use clpace_source::types::{Class, Scalar};
 
 use super::TspOptions;
 use crate::Result;

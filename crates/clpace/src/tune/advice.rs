@@ -1,13 +1,13 @@
 //! What a user should know about a finished search.
 
+use crate::timer::{self, Clock};
 use clpace_device::protocol::TimeMode;
-use clpace_model::check::Method;
-use clpace_model::expr::Value;
-use clpace_model::problem::{is_awkward, round_sizes};
-use clpace_model::result::{Finalist, Note, NoteKind, Status, Trial};
-use clpace_model::stats::median;
-use clpace_model::timer::{self, Clock};
-use clpace_model::units;
+use clpace_job::check::Method;
+use clpace_job::problem::{is_awkward, round_sizes};
+use clpace_results::stats::median;
+use clpace_results::units;
+use clpace_results::{Finalist, Note, NoteKind, Status, Trial};
+use clpace_space::expr::Value;
 
 use crate::rig::Rig;
 use crate::station::Station;

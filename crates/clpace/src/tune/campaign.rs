@@ -5,11 +5,11 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::time::Instant;
 
-use clpace_model::expr::Value;
-use clpace_model::result::{Note, Status, Trial};
-use clpace_model::search::Search;
-use clpace_model::space::{Domain, Point};
-use clpace_model::timer::{Clock, Sample};
+use crate::timer::{Clock, Sample};
+use clpace_results::{Note, Status, Trial};
+use clpace_search::Search;
+use clpace_space::expr::Value;
+use clpace_space::{Domain, Point};
 use parking_lot::Mutex;
 
 use super::finals::MOST_FINALISTS;
@@ -18,7 +18,7 @@ use super::journal::Journal;
 use super::schedule::Schedule;
 use crate::station::{Program, ProgramKey};
 use crate::{Event, Options, Result};
-use clpace_model::problem::Problem;
+use clpace_job::problem::Problem;
 use serde::{Deserialize, Serialize};
 
 /// A configuration that a lane is to try.

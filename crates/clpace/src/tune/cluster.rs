@@ -4,10 +4,10 @@
 use std::thread;
 use std::time::Instant;
 
-use clpace_model::device::DeviceInfo;
-use clpace_model::job::Job;
-use clpace_model::problem::Problem;
-use clpace_model::result::{NoteKind, TuneResult};
+use clpace_job::Job;
+use clpace_job::problem::Problem;
+use clpace_results::device::DeviceInfo;
+use clpace_results::{NoteKind, TuneResult};
 use serde::de::DeserializeOwned;
 
 use super::campaign::Campaign;
@@ -37,7 +37,7 @@ fn ask<T: DeserializeOwned>(courier: Courier, node: usize, request: &Request) ->
         reply.and_then(|reply| serde_json::from_str::<std::result::Result<T, (bool, String)>>(&reply).ok());
     reply.ok_or_else(|| Error::NoDevice(format!("node {node} was lost")))?.map_err(|(is_input, message)| {
         match is_input {
-            true => clpace_model::error::Place::default().error(message).into(),
+            true => clpace_base::error::Place::default().error(message).into(),
             false => Error::Check(format!("on node {node}, {message}")),
         }
     })

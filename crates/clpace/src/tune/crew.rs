@@ -3,13 +3,13 @@
 use std::thread;
 use std::time::{Duration, Instant};
 
+use crate::timer::{self, Clock};
 use clpace_device::Device;
 use clpace_device::protocol::TimeMode;
-use clpace_model::expr::Value;
-use clpace_model::job::Job;
-use clpace_model::result::JobTime;
-use clpace_model::stats::Timing;
-use clpace_model::timer::{self, Clock};
+use clpace_job::Job;
+use clpace_results::JobTime;
+use clpace_results::stats::Timing;
+use clpace_space::expr::Value;
 
 use super::{TuneOptions, schedule};
 use crate::rig::Rig;

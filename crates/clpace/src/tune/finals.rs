@@ -4,12 +4,12 @@ mod audit;
 
 use std::time::{Duration, Instant};
 
+use crate::timer::Clock;
+use crate::timer::race::{self, Ranking, Record};
 use clpace_device::protocol::{self, Failure, TimeMode};
-use clpace_model::expr::Value;
-use clpace_model::result::{Configuration, Finalist, Gain, Rates, Status};
-use clpace_model::stats::Timing;
-use clpace_model::timer::Clock;
-use clpace_model::timer::race::{self, Ranking, Record};
+use clpace_results::stats::Timing;
+use clpace_results::{Configuration, Finalist, Gain, Rates, Status};
+use clpace_space::expr::Value;
 
 use super::campaign::{Campaign, Entry};
 use super::lane::status_of;

@@ -1,11 +1,12 @@
 //! One tuning's place in the store. Trouble with the store is reported, and the tuning goes on without it.
 
-use clpace_model::catalog::{self, Tuned};
-use clpace_model::expr::Value;
-use clpace_model::job::Digest;
-use clpace_model::problem::Problem;
-use clpace_model::result::{Finalist, Note, NoteKind, Status, Stop, Trial};
-use clpace_model::space::{Domain, Point};
+use clpace_job::catalog::{self};
+use clpace_job::problem::Problem;
+use clpace_results::Digest;
+use clpace_results::Tuned;
+use clpace_results::{Finalist, Note, NoteKind, Status, Stop, Trial};
+use clpace_space::expr::Value;
+use clpace_space::{Domain, Point};
 use serde_json::json;
 
 use crate::rig::Rig;
@@ -108,7 +109,8 @@ impl<'a> Journal<'a> {
         let mut new = None;
         if let Some((values, best)) = best {
             let (configuration, median_ns) = (best.configuration.clone(), best.kernel.median_ns);
-            let tuned = Tuned::new(job, values, configuration, (&device.name, &device.driver), median_ns)?;
+            let tuned =
+                catalog::winner(job, values, configuration, (&device.name, &device.driver), median_ns)?;
             new = Some(Tuned { unfinished, ..tuned });
         }
         self.with(|store, tuning, _| {
@@ -194,9 +196,8 @@ fn launch_digest(problem: &Problem, values: &[Value]) -> Digest {
 
 #[cfg(test)]
 mod tests {
-    use clpace_model::job::JobDraft;
-    use clpace_model::result::Configuration;
-    use clpace_model::stats::Timing;
+    use clpace_job::JobDraft;
+    use clpace_results::stats::Timing;
 
     use super::*;
 
@@ -204,14 +205,14 @@ mod tests {
     fn winners_after(searches: &[(u64, f64, bool, &[u64])]) -> Vec<(String, bool)> {
         let draft = JobDraft::from_toml("global = 1\nlocal = 1\nparams.V = [0, 1, 2]").unwrap();
         let job = draft.with_source("V").validate().unwrap();
-        let configuration = |value: u64| Configuration::new(&job.params, &[value.into()], Vec::new());
+        let configuration = |value: u64| job.configuration(&[value.into()], Vec::new());
         let mut winners = Vec::new();
         for &(value, ns, finished, tried) in searches {
             let timed = |&value: &u64| Trial {
                 kernel: Some(Timing::of(&[ns])),
                 ..Trial::new(configuration(value), Status::Ok)
             };
-            let new = Tuned::new(&job, &[value.into()], configuration(value), ("", ""), ns).unwrap();
+            let new = catalog::winner(&job, &[value.into()], configuration(value), ("", ""), ns).unwrap();
             let trials: Vec<Trial> = tried.iter().map(timed).collect();
             merge_winner(&mut winners, Some(Tuned { unfinished: !finished, ..new }), &trials);
         }

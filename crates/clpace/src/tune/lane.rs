@@ -3,12 +3,12 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
+use crate::timer::{self, Clock};
 use clpace_device::Limits;
 use clpace_device::protocol::Failure;
 use clpace_device::protocol::TimeMode;
-use clpace_model::result::{Status, Trial};
-use clpace_model::stats::Timing;
-use clpace_model::timer::{self, Clock};
+use clpace_results::stats::Timing;
+use clpace_results::{Status, Trial};
 
 use super::campaign::{Campaign, Ticket};
 use crate::rig::{Rig, inspect};

@@ -15,22 +15,22 @@ use std::sync::Arc;
 use std::thread;
 use std::time::Instant;
 
-use clpace_model::catalog::Fallback;
-use clpace_model::expr::Value;
-use clpace_model::job::Job;
-use clpace_model::result::{
-    Importance, Note, NoteKind, Outcome, SearchSummary, SizeTunings, SpaceCount, Stop, Trial, TuneResult,
+use crate::timer::Clock;
+use clpace_job::Job;
+use clpace_job::catalog;
+use clpace_results::units;
+use clpace_results::{
+    Note, NoteKind, Outcome, SearchSummary, SizeTunings, SpaceCount, Stop, Trial, TuneResult,
 };
-use clpace_model::search::{self, Search, Strategy};
-use clpace_model::space::{Domain, Effort};
-use clpace_model::timer::Clock;
-use clpace_model::units;
+use clpace_search::{self as search, Search, Strategy};
+use clpace_space::expr::Value;
+use clpace_space::{Domain, Effort};
 
 use crate::rig::Rig;
 use crate::station::Station;
 use crate::{Error, Event, Options, Result, devices, outputs};
 use campaign::Campaign;
-use clpace_model::problem::Problem;
+use clpace_job::problem::Problem;
 pub use cluster::{Courier, like_devices, tune_on_cluster};
 pub(crate) use crew::Crew;
 use journal::Journal;
@@ -232,7 +232,7 @@ fn conclude(
     let standings = standings?;
 
     let (mut ledger, mut journal) = (campaign.ledger.into_inner(), campaign.journal.into_inner());
-    let importance = Importance::of(
+    let importance = search::what_mattered(
         domain.dimensions(),
         ledger.entries.values().map(|it| (it.ticket.point.clone(), &it.trial)),
     );
@@ -271,7 +271,7 @@ fn conclude(
         gain_over_null: standings.gain_over_null,
         tuned,
         outputs: if purpose == Purpose::Tuning { Some(outputs::record(rig)) } else { None },
-        default: Fallback::of(job).ok(),
+        default: catalog::fallback(job).ok(),
         finalists: standings.finalists,
         importance,
         resources,

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::Instant;
 
-use clpace_model::device::DeviceInfo;
-use clpace_model::job::Job;
-use clpace_model::problem::Kernels;
-use clpace_model::result::Trial;
-use clpace_model::types::Layout;
+use clpace_job::Job;
+use clpace_job::problem::Kernels;
+use clpace_results::Trial;
+use clpace_results::device::DeviceInfo;
+use clpace_source::types::Layout;
 use serde::{Deserialize, Serialize};
 
 use super::campaign::Ticket;

@@ -3,13 +3,13 @@
 use std::time::{Duration, Instant};
 
 use clpace_device::Limits;
-use clpace_model::device::DeviceInfo;
-use clpace_model::job::Job;
-use clpace_model::search::{DEFAULT_BUDGET, Strategy};
+use clpace_job::Job;
+use clpace_results::device::DeviceInfo;
+use clpace_search::{DEFAULT_BUDGET, Strategy};
 
 use super::TuneOptions;
 use crate::Options;
-use clpace_model::problem::Problem;
+use clpace_job::problem::Problem;
 
 /// Beyond this, contexts take longer to create than their builds save.
 const MOST_LANES: usize = 32;

@@ -10,15 +10,15 @@ use clpace_device::protocol::TimeMode;
 use clpace_hook::format::Record;
 use clpace_hook::split;
 
-use clpace_model::job::JobDraft;
-use clpace_model::kernel::Launch;
-use clpace_model::problem::is_awkward;
-use clpace_model::result::{Boost, Stop, TraceResult};
-use clpace_model::safety::Safe;
-use clpace_model::stats::{Interval, median};
-use clpace_model::timer::{Clock, race};
-use clpace_model::units::extent;
-use clpace_model::verdict::Verdict;
+use crate::timer::{Clock, race};
+use clpace_job::JobDraft;
+use clpace_job::problem::is_awkward;
+use clpace_results::stats::{Interval, median};
+use clpace_results::units::extent;
+use clpace_results::verdict::Verdict;
+use clpace_results::{Boost, Stop, TraceResult};
+use clpace_source::kernel::Launch;
+use clpace_source::safety::Safe;
 
 use super::capture::{self, NotKept, Subject, cannot};
 use super::findings::NOTABLE;
@@ -275,7 +275,7 @@ fn difference(
 fn is_faster(rig: &Rig, sides: &[Candidate; 2], station: &mut Station, said: &mut Boost) -> Result<bool> {
     let mut time = |side: usize, count| station.time(&sides[side], rig.setups(), count, TimeMode::Warm);
     let (clock, _) =
-        Clock::choose(&clpace_model::timer::screen(|count| time(0, count), Clock::Events, None)?.samples);
+        Clock::choose(&crate::timer::screen(|count| time(0, count), Clock::Events, None)?.samples);
     let decided = |ratio: Interval| Verdict::of(ratio, LEAST_GAIN) != Verdict::Unclear;
     let [before, after] = race::duel(clock, DUEL.as_nanos() as f64, decided, time)?;
     let wall = |record: &race::Record| median(&Clock::Wall.times(&record.samples));

@@ -6,15 +6,15 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+use clpace_base::error::{Place, suggest};
+use clpace_base::files::folder_of;
 use clpace_device::Device;
 use clpace_hook::format::contents_name;
-use clpace_model::error::{Place, suggest};
-use clpace_model::files::folder_of;
-use clpace_model::job::Macros;
-use clpace_model::job::source::{INCLUDE_OPTION, Source, SourceFile, option_for_folder};
-use clpace_model::kernel::{KernelInfo, POCL_PREFIX, Parameter, ParameterKind};
-use clpace_model::type_probe::TypeProbe;
-use clpace_model::types::Layout;
+use clpace_job::Macros;
+use clpace_source::kernel::{KernelInfo, POCL_PREFIX, Parameter, ParameterKind};
+use clpace_source::text::{INCLUDE_OPTION, Source, SourceFile, option_for_folder};
+use clpace_source::type_probe::TypeProbe;
+use clpace_source::types::Layout;
 use regex_lite::{Captures, Regex};
 use toml::{Table, Value, toml};
 
@@ -229,7 +229,7 @@ impl Subject {
                     (recording.folder.join(contents_name(capture.number, index)), format!("{name}.bin"));
                 save(
                     &file,
-                    &mut File::open(&path).map_err(clpace_model::files::unreadable(&path))?.take(whole),
+                    &mut File::open(&path).map_err(clpace_base::files::unreadable(&path))?.take(whole),
                 )?;
                 table.insert("file".into(), file.into());
             }
@@ -254,7 +254,7 @@ impl Subject {
         }
         job.insert("args".into(), args.into());
         save(SOURCE, &mut &capture.launched.program.source[..])?;
-        save(JOB, &mut format!("{}\n{job}", clpace_model::job::CAPTURE_HEADING).as_bytes())?;
+        save(JOB, &mut format!("{}\n{job}", clpace_job::CAPTURE_HEADING).as_bytes())?;
         Ok(())
     }
 
@@ -292,13 +292,14 @@ impl Subject {
                         "may take a union in `{name}`, of which a job states only the first member"
                     ));
                 }
-                let number =
-                    |field: &clpace_model::types::Field| match field.scalar.read_bits(&bytes[field.offset..])
-                    {
-                        bits if field.scalar.is_float() => Value::Float(field.scalar.number_of(bits)),
-                        bits => i64::try_from(field.scalar.int_of(bits))
-                            .map_or(bits.to_string().into(), Value::Integer),
-                    };
+                let number = |field: &clpace_source::types::Field| match field
+                    .scalar
+                    .read_bits(&bytes[field.offset..])
+                {
+                    bits if field.scalar.is_float() => Value::Float(field.scalar.number_of(bits)),
+                    bits => i64::try_from(field.scalar.int_of(bits))
+                        .map_or(bits.to_string().into(), Value::Integer),
+                };
                 let mut numbers: Vec<Value> = layout.fields.iter().map(number).collect();
                 return Ok(if numbers.len() == 1 { numbers.remove(0) } else { numbers.into() });
             }

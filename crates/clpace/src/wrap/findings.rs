@@ -1,8 +1,8 @@
 //! What a trace says in plain words.
 
-use clpace_model::problem::is_awkward;
-use clpace_model::result::{KernelTrace, TraceResult};
-use clpace_model::units::{extent, nanoseconds, product};
+use clpace_job::problem::is_awkward;
+use clpace_results::units::{extent, nanoseconds, product};
+use clpace_results::{KernelTrace, TraceResult};
 
 /// Of the device's time. A kernel with less is not worth a finding, or tuning.
 pub const NOTABLE: f64 = 0.01;

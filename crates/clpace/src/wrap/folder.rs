@@ -7,8 +7,8 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
 
+use clpace_base::error::Place;
 use clpace_hook::format;
-use clpace_model::error::Place;
 use tempfile::TempDir;
 
 use crate::{Result, scratch};

@@ -16,9 +16,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
+use clpace_base::error::quoted_list;
 use clpace_hook::format::Record;
-use clpace_model::error::quoted_list;
-use clpace_model::result::{NoteKind, TraceResult};
+use clpace_results::{NoteKind, TraceResult};
 
 use crate::{Error, Options, Result};
 pub use boost::{BoostOptions, boost};

@@ -1,8 +1,8 @@
 //! Putting a captured launch to the proof that its local size does not matter.
 
-use clpace_model::kernel::Argument as Bound;
-use clpace_model::safety::{self, Safe};
-use clpace_model::types::Layout;
+use clpace_source::kernel::Argument as Bound;
+use clpace_source::safety::{self, Safe};
+use clpace_source::types::Layout;
 
 use super::capture::{Subject, cannot};
 use super::recording::{Argument, Capture};

@@ -6,9 +6,9 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use clpace_base::error::Result;
+use clpace_base::files::unreadable;
 use clpace_hook::format::{self, Fields, ROW_WORDS, SPAN_WORDS, Sizes, header};
-use clpace_model::error::Result;
-use clpace_model::files::unreadable;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 

@@ -6,9 +6,9 @@ use std::process::{Command, ExitStatus};
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
+use clpace_base::error::Place;
+use clpace_base::files::unreadable;
 use clpace_hook::format::{self, Record};
-use clpace_model::error::Place;
-use clpace_model::files::unreadable;
 
 use super::Wrapped;
 use super::folder::{Folder, LIBRARY};

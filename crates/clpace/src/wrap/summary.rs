@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use clpace_hook::format::{ROW_WORDS, header, row};
-use clpace_model::result::{
+use clpace_results::stats::Timing;
+use clpace_results::{
     Builds, Idle, KernelTrace, NoteKind, Span, SpanKind, Times, TraceResult, TransferTrace,
 };
-use clpace_model::stats::Timing;
 use indexmap::IndexMap;
 
 use super::findings;

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
+use clpace_base::files::unreadable;
 use clpace_hook::format::{Record, Sizes};
-use clpace_model::files::unreadable;
-use clpace_model::job::source::Source;
+use clpace_source::text::Source;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_128;
 

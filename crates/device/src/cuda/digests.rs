@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use clpace_model::check::Pattern;
+use clpace_source::types::Pattern;
 use cudarc::driver::{result as cu, sys};
 
 use super::{Cuda, Owned, Ready, USUAL_BLOCK, refused};

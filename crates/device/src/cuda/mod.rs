@@ -7,10 +7,10 @@ use std::ffi::{CString, c_void};
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use clpace_model::check::Pattern;
-use clpace_model::device::DeviceInfo;
-use clpace_model::kernel::{KernelInfo, Launch};
-use clpace_model::timer::Stamps;
+use clpace_results::clock::Stamps;
+use clpace_results::device::DeviceInfo;
+use clpace_source::kernel::{KernelInfo, Launch};
+use clpace_source::types::Pattern;
 use cudarc::driver::result::{self as cu, DriverError};
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute};
 

@@ -6,12 +6,12 @@ use std::ops::Range;
 use std::rc::Rc;
 use std::time::Duration;
 
-use clpace_model::bulk;
-use clpace_model::check::Pattern;
-use clpace_model::kernel::{Argument, KernelInfo, Launch, Sampler};
-use clpace_model::result::TransferRates;
-use clpace_model::timer::Stamps;
-use clpace_model::units;
+use clpace_base::bulk;
+use clpace_results::TransferRates;
+use clpace_results::clock::Stamps;
+use clpace_results::units;
+use clpace_source::kernel::{Argument, KernelInfo, Launch, Sampler};
+use clpace_source::types::Pattern;
 
 use super::digest::Helpers;
 use super::handle::Handle;

@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 
-use clpace_model::check::Pattern;
+use clpace_source::types::Pattern;
 
 use super::handle::Handle;
 use super::program::{Kernel, Program};

@@ -2,12 +2,12 @@
 
 use std::ffi::c_void;
 
-use clpace_model::device::DeviceInfo;
+use clpace_results::device::DeviceInfo;
 
 use super::handle::DriverResult;
 use super::queue::{Event, Queue};
 use crate::protocol::Result;
-use clpace_model::timer::Sample;
+use clpace_results::clock::Sample;
 use std::time::Instant;
 
 /// A context and an in-order profiling queue, which any OpenCL binding can take as raw handles. They are

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 
-use clpace_model::job::source::captures;
+use clpace_source::text::captures;
 
 /// Build options in which each quoted folder has another name, for as long as this lives.
 pub struct Includes {

@@ -3,8 +3,8 @@
 use cl3::device::*;
 use cl3::error_codes::{CL_DEVICE_NOT_FOUND, CL_PLATFORM_NOT_FOUND_KHR, DLOPEN_RUNTIME_LOAD_FAILED};
 use cl3::platform::{CL_PLATFORM_NAME, cl_platform_id, get_platform_data, get_platform_ids};
-use clpace_model::device::{DeviceInfo, DeviceType};
-use clpace_model::result::BrokenDriver;
+use clpace_results::BrokenDriver;
+use clpace_results::device::{DeviceInfo, DeviceType};
 
 use super::handle::{DriverResult, number, sizes, text};
 use crate::protocol::{Failure, Part, Position, Result};

@@ -5,8 +5,8 @@ use std::ptr::{null, null_mut};
 
 use cl3::kernel::*;
 use cl3::program::*;
-use clpace_model::job::source::{captures, relocate_log};
-use clpace_model::kernel::{KernelInfo, POCL_PREFIX, Parameter, ParameterKind};
+use clpace_source::kernel::{KernelInfo, POCL_PREFIX, Parameter, ParameterKind};
+use clpace_source::text::{captures, relocate_log};
 
 use super::handle::{DriverResult, Handle, number, sizes, text};
 use super::includes::Includes;

@@ -8,9 +8,9 @@ use std::time::{Duration, Instant};
 use cl3::command_queue::*;
 use cl3::event::*;
 use cl3::memory::{CL_MEM_ALLOC_HOST_PTR, CL_MEM_READ_WRITE, create_buffer, release_mem_object};
-use clpace_model::check::Pattern;
-use clpace_model::device::DeviceInfo;
-use clpace_model::timer::Stamps;
+use clpace_results::clock::Stamps;
+use clpace_results::device::DeviceInfo;
+use clpace_source::types::Pattern;
 
 use super::handle::{DriverResult, Handle, number};
 use crate::protocol::{Failure, Result};

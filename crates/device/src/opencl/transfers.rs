@@ -1,7 +1,7 @@
 //! Timing copies between the host and the device.
 
 use cl3::memory::{CL_MAP_READ, CL_MAP_WRITE, CL_MAP_WRITE_INVALIDATE_REGION};
-use clpace_model::result::{Directions, TransferRates};
+use clpace_results::{Directions, TransferRates};
 
 use super::queue::Queue;
 use crate::protocol::Result;

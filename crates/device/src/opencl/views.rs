@@ -6,8 +6,8 @@ use cl3::command_queue::{enqueue_copy_buffer_to_image, enqueue_copy_image_to_buf
 use cl3::memory::*;
 use cl3::sampler::{create_sampler, release_sampler};
 use cl3::types::{cl_buffer_region, cl_image_desc, cl_image_format};
-use clpace_model::kernel::{Addressing, ImageFormat, Sampler};
-use clpace_model::types::Class;
+use clpace_source::kernel::{Addressing, ImageFormat, Sampler};
+use clpace_source::types::Class;
 
 use super::handle::{DriverResult, Handle};
 use super::queue::{Event, Queue};

@@ -7,11 +7,11 @@ use std::ops::Range;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use clpace_model::bulk;
-use clpace_model::check::Pattern;
-use clpace_model::device::{Backend, DeviceInfo, DeviceType};
-use clpace_model::kernel::{KernelInfo, Launch, Parameter, ParameterKind};
-use clpace_model::timer::Stamps;
+use clpace_base::bulk;
+use clpace_results::clock::Stamps;
+use clpace_results::device::{Backend, DeviceInfo, DeviceType};
+use clpace_source::kernel::{KernelInfo, Launch, Parameter, ParameterKind};
+use clpace_source::types::Pattern;
 use libloading::Library;
 use memmap2::MmapMut;
 

@@ -1,7 +1,7 @@
 //! Sections for `devices`, `probe`, `pick` and `split`.
 
-use clpace_model::result::{Basis, DeviceList, PickResult, ProbedDevice, Ranked, SplitResult};
-use clpace_model::units::{self, significant};
+use clpace_results::units::{self, significant};
+use clpace_results::{Basis, DeviceList, PickResult, ProbedDevice, Ranked, SplitResult};
 
 use super::timing::roofline;
 use super::{Section, subject};

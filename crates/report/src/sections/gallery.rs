@@ -1,7 +1,7 @@
 //! Sections for `gallery` and `portability`.
 
-use clpace_model::result::{GalleryResult, GalleryRow, Portability};
-use clpace_model::units::significant;
+use clpace_results::units::significant;
+use clpace_results::{GalleryResult, GalleryRow, Portability};
 
 use super::{Section, subject};
 use crate::chart::{Chart, Figure, exact};

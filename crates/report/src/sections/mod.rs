@@ -9,9 +9,9 @@ mod timing;
 mod trace;
 mod tune;
 
-use clpace_model::device::DeviceInfo;
-use clpace_model::result::{Document, JobSummary, Outcome};
-use clpace_model::units;
+use clpace_results::device::DeviceInfo;
+use clpace_results::units;
+use clpace_results::{Document, JobSummary, Outcome};
 
 use crate::chart::Chart;
 use crate::table::Table;

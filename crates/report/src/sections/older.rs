@@ -1,8 +1,8 @@
 //! Results that were saved before ratios had a `confidence`. Each ratio gets that of the timing behind it,
 //! so that a report shows no interval that the samples could not give.
 
-use clpace_model::result::{CompareResult, ScaleResult};
-use clpace_model::stats::{Interval, Timing};
+use clpace_results::stats::{Interval, Timing};
+use clpace_results::{CompareResult, ScaleResult};
 
 pub fn compare(result: &CompareResult) -> CompareResult {
     let mut result = result.clone();

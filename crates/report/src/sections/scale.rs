@@ -1,7 +1,7 @@
 //! The section for `scale`.
 
-use clpace_model::result::{ScalePoint, ScaleResult, Sweep, Swept, magnitude};
-use clpace_model::stats::{Interval, Timing};
+use clpace_results::stats::{Interval, Timing};
+use clpace_results::{ScalePoint, ScaleResult, Sweep, Swept, magnitude};
 
 use super::{Section, subject};
 use crate::chart::{Axis, Chart, Curves, Figure, Scale, Series, Style, cells, exact, time_unit};

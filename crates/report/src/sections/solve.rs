@@ -1,6 +1,6 @@
 //! Sections for `minimize` and `tsp`. The first chart of each is the one that `--chart` saves.
 
-use clpace_model::result::{MinimizeResult, Run, TspResult};
+use clpace_results::{MinimizeResult, Run, TspResult};
 
 use super::Section;
 use crate::chart::{Axis, Chart, Curves, Figure, Scale, Series, Style};

@@ -1,8 +1,8 @@
 //! Sections for `bench` and `compare`.
 
-use clpace_model::result::{BenchResult, CompareResult, Measured};
-use clpace_model::stats::{Timing, sorted};
-use clpace_model::units::nanoseconds;
+use clpace_results::stats::{Timing, sorted};
+use clpace_results::units::nanoseconds;
+use clpace_results::{BenchResult, CompareResult, Measured};
 
 use super::{Section, subject};
 use crate::chart::{Axis, Chart, Curves, Figure, Scale, Series, Style, cells, exact, time_unit};
@@ -38,7 +38,7 @@ pub fn bench(result: &BenchResult) -> Section {
     section.charts.extend(distribution(device, &[(name.clone(), &result.samples_ns)]));
 
     let median = |timing: Option<Timing>| timing.map(|it| it.median_ns);
-    let moved = |transfer: clpace_model::result::Transfer| (transfer.bytes > 0).then_some(transfer.median_ns);
+    let moved = |transfer: clpace_results::Transfer| (transfer.bytes > 0).then_some(transfer.median_ns);
     let parts = [
         ("upload", moved(result.upload)),
         ("queued", median(result.queued)),

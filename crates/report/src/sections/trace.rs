@@ -1,6 +1,6 @@
 //! Sections for `trace`, `boost` and `run`.
 
-use clpace_model::result::{SpanKind, TraceResult};
+use clpace_results::{SpanKind, TraceResult};
 
 use super::Section;
 use crate::chart::{Axis, Chart, Curves, Figure, Scale, Series, Style, exact, time_unit};

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use clpace_model::result::{Finalist, Trial, TuneResult};
-use clpace_model::units::{nanoseconds, significant};
+use clpace_results::units::{nanoseconds, significant};
+use clpace_results::{Finalist, Trial, TuneResult};
 
 use super::{Section, subject};
 use crate::chart::{Axis, Chart, Curves, Figure, Scale, Series, Style, cells, exact, time_unit};

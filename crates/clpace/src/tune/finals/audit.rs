@@ -3,9 +3,9 @@
 
 use std::collections::HashSet;
 
-use clpace_model::device::Backend;
-use clpace_model::expr::Value;
-use clpace_model::result::{Note, NoteKind, Status, Trial};
+use clpace_results::device::Backend;
+use clpace_results::{Note, NoteKind, Status, Trial};
+use clpace_space::expr::Value;
 
 use crate::rig::{Rig, changes_between_runs};
 use crate::station::Station;

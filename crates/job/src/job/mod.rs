@@ -1,0 +1,158 @@
+//! A job: kernels with their arguments, sizes and tunable parameters.
+
+mod arg_flags;
+mod capture_format;
+mod draft;
+mod fingerprint;
+mod kernel_tuner;
+mod macros;
+pub mod node;
+mod over;
+mod paths;
+mod port;
+mod reach;
+mod settings;
+mod sizes;
+mod step;
+mod t1;
+pub mod template;
+#[cfg(test)]
+mod tests;
+mod validate;
+
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+use indexmap::IndexMap;
+
+use crate::data::DataFile;
+pub use capture_format::CAPTURE_HEADING;
+use clpace_base::error::{InputError, Place, Result};
+use clpace_results::Fingerprint;
+use clpace_source::text::Source;
+use clpace_space::expr::{Expr, Scope, Value};
+use clpace_space::{Dimension, Space};
+pub use draft::JobDraft;
+pub use macros::Macros;
+pub use over::Over;
+pub use paths::header_paths;
+pub use step::{AXES, Local, Step};
+pub(crate) use validate::step_prefix;
+
+/// A validated job. Its expressions read slots: first the parameters, then the open local sizes.
+#[derive(Clone, Debug)]
+pub struct Job {
+    pub place: Place,
+    /// What paths in the job are relative to.
+    pub folder: PathBuf,
+    pub short_form: bool,
+    pub source: Source,
+    /// The launches that are timed as one, in order.
+    pub steps: Vec<Step>,
+    pub reference: Option<Reference>,
+    pub sizes: IndexMap<String, Value>,
+    pub params: Vec<Dimension>,
+    pub constraints: Vec<Expr>,
+    /// Constraints on the search that do not bind the default configuration.
+    pub filters: Vec<Expr>,
+    pub flops: Option<Expr>,
+    pub bytes: Option<Expr>,
+    /// Checked later, against the kernels' signatures.
+    pub args: node::Table,
+    /// `args` go by their order, as a T1 problem's do.
+    pub positional: bool,
+    /// Trials, where the caller gives no budget.
+    pub budget: Option<usize>,
+    /// The dimension that `split` divides; `None` for the last.
+    pub split_axis: Option<usize>,
+    pub scope: Scope,
+    /// What it was made from.
+    draft: Arc<JobDraft>,
+    unrunnable: Option<InputError>,
+    settings: OnceLock<Result<Arc<[Vec<Value>]>>>,
+    whole_settings: OnceLock<Result<Arc<[Vec<Value>]>>>,
+    fingerprint: OnceLock<Result<Fingerprint>>,
+    macros: macros::Definitions,
+}
+
+/// A kernel whose output is the right answer.
+#[derive(Clone, Debug)]
+pub struct Reference {
+    /// `None` where it lives in the job's own source.
+    pub source: Option<Source>,
+    pub step: Step,
+}
+
+impl Job {
+    /// The macros of the configuration whose slots hold `values`.
+    pub fn macros(&self, values: &[Value]) -> Result<Macros> {
+        self.macros.evaluate(values)
+    }
+
+    /// The parameters that may change the program. Configurations that agree on them share a build.
+    pub fn build_slots(&self) -> Vec<usize> {
+        self.macros.slots()
+    }
+
+    /// The settings of the parameters, apart from open local sizes, which depend on a device.
+    pub fn parameter_space(&self, filtered: bool) -> Space {
+        let filters = self.filters.iter().filter(|_| filtered);
+        let constraints = self.constraints.iter().chain(filters).flat_map(Expr::conjuncts);
+        let of_parameters = |expr: &Expr| expr.slots().iter().all(|&slot| slot < self.params.len());
+        Space::new(self.params.clone(), constraints.filter(of_parameters), &self.place)
+    }
+
+    /// The first value of each parameter or, where the constraints forbid that, the nearest setting.
+    pub fn default_values(&self) -> Result<Vec<Value>> {
+        Ok(self.settings()?[0].clone())
+    }
+
+    /// The default setting of the parameters, then all the others or a sample. Each has sizes that can be evaluated.
+    pub fn settings(&self) -> Result<Arc<[Vec<Value>]>> {
+        self.settings.get_or_init(|| settings::examine(self).map(Arc::from)).clone()
+    }
+
+    /// Fails for another tuner's problem that can only be counted.
+    pub fn check_runnable(&self) -> Result<()> {
+        self.unrunnable.clone().map_or(Ok(()), Err)
+    }
+
+    /// The first kernel's name where the job gives it, else the first source's.
+    pub fn name(&self) -> String {
+        let stem =
+            || self.source.files[0].path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        self.steps[0].kernel.clone().unwrap_or_else(stem)
+    }
+
+    /// The file or the held array that a setting names.
+    pub fn data_file(&self, setting: &node::Node) -> Result<DataFile> {
+        let (name, place) = (setting.text()?, setting.place.clone());
+        Ok(match self.draft.held.get(name) {
+            Some(held) => DataFile { held: Some(held.clone()), ..DataFile::new(name, place) },
+            None => DataFile::new(self.folder.join(name), place),
+        })
+    }
+
+    /// Whether the job has no `expect` and no reference, so that the whole job's default gives the right answer.
+    pub fn default_is_the_answer(&self) -> bool {
+        self.reference.is_none() && self.args.values().all(|arg| arg.get("expect").is_none())
+    }
+
+    fn sources(&self) -> impl Iterator<Item = &Source> {
+        self.reference.iter().flat_map(|it| &it.source).chain([&self.source])
+    }
+
+    /// How a result names the configuration whose slots hold `values`.
+    pub fn configuration(
+        &self,
+        values: &[Value],
+        launches: Vec<clpace_results::LaunchSize>,
+    ) -> clpace_results::Configuration {
+        let params = self.params.iter().zip(values).map(|(param, value)| (param.name.clone(), value.clone()));
+        clpace_results::Configuration::new(params.collect(), launches)
+    }
+
+    pub fn has_open_local(&self) -> bool {
+        self.steps.iter().any(|step| matches!(step.local, Local::Open { .. }))
+    }
+}

@@ -1,0 +1,110 @@
+//! A sweep, as `--over` gives it.
+
+mod uses;
+
+use super::{Job, JobDraft};
+use clpace_base::error::{Place, Result, excerpt};
+use clpace_results::Swept;
+use clpace_space::expr::{Expr, Scope, Value};
+
+/// The most jobs that one sweep may make.
+pub const MOST_POINTS: usize = 1024;
+
+/// `NAME=V1,V2`, or `NAME,NAME=...` for names that move together.
+#[derive(Clone, Debug)]
+pub struct Over {
+    pub names: Vec<String>,
+    pub values: Vec<String>,
+}
+
+impl Over {
+    pub fn parse(text: &str) -> Result<Self> {
+        let place = Place::new(format!("--over {}", excerpt(text)));
+        let (names, values) = text.split_once('=').ok_or_else(|| place.error("expected NAME=V1,V2,..."))?;
+        let split = |text: &str| {
+            text.split(',')
+                .map(|item| item.trim().to_owned())
+                .filter(|it| !it.is_empty() || names.trim() == "options")
+                .collect::<Vec<_>>()
+        };
+        let values = match values
+            .contains(['[', '('])
+            .then(|| Expr::parse(values, &Scope::default(), &place)?.eval(&[]))
+            .transpose()?
+        {
+            Some(Value::List(items)) => items.iter().map(Value::to_string).collect(),
+            Some(only) => vec![only.to_string()],
+            None => split(values),
+        };
+        let over = Self { names: split(names), values };
+        if over.names.is_empty() || over.values.is_empty() {
+            Err(place.error("expected NAME=V1,V2,..."))
+        } else {
+            Ok(over)
+        }
+    }
+
+    pub fn label(&self) -> String {
+        self.names.join(",")
+    }
+
+    /// A name of the job's own wins over `units` and `devices`.
+    pub fn kind(&self, draft: &JobDraft) -> Swept {
+        let has = |section: &str| {
+            self.names.iter().any(|name| draft.root.get(section).is_some_and(|it| it.get(name).is_some()))
+        };
+        match self.names[0].as_str() {
+            _ if has("sizes") || has("args") => Swept::Size,
+            _ if has("params") || draft.port_params().iter().any(|it| self.names.contains(&it.1)) => {
+                Swept::Option
+            }
+            "local" | "local_x" | "local_y" | "local_z" | "options" => Swept::Option,
+            "units" | "compute_units" => Swept::Units,
+            "devices" => Swept::Devices,
+            _ => Swept::Size,
+        }
+    }
+
+    pub fn apply(&self, draft: JobDraft, value: &str) -> Result<JobDraft> {
+        self.names.iter().try_fold(draft, |draft, name| draft.vary(name, value))
+    }
+
+    /// Every combination of the sweeps' values. The last sweep changes fastest.
+    pub fn combinations(sweeps: &[Self]) -> Result<Vec<Vec<String>>> {
+        if sweeps.iter().fold(1, |all: usize, it| all.saturating_mul(it.values.len())) > MOST_POINTS {
+            return Err(Place::new("--over").error(format!("more points than the limit of {MOST_POINTS}")));
+        }
+        Ok(sweeps.iter().fold(vec![Vec::new()], |points, sweep| {
+            let extend = |point: &Vec<String>| {
+                sweep
+                    .values
+                    .iter()
+                    .map(|value| [&point[..], std::slice::from_ref(value)].concat())
+                    .collect::<Vec<_>>()
+            };
+            points.iter().flat_map(extend).collect()
+        }))
+    }
+
+    /// Fails for a swept name that nothing in `job` uses. It is the job at one of the points.
+    pub fn check_names_are_used(sweeps: &[Self], job: &Job) -> Result<()> {
+        sweeps.iter().flat_map(|it| &it.names).try_for_each(|name| job.check_name_is_used(name, "--over"))
+    }
+
+    /// The job at each combination. Fails for a name that nothing uses.
+    pub fn jobs(sweeps: &[Self], draft: &JobDraft) -> Result<Vec<Job>> {
+        let job = |values: &Vec<String>| {
+            sweeps
+                .iter()
+                .zip(values)
+                .try_fold(draft.clone(), |draft, (sweep, value)| sweep.apply(draft, value))?
+                .validate()
+        };
+        let jobs: Vec<Job> = Self::combinations(sweeps)?.iter().map(job).collect::<Result<_>>()?;
+        if let Some(first) = jobs.first() {
+            Self::check_names_are_used(sweeps, first)?;
+            first.check_set_sizes_are_used(None)?;
+        }
+        Ok(jobs)
+    }
+}

@@ -1,9 +1,0 @@
-//! Other tuners' files: T1 problems, T4 results and Kernel Tuner's caches.
-
-mod recording;
-pub(crate) mod t1;
-pub mod t4;
-#[cfg(test)]
-mod tests;
-
-pub use recording::{Recorded, Recording};
