@@ -57,7 +57,7 @@ impl Scale {
                 .then(|| TuneOptions { budget: self.budget.map(Into::into), ..TuneOptions::default() }),
             baseline_backend: self.baseline_backend,
             weak: self.weak.clone(),
-            team: self.team.options(),
+            devices: self.team.options(),
         })
     }
 

@@ -9,8 +9,8 @@ use clpace_results::roofline::Roofline;
 use clpace_results::stats::Timing;
 use clpace_results::{BenchResult, Note, NoteKind, Outcome, Rates};
 
-use crate::rig::Rig;
-use crate::station::Station;
+use crate::prepared::PreparedJob;
+use crate::worker::ManagedWorker;
 use crate::{Error, Event, Options, Result, devices, outputs, probe};
 
 /// For warming up and sampling, where the caller gives no time.
@@ -29,39 +29,44 @@ pub fn bench(job: &Job, options: &Options, bench: &BenchOptions) -> Result<Bench
     job.check_runnable()?;
     job.check_set_sizes_are_used(None)?;
     let (device, mut notes) = devices::choose(options)?;
-    let mut station = Station::new(&device, &job.folder, options.limits());
-    station.start()?;
+    let mut worker = ManagedWorker::new(&device, &job.folder, options.limits());
+    worker.start()?;
     let started = Instant::now();
     options.report(Event::Stage("building and checking"));
-    let rig = Rig::new(job, options.seed, &mut station)?;
+    let prepared = PreparedJob::new(job, options.seed, &mut worker)?;
     let time = options.time.map_or(DEFAULT_TIME, |time| time.saturating_sub(started.elapsed()).max(time / 4));
     options.report(Event::Stage("timing"));
-    let mut result = measure(&rig, &mut station, time, bench)?;
+    let mut result = measure(&prepared, &mut worker, time, bench)?;
     notes.append(&mut result.notes);
     let (counts, transfer_ns) =
-        (rig.problem.counts(&rig.default)?, result.upload.median_ns + result.download.median_ns);
+        (prepared.problem.counts(&prepared.default)?, result.upload.median_ns + result.download.median_ns);
     let roofline = probe::stored(&device.info, options)
         .map(|probe| Roofline::new(&probe, &result.job, counts, result.kernel.median_ns, transfer_ns));
     let result = BenchResult { notes, roofline, ..result };
-    match rig.save_outputs(&mut station, &rig.default) {
+    match prepared.save_outputs(&mut worker, &prepared.default) {
         Ok(()) => Ok(result),
         Err(error) => Err(error.keeping(Outcome::Bench(result.into()))),
     }
 }
 
-fn measure(rig: &Rig, station: &mut Station, time: Duration, bench: &BenchOptions) -> Result<BenchResult> {
-    let candidate = rig.load(station, &rig.default)?;
-    let mut notes = rig.notes();
-    notes.extend(rig.reference.doubt.clone().map(|doubt| NoteKind::WeakCheck.says(doubt)));
+fn measure(
+    prepared: &PreparedJob,
+    worker: &mut ManagedWorker,
+    time: Duration,
+    bench: &BenchOptions,
+) -> Result<BenchResult> {
+    let candidate = prepared.load(worker, &prepared.default)?;
+    let mut notes = prepared.notes();
+    notes.extend(prepared.reference.doubt.clone().map(|doubt| NoteKind::WeakCheck.says(doubt)));
     let checking = Instant::now();
-    let wrong = if rig.has_outside_answer() { rig.check(station, &candidate)? } else { None };
+    let wrong = if prepared.has_outside_answer() { prepared.check(worker, &candidate)? } else { None };
 
-    if let Some(fault) = wrong.as_ref().filter(|_| !station.is_open()) {
+    if let Some(fault) = wrong.as_ref().filter(|_| !worker.is_open()) {
         return Err(Error::Check(format!("the output is wrong: {fault}")));
     }
     let check_ns = checking.elapsed().as_nanos() as f64;
     let mode = if bench.cold_cache { TimeMode::Cold } else { TimeMode::Warm };
-    let launch = |count| station.time(&candidate, rig.setups(), count, mode);
+    let launch = |count| worker.time(&candidate, prepared.setups(), count, mode);
     let measured = timer::measure(launch, Clock::Events, time.as_nanos() as f64)?;
     let clock = choose_clock(&measured.samples, &mut notes);
     let samples_ns = clock.times(&measured.samples);
@@ -78,32 +83,32 @@ fn measure(rig: &Rig, station: &mut Station, time: Duration, bench: &BenchOption
             kernel.samples
         )));
     }
-    let (upload, download) = station.worker()?.time_transfers()?;
+    let (upload, download) = worker.process()?.time_transfers()?;
     Ok(BenchResult {
-        device: rig.problem.device.clone(),
-        job: rig.summary(),
-        configuration: rig.problem.configuration(&rig.default, Some(&candidate.launches)),
+        device: prepared.problem.device.clone(),
+        job: prepared.summary(),
+        configuration: prepared.problem.configuration(&prepared.default, Some(&candidate.launches)),
         clock,
         cold_cache: bench.cold_cache,
         kernel,
         wall: Timing::of(&Clock::Wall.times(&measured.samples)),
         queued: wait(|waits| waits.0),
         submitted: wait(|waits| waits.1),
-        build_ns: rig.default_build_ns,
-        first_launch_ns: if rig.reference.first_launch_ns > 0.0 {
-            rig.reference.first_launch_ns
+        build_ns: prepared.default_build_ns,
+        first_launch_ns: if prepared.reference.first_launch_ns > 0.0 {
+            prepared.reference.first_launch_ns
         } else {
             check_ns
         },
         upload,
         download,
-        rates: Rates::new(rig.problem.counts(&rig.default)?, kernel.median_ns),
+        rates: Rates::new(prepared.problem.counts(&prepared.default)?, kernel.median_ns),
         roofline: None,
-        resources: rig.resources(station, &rig.default)?,
+        resources: prepared.resources(worker, &prepared.default)?,
         warm_up_launches: measured.warm_up_launches,
         samples_ns,
         wrong,
-        outputs: Some(outputs::record(rig)),
+        outputs: Some(outputs::record(prepared)),
         notes,
     })
 }

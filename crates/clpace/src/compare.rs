@@ -8,9 +8,9 @@ use clpace_results::stats::Timing;
 use clpace_results::verdict::{self, Verdict};
 use clpace_results::{CompareResult, Measured, Outcome};
 
-use crate::duel::{Duel, Side};
-use crate::rig::Rig;
-use crate::station::Station;
+use crate::paired::{PairedTiming, Side};
+use crate::prepared::PreparedJob;
+use crate::worker::ManagedWorker;
 use crate::{BenchOptions, Error, Event, Options, Result, bench, devices, outputs};
 
 /// The most that sampling takes, where the caller gives no time. A clear case ends sooner.
@@ -65,39 +65,42 @@ fn interleave(jobs: [&Job; 2], options: &Options) -> Result<CompareResult> {
     jobs[1].check_set_sizes_are_used(Some(jobs[0]))?;
     let (device, mut notes) = devices::choose(options)?;
     options.report(Event::Stage("building and checking"));
-    let [mut old_station, mut new_station] =
-        jobs.map(|job| Station::new(&device, &job.folder, options.limits()));
-    let rig =
-        |job, station: &mut Station| station.start().and_then(|()| Rig::new(job, options.seed, station));
+    let [mut old_worker, mut new_worker] =
+        jobs.map(|job| ManagedWorker::new(&device, &job.folder, options.limits()));
+    let prepared = |job, worker: &mut ManagedWorker| {
+        worker.start().and_then(|()| PreparedJob::new(job, options.seed, worker))
+    };
     let (old, new) = std::thread::scope(|scope| {
-        scope.spawn(|| new_station.start());
-        rig(jobs[0], &mut old_station)
+        scope.spawn(|| new_worker.start());
+        prepared(jobs[0], &mut old_worker)
     })
-    .and_then(|old| Ok((old, rig(jobs[1], &mut new_station)?)))?;
+    .and_then(|old| Ok((old, prepared(jobs[1], &mut new_worker)?)))?;
     let outputs = outputs::compare(&old, &new);
 
     options.report(Event::Stage("timing"));
-    let sides = [&old, &new].map(|rig| Side { rig, values: &rig.default });
-    let mut duel = Duel::new(sides, [&mut old_station, &mut new_station], &mut notes)?;
-    let resolution = verdict::resolution(&device.info, duel.shares_buffers());
+    let sides = [&old, &new].map(|prepared| Side { prepared, values: &prepared.default });
+    let mut pair = PairedTiming::new(sides, [&mut old_worker, &mut new_worker], &mut notes)?;
+    let resolution = verdict::resolution(&device.info, pair.shares_buffers());
     // A gate needs the size of a slowdown too, not only its sign.
     let decided = |ratio| {
         Verdict::of(ratio, resolution) != Verdict::Unclear && ratio.relative_half_width() < resolution
     };
-    let records = duel.hold(TimeMode::Warm, options.time.unwrap_or(DEFAULT_TIME), decided)?;
+    let records = pair.hold(TimeMode::Warm, options.time.unwrap_or(DEFAULT_TIME), decided)?;
     let ratio = records[1].ratio_to(&records[0]);
-    let [old, new] = [(0, &old), (1, &new)].map(|(side, rig)| {
-        let samples_ns = duel.clock.times(&records[side].samples);
+    let [old, new] = [(0, &old), (1, &new)].map(|(side, prepared)| {
+        let samples_ns = pair.clock.times(&records[side].samples);
         Measured {
             device: device.info.clone(),
-            job: rig.summary(),
-            configuration: rig.problem.configuration(&rig.default, Some(&duel.candidates[side].launches)),
+            job: prepared.summary(),
+            configuration: prepared
+                .problem
+                .configuration(&prepared.default, Some(&pair.candidates[side].launches)),
             kernel: Timing::of(&samples_ns),
             samples_ns,
             conditions: String::new(),
             wrong: None,
             outputs: None,
-            notes: rig.notes(),
+            notes: prepared.notes(),
         }
     });
     let mut result = CompareResult::of_interleaved(old, new, ratio, resolution, outputs);

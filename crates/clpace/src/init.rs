@@ -7,17 +7,17 @@ use clpace_source::kernel::Parameter;
 use clpace_source::type_probe::TypeProbe;
 use clpace_source::types::Layout;
 
-use crate::rig::inspect;
-use crate::station::{Program, Station};
+use crate::prepared::inspect;
+use crate::worker::{ManagedWorker, ProgramSource};
 use crate::{Options, Result, devices};
 
 /// The text of a commented job for the kernel of `job`, which names its source as `source_path`.
 pub fn init(job: &Job, source_path: &str, options: &Options) -> Result<String> {
     let (device, _) = devices::choose(options)?;
-    let mut station = Station::new(&device, &job.folder, options.limits());
-    station.start()?;
-    let program = Program::new(&job.source, job.macros(&job.default_values()?)?);
-    let built = inspect::build(&mut station, &program)?;
+    let mut worker = ManagedWorker::new(&device, &job.folder, options.limits());
+    worker.start()?;
+    let program = ProgramSource::new(&job.source, job.macros(&job.default_values()?)?);
+    let built = inspect::build(&mut worker, &program)?;
     let kernel = find_kernel(&job.steps[0], &built.kernels)?;
 
     let unknown = kernel
@@ -25,7 +25,7 @@ pub fn init(job: &Job, source_path: &str, options: &Options) -> Result<String> {
         .iter()
         .filter(|it| it.kind.has_layout() && Layout::builtin(&it.type_name).is_none());
     let probe = TypeProbe(unknown.map(|it| (it.type_name.clone(), Default::default())).collect());
-    let probed = inspect::layouts(&mut station, &program, &probe, &job.place)?;
+    let probed = inspect::layouts(&mut worker, &program, &probe, &job.place)?;
     let layout =
         |it: &Parameter| Layout::builtin(&it.type_name).or_else(|| probed.get(&it.type_name).cloned());
     let layouts = kernel.parameters.iter().map(layout).collect();

@@ -18,11 +18,11 @@
 //! ```
 
 mod bench;
+mod chunks;
 mod compare;
-mod deal;
 mod devices;
-mod duel;
 mod error;
+mod export;
 mod gallery;
 mod init;
 mod minimize;
@@ -30,23 +30,23 @@ pub mod model;
 mod options;
 mod outputs;
 mod own_queue;
+mod paired;
 mod pick;
 mod portability;
+mod prepared;
 mod probe;
 mod rank;
 mod replay;
-mod rig;
 mod scale;
 mod scratch;
-mod ship;
 mod solver;
 mod split;
-mod station;
 mod store;
 mod stress;
 mod timer;
 mod tsp;
 mod tune;
+mod worker;
 mod wrap;
 
 pub use bench::{BenchOptions, bench};
@@ -61,6 +61,7 @@ pub use clpace_solvers::tsp::Cities;
 pub use compare::{Compared, compare};
 pub use devices::devices;
 pub use error::{Error, Result};
+pub use export::{best, catalog, export};
 pub use gallery::{GalleryOptions, copy_workload, gallery};
 pub use init::init;
 pub use minimize::{MinimizeOptions, minimize};
@@ -72,10 +73,11 @@ pub use probe::probe;
 pub use rank::{Requirements, Weights, read_devices};
 pub use replay::{domain as recorded_space, replay};
 pub use scale::{ScaleOptions, scale};
-pub use ship::{best, catalog, export};
 pub use solver::SolveOptions;
 pub use split::{SplitOptions, Splitter, split};
 pub use store::{clear as clear_store, list as list_store};
 pub use tsp::{TspOptions, tsp};
-pub use tune::{Courier, Node, TuneOptions, count, like_devices, tune, tune_on_cluster, tune_sizes};
+pub use tune::{
+    ClusterWorker, Transport, TuneOptions, count, like_devices, tune, tune_on_cluster, tune_sizes,
+};
 pub use wrap::{BoostOptions, CAPTURE_LIMIT, CaptureOptions, TraceOptions, Wrapped, boost, run, trace};

@@ -9,38 +9,38 @@ use clpace_job::catalog::values_of;
 use clpace_results::{Portability, PortableConfiguration, TuneResult};
 use clpace_space::expr::Value;
 
-use crate::rig::Rig;
+use crate::prepared::PreparedJob;
 use crate::split::chosen_devices;
-use crate::tune::{self, Crew, Purpose};
+use crate::tune::{self, Purpose, WorkerPool};
 use crate::{Error, Event, Options, Result, SplitOptions, TuneOptions};
 
 /// Beside the winners, this many configurations that did well everywhere are timed again.
 const COMPROMISES: usize = 3;
 const TIMING: Duration = Duration::from_millis(200);
 
-/// Tunes on each of the devices that `team` names.
+/// Tunes on each of the devices that `which` names.
 pub fn portability(
     job: &Job,
     options: &Options,
-    team: &SplitOptions,
+    which: &SplitOptions,
     tune: &TuneOptions,
 ) -> Result<Portability> {
     job.check_runnable()?;
     job.check_set_sizes_are_used(None)?;
-    let (devices, notes) = chosen_devices(options, team)?;
+    let (devices, notes) = chosen_devices(options, which)?;
     let each =
         Options { time: options.time.map(|time| time / devices.len().max(1) as u32), ..options.clone() };
     let (mut hosts, mut tunings, mut winners) = (Vec::new(), Vec::new(), Vec::new());
     for device in &devices {
         options.report(Event::Using(&device.info));
-        let mut crew = Crew::new(device, job, &each, tune);
-        let (rig, started) = crew.make_ready(job, &each)?;
-        let (tuning, best) = tune::search_for(Purpose::Tuning, &rig, &each, tune, started, &mut crew)?;
+        let mut pool = WorkerPool::new(device, job, &each, tune);
+        let (prepared, started) = pool.make_ready(job, &each)?;
+        let (tuning, best) = tune::search_for(Purpose::Tuning, &prepared, &each, tune, started, &mut pool)?;
         winners.push(
             best.ok_or_else(|| Error::Check(format!("no configuration worked on {}", device.info.name)))?,
         );
-        crew.stations.truncate(1);
-        hosts.push((rig, crew));
+        pool.workers.truncate(1);
+        hosts.push((prepared, pool));
         tunings.push(tuning);
     }
     let mut field: Vec<Vec<Value>> = Vec::new();
@@ -49,7 +49,9 @@ pub fn portability(
     }
     let times: Vec<Vec<Option<f64>>> = field
         .iter()
-        .map(|values| hosts.iter_mut().map(|(rig, crew)| time_if_right(rig, crew, values)).collect())
+        .map(|values| {
+            hosts.iter_mut().map(|(prepared, pool)| time_if_right(prepared, pool, values)).collect()
+        })
         .collect();
     if options.cancel.is_requested() {
         return Err(Error::Interrupted);
@@ -101,7 +103,7 @@ fn compromises(job: &Job, tunings: &[TuneResult]) -> Vec<Vec<Value>> {
     everywhere.into_iter().take(COMPROMISES).map(|(values, _)| values).collect()
 }
 
-fn time_if_right(rig: &Rig, crew: &mut Crew, values: &[Value]) -> Option<f64> {
-    rig.fault_of(&mut crew.stations[0], values).ok()?.is_none().then_some(())?;
-    Some(crew.time_job(rig, values, TimeMode::Warm, TIMING).ok()?.kernel.median_ns)
+fn time_if_right(prepared: &PreparedJob, pool: &mut WorkerPool, values: &[Value]) -> Option<f64> {
+    prepared.fault_of(&mut pool.workers[0], values).ok()?.is_none().then_some(())?;
+    Some(pool.time_job(prepared, values, TimeMode::Warm, TIMING).ok()?.kernel.median_ns)
 }

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
-use clpace::{Cancel, Courier, Error, HeldArray};
+use clpace::{Cancel, Error, HeldArray, Transport};
 use clpace_base::overwrites::{FileUse, Output};
 use clpace_results::Document;
 use numpy::{PyArray1, PyArrayMethods};
@@ -84,7 +84,7 @@ fn call(
         let _ = report.send(request.run(
             held(arrays),
             &options,
-            courier.is_some().then_some((nodes, &carry as Courier)),
+            courier.is_some().then_some((nodes, &carry as Transport)),
         ));
     });
     let mut signal = None;
@@ -142,7 +142,7 @@ fn like_devices(machines: &str, settings: &str) -> PyResult<Vec<(usize, usize)>>
 }
 
 #[pyclass(module = "clpace._native")]
-struct Node(clpace::Node);
+struct Node(clpace::ClusterWorker);
 
 #[pymethods]
 impl Node {
@@ -150,7 +150,10 @@ impl Node {
     fn new(job: &str, arrays: Arrays, settings: &str) -> PyResult<Self> {
         let (job, settings): (JobSpec, Settings) = (parsed(job)?, parsed(settings)?);
         let open = || {
-            Ok(clpace::Node::new(job.draft(held(arrays))?.validate()?, settings.options(Cancel::default())?))
+            Ok(clpace::ClusterWorker::new(
+                job.draft(held(arrays))?.validate()?,
+                settings.options(Cancel::default())?,
+            ))
         };
         open().map(Self).map_err(raised)
     }

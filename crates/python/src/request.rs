@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clpace::{
-    Cancel, Courier, HeldArray, JobDraft, Method, Objective, Options, Over, Problem, Result, Strategy,
+    Cancel, HeldArray, JobDraft, Method, Objective, Options, Over, Problem, Result, Strategy, Transport,
     TuneOptions,
 };
 use clpace_base::error::Place;
@@ -160,7 +160,7 @@ impl Request {
         self,
         arrays: Vec<HeldArray>,
         options: &Options,
-        cluster: Option<(usize, Courier)>,
+        cluster: Option<(usize, Transport)>,
     ) -> Result<Outcome> {
         Ok(match self.command {
             Command::Devices {} => Outcome::Devices(clpace::devices(options)?),

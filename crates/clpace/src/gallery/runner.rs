@@ -10,8 +10,8 @@ use clpace_results::device::Backend;
 use clpace_results::{GalleryRow, Missing, Rates, Speedups};
 
 use super::workload::{Sizes, Workload};
-use crate::rig::Rig;
-use crate::tune::{self, Crew};
+use crate::prepared::PreparedJob;
+use crate::tune::{self, WorkerPool};
 use crate::{Error, Event, Options, Result, TuneOptions, devices};
 
 /// For timing one implementation's winner.
@@ -25,8 +25,8 @@ const PATIENCE: Duration = Duration::from_secs(120);
 pub struct Runner<'a> {
     pub options: Options,
     pub device: &'a Device,
-    opencl: Option<Crew>,
-    cuda: Option<Crew>,
+    opencl: Option<WorkerPool>,
+    cuda: Option<WorkerPool>,
     pub missing: Vec<Missing>,
 }
 
@@ -56,12 +56,12 @@ impl<'a> Runner<'a> {
             let draft = function.iter().fold(draft, |draft, function| draft.c_function(function));
             Ok(changes.iter().try_fold(draft, |draft, change| change(draft))?.validate()?)
         };
-        let (sizes, mut rows, mut last_rig) = (workload.sizes_for(&self.device.info), Vec::new(), None);
+        let (sizes, mut rows, mut last_prepared) = (workload.sizes_for(&self.device.info), Vec::new(), None);
         let files = workload.jobs_for(&self.device.info);
         for file in &files {
             let (job, rung) = (job(file, sizes, None)?, file.trim_end_matches(".toml"));
-            drop(last_rig.take());
-            last_rig = self.run_on_device(&job, &row(workload, rung, &job)?, &mut rows)?;
+            drop(last_prepared.take());
+            last_prepared = self.run_on_device(&job, &row(workload, rung, &job)?, &mut rows)?;
         }
         let (Some(file), Some(plain), Some(best)) =
             (files.last(), workload.functions.first(), workload.functions.last())
@@ -83,54 +83,56 @@ impl<'a> Runner<'a> {
             let job = job(file, own_sizes, Some(function))?;
             let template =
                 GalleryRow { work_factor: full_work / work(&job)?, ..row(workload, function, &job)? };
-            let rig = match last_rig.take().filter(|rig: &Rig| {
-                rig.problem
+            let prepared = match last_prepared.take().filter(|prepared: &PreparedJob| {
+                prepared
+                    .problem
                     .job
                     .sizes
                     .iter()
                     .all(|(name, size)| job.sizes.get(name).is_none_or(|own| own == size))
             }) {
-                Some(rig) => Ok(rig),
-                None => self.rig(&job),
+                Some(prepared) => Ok(prepared),
+                None => self.prepared(&job),
             };
-            let mut crew = Crew::new(&host, &job, &self.options, &search());
-            let rig = rig.and_then(|rig| crew.adopt(rig, &job));
-            baselines.push(measure(&rig, &mut crew, &self.options, &template)?);
-            last_rig = rig.ok();
+            let mut pool = WorkerPool::new(&host, &job, &self.options, &search());
+            let prepared = prepared.and_then(|prepared| pool.adopt(prepared, &job));
+            baselines.push(measure(&prepared, &mut pool, &self.options, &template)?);
+            last_prepared = prepared.ok();
         }
         Ok(set_speedups(baselines, rows))
     }
 
-    /// One rung in OpenCL, and in CUDA where there is that. Gives its rig, for the C versions.
+    /// One rung in OpenCL, and in CUDA where there is that. Gives its prepared job, for the C versions.
     fn run_on_device(
         &mut self,
         job: &Job,
         template: &GalleryRow,
         rows: &mut Vec<GalleryRow>,
-    ) -> Result<Option<Rig>> {
-        let rig = self.rig(job);
-        if let (Err(error @ Error::Input(_)), true) = (&rig, rows.is_empty()) {
+    ) -> Result<Option<PreparedJob>> {
+        let prepared = self.prepared(job);
+        if let (Err(error @ Error::Input(_)), true) = (&prepared, rows.is_empty()) {
             return Err(error.clone());
         }
-        if let Some(crew) = &mut self.opencl {
-            rows.push(measure(&rig, crew, &self.options, template)?);
+        if let Some(pool) = &mut self.opencl {
+            rows.push(measure(&prepared, pool, &self.options, template)?);
         }
-        let Some(device) = self.available(Backend::Cuda, None).filter(|_| rig.is_ok()) else {
-            return Ok(rig.ok());
+        let Some(device) = self.available(Backend::Cuda, None).filter(|_| prepared.is_ok()) else {
+            return Ok(prepared.ok());
         };
-        let crew = self.cuda.get_or_insert_with(|| Crew::new(&device, job, &self.options, &search()));
-        if let Err(Error::NoDevice(reason)) = crew.stations[0].start() {
+        let pool = self.cuda.get_or_insert_with(|| WorkerPool::new(&device, job, &self.options, &search()));
+        if let Err(Error::NoDevice(reason)) = pool.workers[0].start() {
             self.missing.push(Missing { backend: Backend::Cuda, reason });
-            return Ok(rig.ok());
+            return Ok(prepared.ok());
         }
-        let rig = rig.and_then(|rig| crew.adopt(rig, job));
-        rows.push(measure(&rig, crew, &self.options, template)?);
-        Ok(rig.ok())
+        let prepared = prepared.and_then(|prepared| pool.adopt(prepared, job));
+        rows.push(measure(&prepared, pool, &self.options, template)?);
+        Ok(prepared.ok())
     }
 
-    fn rig(&mut self, job: &Job) -> Result<Rig> {
-        let crew = self.opencl.get_or_insert_with(|| Crew::new(self.device, job, &self.options, &search()));
-        crew.make_ready(job, &self.options).map(|(rig, _)| rig)
+    fn prepared(&mut self, job: &Job) -> Result<PreparedJob> {
+        let pool =
+            self.opencl.get_or_insert_with(|| WorkerPool::new(self.device, job, &self.options, &search()));
+        pool.make_ready(job, &self.options).map(|(prepared, _)| prepared)
     }
 
     pub fn available(&mut self, backend: Backend, threads: Option<u64>) -> Option<Device> {
@@ -180,39 +182,48 @@ fn work(job: &Job) -> Result<f64> {
 
 /// An implementation that fails is a row too.
 fn measure(
-    rig: &Result<Rig>,
-    crew: &mut Crew,
+    prepared: &Result<PreparedJob>,
+    pool: &mut WorkerPool,
     options: &Options,
     template: &GalleryRow,
 ) -> Result<GalleryRow> {
-    let device = &crew.device.info;
+    let device = &pool.device.info;
     options.report(Event::Stage(&format!("{}: {} on {}", template.workload, template.rung, device.name)));
     let template = GalleryRow { backend: device.backend, device: device.name.clone(), ..template.clone() };
-    match rig.as_ref().map_err(Error::clone).and_then(|rig| tune_and_time(rig, crew, options, &template)) {
+    match prepared
+        .as_ref()
+        .map_err(Error::clone)
+        .and_then(|prepared| tune_and_time(prepared, pool, options, &template))
+    {
         _ if options.cancel.is_requested() => Err(Error::Interrupted),
         Ok(row) => Ok(row),
         Err(error) => Ok(GalleryRow { failure: Some(error.to_string()), ..template }),
     }
 }
 
-fn tune_and_time(rig: &Rig, crew: &mut Crew, options: &Options, template: &GalleryRow) -> Result<GalleryRow> {
-    let job = &rig.problem.job;
-    let mut values = rig.default.clone();
+fn tune_and_time(
+    prepared: &PreparedJob,
+    pool: &mut WorkerPool,
+    options: &Options,
+    template: &GalleryRow,
+) -> Result<GalleryRow> {
+    let job = &prepared.problem.job;
+    let mut values = prepared.default.clone();
     if job.has_open_local() || job.params.iter().any(|param| param.values.len() > 1) {
-        let (tuning, best) = tune::search(rig, options, &search(), Instant::now(), crew)?;
+        let (tuning, best) = tune::search(prepared, options, &search(), Instant::now(), pool)?;
         values = best.ok_or_else(|| {
             Error::Check(tuning.trials.into_iter().find_map(|it| it.message).unwrap_or_default())
         })?;
     }
     // Other workers hold buffers that nothing needs any more.
-    crew.stations[1..].iter_mut().for_each(|station| drop(station.is_open().then(|| station.prepare(&[]))));
-    let station = &mut crew.stations[0];
-    rig.fault_of(station, &values)?.map_or(Ok(()), |fault| Err(Error::Check(fault)))?;
-    let startup_ns = station.build(&rig.program(&values)?)?.build_ns;
-    let alone = crew.time_job(rig, &values, TimeMode::Warm, TIMING)?;
+    pool.workers[1..].iter_mut().for_each(|worker| drop(worker.is_open().then(|| worker.prepare(&[]))));
+    let worker = &mut pool.workers[0];
+    prepared.fault_of(worker, &values)?.map_or(Ok(()), |fault| Err(Error::Check(fault)))?;
+    let startup_ns = worker.build(&prepared.program(&values)?)?.build_ns;
+    let alone = pool.time_job(prepared, &values, TimeMode::Warm, TIMING)?;
     let total = match template.backend {
         Backend::OpenMp => alone.kernel,
-        _ => crew.time_job(rig, &values, TimeMode::WithTransfers, TIMING)?.total,
+        _ => pool.time_job(prepared, &values, TimeMode::WithTransfers, TIMING)?.total,
     };
     Ok(GalleryRow {
         verified: true,
@@ -220,7 +231,7 @@ fn tune_and_time(rig: &Rig, crew: &mut Crew, options: &Options, template: &Galle
         kernel: Some(alone.kernel),
         total: Some(total),
         startup_ns,
-        rates: Rates::new(rig.problem.counts(&values)?, alone.kernel.median_ns),
+        rates: Rates::new(prepared.problem.counts(&values)?, alone.kernel.median_ns),
         ..template.clone()
     })
 }

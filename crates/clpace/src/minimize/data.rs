@@ -8,7 +8,7 @@ use clpace_source::types::Scalar;
 
 use super::search::{evaluate, sample_points};
 use crate::Result;
-use crate::solver::Engine;
+use crate::solver::SolverWorker;
 
 /// Of each array, for any vector type. At least this much lies unused after each.
 const ALIGNMENT: usize = 128;
@@ -37,8 +37,8 @@ pub fn packed(problem: &Checked) -> Vec<u8> {
 }
 
 /// An objective that reads past an array, as past a `y` that is shorter than `t`, would fit the wrong data.
-pub fn check_ends(engine: &mut Engine, problem: &Checked) -> Result<()> {
-    match overrun(engine, problem).map_err(|failure| engine.explain(failure))? {
+pub fn check_ends(solver: &mut SolverWorker, problem: &Checked) -> Result<()> {
+    match overrun(solver, problem).map_err(|failure| solver.explain(failure))? {
         Some(Encoded { name, rows, columns, .. }) => Err(problem
             .place
             .error(format!(
@@ -51,18 +51,18 @@ pub fn check_ends(engine: &mut Engine, problem: &Checked) -> Result<()> {
     }
 }
 
-fn overrun<'a>(engine: &mut Engine, problem: &'a Checked) -> protocol::Result<Option<&'a Encoded>> {
+fn overrun<'a>(solver: &mut SolverWorker, problem: &'a Checked) -> protocol::Result<Option<&'a Encoded>> {
     if problem.arrays.is_empty() {
         return Ok(None);
     }
     let (points, all) = (sample_points(problem), Vec::from_iter(places(problem)));
-    let usual = evaluate(engine, problem, &points)?;
-    fill_gaps(engine, &all, poison)?;
-    let differs = evaluate(engine, problem, &points)? != usual;
-    fill_gaps(engine, &all, |_| 0.0)?;
+    let usual = evaluate(solver, problem, &points)?;
+    fill_gaps(solver, &all, poison)?;
+    let differs = evaluate(solver, problem, &points)? != usual;
+    fill_gaps(solver, &all, |_| 0.0)?;
     for placed in all.chunks(1).filter(|_| differs) {
-        fill_gaps(engine, placed, poison)?;
-        if evaluate(engine, problem, &points)? != usual {
+        fill_gaps(solver, placed, poison)?;
+        if evaluate(solver, problem, &points)? != usual {
             return Ok(Some(placed[0].array));
         }
     }
@@ -74,10 +74,14 @@ fn poison(scalar: Scalar) -> f64 {
     if scalar.is_float() { f64::NAN } else { 1.0 }
 }
 
-fn fill_gaps(engine: &mut Engine, arrays: &[Placed], number: fn(Scalar) -> f64) -> protocol::Result<()> {
+fn fill_gaps(
+    solver: &mut SolverWorker,
+    arrays: &[Placed],
+    number: fn(Scalar) -> f64,
+) -> protocol::Result<()> {
     for Placed { array: Encoded { scalar, .. }, gap, .. } in arrays {
-        let items = engine.host("data")[gap.clone()].chunks_exact_mut(scalar.size);
+        let items = solver.host("data")[gap.clone()].chunks_exact_mut(scalar.size);
         items.for_each(|item| scalar.write_bits(scalar.bits_of(number(*scalar)), item));
     }
-    engine.trip(&Vec::from_iter(arrays.iter().map(|it| ("data", it.gap.clone()))), Vec::new(), &[])
+    solver.trip(&Vec::from_iter(arrays.iter().map(|it| ("data", it.gap.clone()))), Vec::new(), &[])
 }

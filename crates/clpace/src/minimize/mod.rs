@@ -10,7 +10,7 @@ use clpace_results::MinimizeResult;
 use clpace_results::device::DeviceInfo;
 use clpace_solvers::minimize::{Method, Problem};
 
-use crate::solver::{Engine, SolveOptions};
+use crate::solver::{SolveOptions, SolverWorker};
 use crate::{Options, Result, devices};
 
 /// Members of one island. A population is a whole number of islands.
@@ -55,18 +55,18 @@ pub(crate) fn minimize_on(
     let islands = islands(&chosen.0.info, problem.bounds.len() as u64, settings)?;
     let plan = program::plan(&problem, settings.method, islands, &chosen.0.info)?;
     let trial = search::Round::default().scalars(islands, 0, 0..EPOCH / 8);
-    let mut engine = Engine::open(chosen, plan, options, &settings.solve)?;
-    data::check_ends(&mut engine, &problem)?;
-    let (scalar, mut tolerance) = (engine.source().to_owned(), None);
-    if let Some((width, source)) = widen::source(&problem, engine.device()) {
-        let wide = program::text(&problem, settings.method, engine.device(), (width, &source));
-        tolerance = widen::try_program(&mut engine, wide, &problem, options, &settings.solve)?;
+    let mut solver = SolverWorker::open(chosen, plan, options, &settings.solve)?;
+    data::check_ends(&mut solver, &problem)?;
+    let (scalar, mut tolerance) = (solver.source().to_owned(), None);
+    if let Some((width, source)) = widen::source(&problem, solver.device()) {
+        let wide = program::text(&problem, settings.method, solver.device(), (width, &source));
+        tolerance = widen::try_program(&mut solver, wide, &problem, options, &settings.solve)?;
     }
-    engine.tune(options, &settings.solve, |_| Ok(trial))?;
+    solver.tune(options, &settings.solve, |_| Ok(trial))?;
     if tolerance.is_some() {
-        engine.keep_spare(&scalar)?;
+        solver.keep_spare(&scalar)?;
     }
-    search::run(&mut engine, &problem, islands, tolerance, options, settings)
+    search::run(&mut solver, &problem, islands, tolerance, options, settings)
 }
 
 fn islands(device: &DeviceInfo, dim: u64, settings: &MinimizeOptions) -> Result<u64> {

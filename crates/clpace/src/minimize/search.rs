@@ -12,7 +12,7 @@ use clpace_solvers::minimize::{Checked, Method, Score, Scored, polish};
 
 use super::widen::Tolerance;
 use super::{EPOCH, ISLAND, MinimizeOptions};
-use crate::solver::{Engine, Pace, Watch, seed_for};
+use crate::solver::{Pace, ProgressTracker, SolverWorker, seed_for};
 use crate::{Error, Options, Result};
 
 /// For a run with no limits, in generations.
@@ -73,12 +73,12 @@ impl Round {
 }
 
 struct Search<'a> {
-    engine: &'a mut Engine,
+    solver: &'a mut SolverWorker,
     problem: &'a Checked,
     settings: &'a MinimizeOptions,
     islands: u64,
     seed: u64,
-    watch: Watch<'a>,
+    tracker: ProgressTracker<'a>,
     pace: Pace,
     round: Round,
     best: Option<Scored>,
@@ -88,7 +88,7 @@ struct Search<'a> {
 }
 
 pub fn run(
-    engine: &mut Engine,
+    solver: &mut SolverWorker,
     problem: &Checked,
     islands: u64,
     tolerance: Option<Tolerance>,
@@ -96,19 +96,19 @@ pub fn run(
     settings: &MinimizeOptions,
 ) -> Result<MinimizeResult> {
     // Drivers compile or load a kernel at its first launch, which is start-up and no guide to the pace.
-    let mut idle = vec![engine.main_launch(&Round::default().scalars(islands, 0, 0..0))];
-    idle.extend((!settings.skip_polish).then(|| probe_launch(engine, 0)));
-    engine.trip(&[], idle, &[]).map_err(|failure| engine.explain(failure))?;
+    let mut idle = vec![solver.main_launch(&Round::default().scalars(islands, 0, 0..0))];
+    idle.extend((!settings.skip_polish).then(|| probe_launch(solver, 0)));
+    solver.trip(&[], idle, &[]).map_err(|failure| solver.explain(failure))?;
 
-    let watch = Watch::start(engine, options, &settings.solve, STAGNATION);
+    let tracker = ProgressTracker::start(solver, options, &settings.solve, STAGNATION);
     let (seed, pace, round) = (options.seed, Pace::default(), Round::default());
     let mut search = Search {
-        engine,
+        solver,
         problem,
         settings,
         islands,
         seed,
-        watch,
+        tracker,
         pace,
         round,
         best: None,
@@ -119,19 +119,19 @@ pub fn run(
     if search.misled {
         let message =
             "the driver's vector mathematics gave a wrong value, so the search began again without it";
-        search.engine.notes.push(NoteKind::BrokenDriver.says(message));
-        search.engine.swap();
-        search.watch.forget();
+        search.solver.notes.push(NoteKind::BrokenDriver.says(message));
+        search.solver.swap();
+        search.tracker.forget();
         search = Search { best: None, tolerance: None, pace: Pace::default(), ..search };
         ending = search.rounds();
     }
-    let Search { engine, watch, round, best, .. } = search;
-    let stop = watch.ending(ending, engine)?;
-    let best = best.ok_or_else(|| watch.no_answer())?;
+    let Search { solver, tracker, round, best, .. } = search;
+    let stop = tracker.ending(ending, solver)?;
+    let best = best.ok_or_else(|| tracker.no_answer())?;
     if !best.score.value.is_finite() {
         return Err(Error::Check(format!(
             "{}: all {} points that were tried gave NaN or infinity\n  fix: check the function and its bounds",
-            problem.place, watch.work
+            problem.place, tracker.work
         )));
     }
     Ok(MinimizeResult {
@@ -142,24 +142,28 @@ pub fn run(
         best_point: problem.reported(&best.point),
         violation: best.score.violation,
         feasible: best.score.violation == 0.0,
-        evaluations: watch.work,
-        generations: watch.steps,
+        evaluations: tracker.work,
+        generations: tracker.steps,
         population: islands * ISLAND,
         restarts: round.number,
-        run: watch.finish(engine, stop),
+        run: tracker.finish(solver, stop),
     })
 }
 
-fn probe_launch(engine: &Engine, probes: usize) -> clpace_source::kernel::Launch {
-    engine.launch("evaluate", probes.max(1) as u64, engine.shape.lanes, &[("count", probes as u32)])
+fn probe_launch(solver: &SolverWorker, probes: usize) -> clpace_source::kernel::Launch {
+    solver.launch("evaluate", probes.max(1) as u64, solver.shape.lanes, &[("count", probes as u32)])
 }
 
-pub fn evaluate(engine: &mut Engine, problem: &Checked, points: &[Vec<f64>]) -> protocol::Result<Vec<Score>> {
+pub fn evaluate(
+    solver: &mut SolverWorker,
+    problem: &Checked,
+    points: &[Vec<f64>],
+) -> protocol::Result<Vec<Score>> {
     let bytes = problem.encode(&points.concat());
-    engine.host("probes")[..bytes.len()].copy_from_slice(&bytes);
-    let (launch, answer) = (probe_launch(engine, points.len()), points.len() * 2 * problem.real.size);
-    engine.trip(&[("probes", 0..bytes.len())], vec![launch], &[("probe_scores", 0..answer)])?;
-    Ok(problem.scores(&engine.host("probe_scores")[..answer]))
+    solver.host("probes")[..bytes.len()].copy_from_slice(&bytes);
+    let (launch, answer) = (probe_launch(solver, points.len()), points.len() * 2 * problem.real.size);
+    solver.trip(&[("probes", 0..bytes.len())], vec![launch], &[("probe_scores", 0..answer)])?;
+    Ok(problem.scores(&solver.host("probe_scores")[..answer]))
 }
 
 impl Search<'_> {
@@ -175,7 +179,7 @@ impl Search<'_> {
             if !matches!(ending, Some(Ending::Target | Ending::Interrupted)) {
                 self.polish()?;
             }
-            if let Some(ending) = self.watch.conclusion().or(ending).or(self.exhaustion()) {
+            if let Some(ending) = self.tracker.conclusion().or(ending).or(self.exhaustion()) {
                 return Ok(ending);
             }
         }
@@ -192,7 +196,7 @@ impl Search<'_> {
             let checkpoint = (8 * done).clamp(EPOCH / 8, done + 8 * EPOCH).min(longest);
             while self.round.generations < checkpoint {
                 // With a budget of evaluations, the target may count only at a checkpoint.
-                let early = self.watch.limits.work.is_none() && self.watch.has_reached_target();
+                let early = self.tracker.limits.work.is_none() && self.tracker.has_reached_target();
                 let ending = early.then_some(Ending::Target).or(self.exhaustion());
                 if ending.is_some() && self.best.is_some() {
                     return Ok(ending);
@@ -204,7 +208,7 @@ impl Search<'_> {
                 polished_at = checkpoint;
                 self.polish()?;
             }
-            if let Some(ending) = self.watch.conclusion() {
+            if let Some(ending) = self.tracker.conclusion() {
                 return Ok(Some(ending));
             }
             if checkpoint == longest || self.settings.method != Method::Sa && self.round.has_stalled(patience)
@@ -217,19 +221,22 @@ impl Search<'_> {
     /// Whether all is used up but the polish's share.
     fn exhaustion(&self) -> Option<Ending> {
         let out_of_time = self.time_left().is_zero().then_some(Ending::Time);
-        self.watch.interruption().or(out_of_time).or((self.generations_left() == 0).then_some(Ending::Budget))
+        self.tracker
+            .interruption()
+            .or(out_of_time)
+            .or((self.generations_left() == 0).then_some(Ending::Budget))
     }
 
     fn time_left(&self) -> Duration {
         let reserved =
-            self.watch.time.filter(|_| !self.settings.skip_polish).unwrap_or_default() / POLISH_PARTS;
-        self.watch.time_left().saturating_sub(reserved)
+            self.tracker.time.filter(|_| !self.settings.skip_polish).unwrap_or_default() / POLISH_PARTS;
+        self.tracker.time_left().saturating_sub(reserved)
     }
 
     fn generations_left(&self) -> u64 {
-        let budget = self.watch.limits.work.filter(|_| !self.settings.skip_polish).unwrap_or(0);
-        let left = self.watch.work_left().saturating_sub(budget / u64::from(POLISH_PARTS));
-        (left / (self.islands * ISLAND)).max((self.watch.work == 0).into())
+        let budget = self.tracker.limits.work.filter(|_| !self.settings.skip_polish).unwrap_or(0);
+        let left = self.tracker.work_left().saturating_sub(budget / u64::from(POLISH_PARTS));
+        (left / (self.islands * ISLAND)).max((self.tracker.work == 0).into())
     }
 
     /// One trip towards a checkpoint.
@@ -240,7 +247,7 @@ impl Search<'_> {
         let (mut launches, mut next) = (Vec::new(), first);
         while next < end {
             let stop = end.min((next + 1).next_multiple_of(EPOCH)).min(next + self.pace.steps_in_launch());
-            launches.push(self.engine.main_launch(&self.round.scalars(self.islands, self.seed, next..stop)));
+            launches.push(self.solver.main_launch(&self.round.scalars(self.islands, self.seed, next..stop)));
             next = stop;
         }
         let (islands, real) = (self.islands as usize, self.problem.real.size);
@@ -251,21 +258,21 @@ impl Search<'_> {
         let points = |entries| part("board_points", self.problem.bounds.len(), entries);
         let whole = [part("board_scores", 2, board..board + islands), points(board..board + islands)];
         let (is_small, started) = (whole[1].1.len() <= SMALL_BOARD_BYTES, Instant::now());
-        self.engine.trip(&[], launches, &whole[..1 + usize::from(is_small)])?;
-        let scores = self.problem.scores(&self.engine.host("board_scores")[whole[0].1.clone()]);
+        self.solver.trip(&[], launches, &whole[..1 + usize::from(is_small)])?;
+        let scores = self.problem.scores(&self.solver.host("board_scores")[whole[0].1.clone()]);
         self.pace.record(end - first, started.elapsed());
         self.round.generations = end;
-        self.watch.steps += end - first;
-        self.watch.work += (end - first) * self.islands * ISLAND;
+        self.tracker.steps += end - first;
+        self.tracker.work += (end - first) * self.islands * ISLAND;
 
         // A tie replaces the point too: which of them a trip happened to see must not matter.
         let leader = (board..).zip(scores).min_by(|a, b| a.1.rank(&b.1));
         if let Some((entry, score)) = leader {
             let (name, bytes) = points(entry..entry + 1);
             if !is_small {
-                self.engine.trip(&[], Vec::new(), &[(name, bytes.clone())])?;
+                self.solver.trip(&[], Vec::new(), &[(name, bytes.clone())])?;
             }
-            let point = self.problem.decode(&self.engine.host(name)[bytes]);
+            let point = self.problem.decode(&self.solver.host(name)[bytes]);
             self.round.best = Some(Scored { point, score });
             self.offer(self.round.best.clone())?;
         }
@@ -280,20 +287,20 @@ impl Search<'_> {
         };
         if let Some(found) = found.filter(is_new) {
             if let Some(tolerance) = &self.tolerance {
-                self.engine.swap();
-                let scalar = evaluate(self.engine, self.problem, std::slice::from_ref(&found.point));
-                self.engine.swap();
+                self.solver.swap();
+                let scalar = evaluate(self.solver, self.problem, std::slice::from_ref(&found.point));
+                self.solver.swap();
                 self.misled = !scalar?.iter().all(|score| tolerance.allows(score, &found.score));
                 if self.misled {
                     return Err(Failure::Cancelled);
                 }
             }
             if found.score.violation == 0.0 {
-                self.watch.record(found.score.value);
+                self.tracker.record(found.score.value);
             }
             self.best = Some(found);
         }
-        self.watch.report();
+        self.tracker.report();
         Ok(())
     }
 
@@ -311,18 +318,18 @@ impl Search<'_> {
         let (problem, mut failure) = (self.problem, None::<Failure>);
         polish(problem, from, &mut |points| {
             let count = points.len() as u64;
-            let ended = self.watch.interruption().is_some() || self.watch.has_reached_target();
+            let ended = self.tracker.interruption().is_some() || self.tracker.has_reached_target();
             allowed = allowed
                 .checked_sub(count.max(self.islands * ISLAND / 8))
-                .filter(|_| !ended && count <= self.watch.work_left())?;
+                .filter(|_| !ended && count <= self.tracker.work_left())?;
             self.evaluate(points).map_err(|cause| failure = Some(cause)).ok()
         });
         failure.map_or(Ok(()), Err)
     }
 
     fn evaluate(&mut self, points: &[Vec<f64>]) -> protocol::Result<Vec<Score>> {
-        let scores = evaluate(self.engine, self.problem, points)?;
-        self.watch.work += points.len() as u64;
+        let scores = evaluate(self.solver, self.problem, points)?;
+        self.tracker.work += points.len() as u64;
         let best = points.iter().zip(&scores).min_by(|a, b| a.1.rank(b.1));
         self.offer(best.map(|(point, &score)| Scored { point: point.clone(), score }))?;
         Ok(scores)

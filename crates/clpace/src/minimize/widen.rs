@@ -11,7 +11,7 @@ use clpace_solvers::minimize::{Checked, Score};
 use clpace_source::text::{Source, SourceFile};
 
 use super::search::{evaluate, sample_points};
-use crate::solver::{Engine, SolveOptions};
+use crate::solver::{SolveOptions, SolverWorker};
 use crate::{Error, Options, Result};
 
 /// Words that build either way, but would mean something else.
@@ -65,18 +65,18 @@ impl Tolerance {
 
 /// Changes to the program `wide` if it builds, and scores a sample of points as the present one does.
 pub fn try_program(
-    engine: &mut Engine,
+    solver: &mut SolverWorker,
     wide: String,
     problem: &Checked,
     options: &Options,
     solve: &SolveOptions,
 ) -> Result<Option<Tolerance>> {
     let points = sample_points(problem);
-    let expected = evaluate(engine, problem, &points).map_err(|failure| engine.explain(failure))?;
-    let (scalar, tolerance) = (engine.source().to_owned(), Tolerance::new(problem, &expected));
-    match engine.adopt(wide, options, solve).and_then(|()| Ok(evaluate(engine, problem, &points)?)) {
+    let expected = evaluate(solver, problem, &points).map_err(|failure| solver.explain(failure))?;
+    let (scalar, tolerance) = (solver.source().to_owned(), Tolerance::new(problem, &expected));
+    match solver.adopt(wide, options, solve).and_then(|()| Ok(evaluate(solver, problem, &points)?)) {
         Ok(found) if found.iter().zip(&expected).all(|(a, b)| tolerance.allows(a, b)) => Ok(Some(tolerance)),
         Err(Error::Interrupted) => Err(Error::Interrupted),
-        _ => engine.adopt(scalar, options, solve).map(|()| None),
+        _ => solver.adopt(scalar, options, solve).map(|()| None),
     }
 }

@@ -12,9 +12,9 @@ use clpace_results::{Basis, Crossover, Excluded, JobTime, PickResult, Ranked};
 use serde_json::json;
 
 use super::{PickOptions, conclude, rank_present};
-use crate::rig::Rig;
+use crate::prepared::PreparedJob;
 use crate::store::{self, Fact};
-use crate::tune::{self, Crew};
+use crate::tune::{self, WorkerPool};
 use crate::{Error, Event, Options, Result, TuneOptions, devices};
 
 /// Trials for a good configuration. A CPU driver compiles for each, and a GPU's does not.
@@ -31,9 +31,9 @@ pub fn pick_for(jobs: &[Job], options: &Options, pick: &PickOptions) -> Result<P
     jobs.iter().try_for_each(Job::check_runnable)?;
     let (devices, notes) = devices::all(options)?;
     let identities: Vec<String> = devices.iter().map(|device| device.info.identity()).collect();
-    let mut contest = Contest {
+    let mut ranking = JobRanking {
         devices,
-        crews: HashMap::new(),
+        pools: HashMap::new(),
         options,
         pick,
         time: options.time.map(|time| time / jobs.len().max(1) as u32),
@@ -47,7 +47,7 @@ pub fn pick_for(jobs: &[Job], options: &Options, pick: &PickOptions) -> Result<P
         points.push(match remembered {
             Some(result) => PickResult { reused: true, ..result },
             None => {
-                let result = contest.hold(job)?;
+                let result = ranking.hold(job)?;
                 // A device that failed may work next time.
                 let conclusive = result.ranking.len() + result.excluded.len() > 0
                     && !result.excluded.iter().any(|it| it.reason.starts_with(FAILED));
@@ -65,21 +65,21 @@ pub fn pick_for(jobs: &[Job], options: &Options, pick: &PickOptions) -> Result<P
 
 const FAILED: &str = "it failed";
 
-struct Contest<'a> {
+struct JobRanking<'a> {
     devices: Vec<Device>,
-    crews: HashMap<usize, Crew>,
+    pools: HashMap<usize, WorkerPool>,
     options: &'a Options,
     pick: &'a PickOptions,
     time: Option<Duration>,
 }
 
 struct Entry {
-    rig: Rig,
+    prepared: PreparedJob,
     time: JobTime,
     tuned: bool,
 }
 
-impl Contest<'_> {
+impl JobRanking<'_> {
     fn hold(&mut self, job: &Job) -> Result<PickResult> {
         let expected = rank_present(&self.devices, self.options, self.pick)?;
         let order: Vec<usize> = expected
@@ -119,19 +119,24 @@ impl Contest<'_> {
                 .iter()
                 .filter(|other| {
                     entry
-                        .rig
-                        .disagreement_with(&other.rig)
-                        .or(other.rig.disagreement_with(&entry.rig))
+                        .prepared
+                        .disagreement_with(&other.prepared)
+                        .or(other.prepared.disagreement_with(&entry.prepared))
                         .is_none()
                 })
                 .count()
         };
-        let trusted =
-            entries.iter().rev().max_by_key(|entry| (supporters(entry), entry.rig.problem.device.is_cpu()));
+        let trusted = entries
+            .iter()
+            .rev()
+            .max_by_key(|entry| (supporters(entry), entry.prepared.problem.device.is_cpu()));
         for entry in &entries {
-            let device = &entry.rig.problem.device;
+            let device = &entry.prepared.problem.device;
             match trusted.and_then(|trusted| {
-                Some((trusted.rig.disagreement_with(&entry.rig)?, &trusted.rig.problem.device.name))
+                Some((
+                    trusted.prepared.disagreement_with(&entry.prepared)?,
+                    &trusted.prepared.problem.device.name,
+                ))
             }) {
                 Some((how, name)) => result
                     .excluded
@@ -152,25 +157,25 @@ impl Contest<'_> {
             budget: Some(if device.info.is_cpu() { CPU_TRIALS } else { GPU_TRIALS }),
             ..TuneOptions::default()
         };
-        let crew = self.crews.entry(index).or_insert_with(|| Crew::new(device, job, &options, &search));
-        let (rig, _) = crew.make_ready(job, &options)?;
+        let pool = self.pools.entry(index).or_insert_with(|| WorkerPool::new(device, job, &options, &search));
+        let (prepared, _) = pool.make_ready(job, &options)?;
         let mode = if self.pick.resident { TimeMode::Warm } else { TimeMode::WithTransfers };
 
-        if let Some(leader_ns) = leader_ns.filter(|_| !rig.has_outside_answer()) {
-            let time = crew.time_job(&rig, &rig.default, mode, TIMING / 8)?;
+        if let Some(leader_ns) = leader_ns.filter(|_| !prepared.has_outside_answer()) {
+            let time = pool.time_job(&prepared, &prepared.default, mode, TIMING / 8)?;
             let floor_ns = time.total.min_ns - time.kernel.median_ns * (1.0 - 1.0 / HOPELESS);
             if floor_ns > 2.0 * leader_ns {
-                return Ok(Entry { rig, time, tuned: false });
+                return Ok(Entry { prepared, time, tuned: false });
             }
         }
-        let (tuning, best) = tune::search(&rig, &options, &search, Instant::now(), crew)?;
+        let (tuning, best) = tune::search(&prepared, &options, &search, Instant::now(), pool)?;
         let fault = || tuning.trials.iter().find_map(|trial| trial.message.clone()).unwrap_or_default();
         let best =
             best.ok_or_else(|| Error::Check(format!("no configuration is right there: {}", fault())))?;
-        Ok(Entry { time: crew.time_job(&rig, &best, mode, TIMING)?, rig, tuned: true })
+        Ok(Entry { time: pool.time_job(&prepared, &best, mode, TIMING)?, prepared, tuned: true })
     }
 
-    fn ranked(&self, Entry { rig, time, tuned }: &Entry) -> Ranked {
+    fn ranked(&self, Entry { prepared, time, tuned }: &Entry) -> Ranked {
         let why = format!(
             "{} {}, {}% of it in the kernel; {}{}",
             nanoseconds(time.total.median_ns),
@@ -181,7 +186,7 @@ impl Contest<'_> {
         );
         Ranked {
             job: Some(time.clone()),
-            ..Ranked::new(&rig.problem.device, Basis::Job, 1.0 / time.total.median_ns, why)
+            ..Ranked::new(&prepared.problem.device, Basis::Job, 1.0 / time.total.median_ns, why)
         }
     }
 }

@@ -14,7 +14,7 @@ use clpace_source::kernel::{Argument, Launch};
 use clpace_source::text::{Source, SourceFile};
 
 use crate::error::out_of_memory;
-use crate::station::{Candidate, Program, Station};
+use crate::worker::{Candidate, ManagedWorker, ProgramSource};
 use crate::{Options, Result};
 
 /// As in the kernels: multiply-adds side by side and in a row in one round, loads in one, and a tile's length.
@@ -33,8 +33,8 @@ const TRANSFER_BYTES: u64 = 16 << 20;
 const OUT_BYTES: usize = 4096;
 
 struct Prober<'a> {
-    station: Station,
-    program: Program<'a>,
+    worker: ManagedWorker,
+    program: ProgramSource<'a>,
     setups: Vec<MemorySetup>,
     /// Work-items in a group, and groups that fill the device evenly.
     group: u64,
@@ -80,13 +80,13 @@ pub fn measure(device: &Device, options: &Options) -> Result<Probe> {
     let source = Source::new(vec![file], &widths.options(info), Path::new(""))?;
     let group = if info.is_cpu() { 1 } else { 1 << info.max_group_size.clamp(1, 256).ilog2() };
     let mut prober = Prober {
-        station: Station::new(device, Path::new(""), options.limits()),
-        program: Program::new(&source, Macros::default()),
+        worker: ManagedWorker::new(device, Path::new(""), options.limits()),
+        program: ProgramSource::new(&source, Macros::default()),
         setups: vec![MemorySetup::plain(OUT_BYTES, Pattern(0), Role::Output)],
         group,
         groups: info.compute_units.max(1) * if info.is_cpu() { 32 } else { 48 },
     };
-    prober.station.start()?;
+    prober.worker.start()?;
     let mut arithmetic = |kernel, width: u64| prober.rate(kernel, (2 * CHAINS * STEPS * width) as f64);
     Ok(Probe {
         fp32_gflops: arithmetic("fp32", widths.float)?,
@@ -97,8 +97,8 @@ pub fn measure(device: &Device, options: &Options) -> Result<Probe> {
         local_gbps: prober.rate("read_local", (4 * widths.load * LOADS) as f64)?,
         launch_ns: median(&Clock::Wall.times(&prober.time("nothing", 1, 0, 200)?)),
         transfers: prober
-            .station
-            .worker()?
+            .worker
+            .process()?
             .probe_transfers(TRANSFER_BYTES.min(info.max_buffer_bytes) as usize)?,
         global_gbps: prober.global_bandwidth(info, 4 * widths.load)?,
     })
@@ -120,7 +120,7 @@ impl Prober<'_> {
             args.map(|(name, it)| (name.into(), it)).into(),
         );
         let launches = vec![Launch { kernel: kernel.into(), global, local, offset: Vec::new(), args }];
-        Ok(self.station.time(
+        Ok(self.worker.time(
             &Candidate { program: self.program.clone(), launches },
             &self.setups,
             count,
@@ -155,7 +155,7 @@ impl Prober<'_> {
     fn computes_correctly(&mut self) -> Result<bool> {
         self.time("int32", 1, 2, 1)?;
         let mut out = Blob::new(OUT_BYTES).map_err(out_of_memory)?;
-        self.station.worker()?.download(0, &mut out)?;
+        self.worker.process()?.download(0, &mut out)?;
         let chain = |start: u32| (0..2 * STEPS).fold(start, |x, _| x.wrapping_mul(x).wrapping_add(3));
         Ok(out[..4] == (0..CHAINS as u32).map(chain).fold(0, u32::wrapping_add).to_le_bytes())
     }

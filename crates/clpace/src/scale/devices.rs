@@ -11,11 +11,11 @@ use crate::split::chosen_devices;
 use crate::{Error, Options, Result, Splitter};
 
 #[derive(Default)]
-pub struct TeamMeter {
+pub struct DeviceCountMeter {
     first: Option<Timing>,
 }
 
-impl TeamMeter {
+impl DeviceCountMeter {
     pub(super) fn measure(
         &mut self,
         plan: &Plan,
@@ -25,7 +25,7 @@ impl TeamMeter {
         findings: &mut Findings,
     ) -> Result<ScalePoint> {
         let (count, first) = plan.processors(values)?.unwrap_or((1, 1));
-        let (mut devices, _) = chosen_devices(options, &scale.team)?;
+        let (mut devices, _) = chosen_devices(options, &scale.devices)?;
         if count as usize > devices.len() {
             let error = Place::new("--over").error(format!("there are only {} device(s)", devices.len()));
             return Err(error.fix("make sub-devices with `--partition`").into());
@@ -37,7 +37,7 @@ impl TeamMeter {
             let message = "the devices are unequal, so efficiency by their number understates or overstates it; `split` gives it by their throughput";
             findings.notes.push(NoteKind::Unlike.says(message));
         }
-        let split = Splitter::on(&plan.subject(values)?.job, devices, Vec::new(), options)?.result;
+        let split = Splitter::on(&plan.measured_run(values)?.job, devices, Vec::new(), options)?.result;
         if let Some(failure) = split.devices.iter().find_map(|it| it.failure.clone()) {
             return Err(Error::Check(format!("a device dropped out: {failure}")));
         }

@@ -31,7 +31,7 @@ pub struct ScaleOptions {
     /// A size that grows in step with the compute units or devices.
     pub weak: Option<String>,
     /// The devices that a sweep of `devices` takes its first ones from.
-    pub team: SplitOptions,
+    pub devices: SplitOptions,
 }
 
 impl ScaleOptions {
@@ -64,11 +64,11 @@ pub fn scale(draft: &JobDraft, options: &Options, scale: &ScaleOptions) -> Resul
     let time = options.time.map_or(POINT_TIME, |time| time / values.len() as u32);
     let (mut findings, mut points, mut first_error) = (Findings { job: None, notes }, Vec::new(), None);
     let mut meter = point::Meter::new(&plan, options, scale, time);
-    let mut team = devices::TeamMeter::default();
+    let mut by_count = devices::DeviceCountMeter::default();
     for values in &values {
         options.report(Event::Stage(&format!("at {}", clpace_results::units::sizes(&plan.label(values)))));
         let measured = match plan.sweeps[0].kind {
-            Swept::Devices => team.measure(
+            Swept::Devices => by_count.measure(
                 &plan,
                 values,
                 &Options { time: Some(time), ..options.clone() },

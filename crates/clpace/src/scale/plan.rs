@@ -84,10 +84,10 @@ impl<'a> Plan<'a> {
                     devices::best_of(among, wanted.as_deref().or(options.device.as_deref()), options)
                 };
                 // Where the device is all that differs, `cpu` means another CPU if there is one.
-                let is_rival = |it: &&Device| {
+                let is_other = |it: &&Device| {
                     it.info != device.info || job.is_some() || scale.baseline_backend.is_some()
                 };
-                let base = best_of(&Vec::from_iter(all.iter().filter(is_rival).cloned()))
+                let base = best_of(&Vec::from_iter(all.iter().filter(is_other).cloned()))
                     .or_else(|_| best_of(all))?;
                 let other =
                     devices::through(&base, scale.baseline_backend.unwrap_or_default(), options.threads)?;
@@ -227,7 +227,7 @@ impl<'a> Plan<'a> {
         Ok(Run { job, device })
     }
 
-    pub fn subject(&self, values: &[String]) -> Result<Run> {
+    pub fn measured_run(&self, values: &[String]) -> Result<Run> {
         self.run(self.draft_at(self.draft, values, true)?, &self.device, values)
     }
 
@@ -248,7 +248,7 @@ impl<'a> Plan<'a> {
         Some(draft.and_then(|draft| self.run(draft, device, &values)))
     }
 
-    /// A tuned job is compared with a tuned rival, unless the gain from tuning is the question.
+    /// A tuned job is compared with a tuned competitor, unless the gain from tuning is the question.
     pub fn tunes_baseline(&self) -> bool {
         self.baseline_is_first || self.scale.runs_baseline_elsewhere()
     }

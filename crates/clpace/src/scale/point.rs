@@ -14,44 +14,46 @@ use clpace_space::expr::Value;
 
 use super::plan::{Plan, Run};
 use super::{Findings, ScaleOptions};
-use crate::duel::{Duel, Side};
-use crate::rig::Rig;
-use crate::tune::{self, Crew};
+use crate::paired::{PairedTiming, Side};
+use crate::prepared::PreparedJob;
+use crate::tune::{self, WorkerPool};
 use crate::{Error, Options, Result, TuneOptions, probe};
 
 /// One side's workers, and the job that they hold. The next point often needs the same.
 #[derive(Default)]
-struct Seat {
-    crew: Option<Crew>,
-    held: Option<(Option<Digest>, Rig, Vec<Value>)>,
+struct PointJob {
+    pool: Option<WorkerPool>,
+    held: Option<(Option<Digest>, PreparedJob, Vec<Value>)>,
 }
 
-impl Seat {
+impl PointJob {
     fn take(
         &mut self,
         run: &Run,
         options: &Options,
         tune: Option<&TuneOptions>,
-    ) -> Result<(Side<'_>, &mut Crew)> {
-        if self.crew.as_ref().is_some_and(|crew| crew.device.info != run.device.info) {
+    ) -> Result<(Side<'_>, &mut WorkerPool)> {
+        if self.pool.as_ref().is_some_and(|pool| pool.device.info != run.device.info) {
             *self = Self::default();
         }
         let lone = TuneOptions { workers: Some(1), ..TuneOptions::default() };
-        let crew =
-            self.crew.get_or_insert_with(|| Crew::new(&run.device, &run.job, options, tune.unwrap_or(&lone)));
+        let pool = self
+            .pool
+            .get_or_insert_with(|| WorkerPool::new(&run.device, &run.job, options, tune.unwrap_or(&lone)));
         let digest = run.job.search_key(serde_json::Value::Null)?;
         let held = match self.held.take().filter(|(held, ..)| digest.is_some() && *held == digest) {
             Some(held) => held,
             None => {
-                let (rig, _) = crew.make_ready(&run.job, options)?;
-                let tuned =
-                    tune.map(|tune| tune::search(&rig, options, tune, Instant::now(), crew)).transpose()?;
-                let values = tuned.map_or(Some(rig.default.clone()), |(_, best)| best);
-                (digest, rig, values.ok_or_else(|| Error::Check("no configuration worked".into()))?)
+                let (prepared, _) = pool.make_ready(&run.job, options)?;
+                let tuned = tune
+                    .map(|tune| tune::search(&prepared, options, tune, Instant::now(), pool))
+                    .transpose()?;
+                let values = tuned.map_or(Some(prepared.default.clone()), |(_, best)| best);
+                (digest, prepared, values.ok_or_else(|| Error::Check("no configuration worked".into()))?)
             }
         };
-        let (_, rig, values) = self.held.insert(held);
-        Ok((Side { rig, values }, crew))
+        let (_, prepared, values) = self.held.insert(held);
+        Ok((Side { prepared, values }, pool))
     }
 }
 
@@ -60,7 +62,7 @@ pub struct Meter<'a> {
     options: Options,
     scale: &'a ScaleOptions,
     time: Duration,
-    seats: [Seat; 2],
+    jobs: [PointJob; 2],
     probe: Option<Option<Probe>>,
 }
 
@@ -68,41 +70,42 @@ impl<'a> Meter<'a> {
     pub fn new(plan: &'a Plan, options: &Options, scale: &'a ScaleOptions, time: Duration) -> Self {
         let options = Options { time: options.time.map(|_| time / 2), ..options.clone() };
         let time = if scale.tune.is_some() { time.min(super::POINT_TIME) } else { time };
-        Self { plan, options, scale, time, seats: Default::default(), probe: None }
+        Self { plan, options, scale, time, jobs: Default::default(), probe: None }
     }
 
     pub(super) fn measure(&mut self, values: &[String], findings: &mut Findings) -> Result<ScalePoint> {
-        let Self { plan, options, scale, time, seats: [own, rival], probe } = self;
-        let (side, crew) = own.take(&plan.subject(values)?, options, scale.tune.as_ref())?;
+        let Self { plan, options, scale, time, jobs: [own, other], probe } = self;
+        let (side, pool) = own.take(&plan.measured_run(values)?, options, scale.tune.as_ref())?;
         plan.note_working(values);
-        let (rig, own_values, processors) = (side.rig, side.values, plan.processors(values)?);
-        findings.job.get_or_insert_with(|| rig.summary());
+        let (prepared, own_values, processors) = (side.prepared, side.values, plan.processors(values)?);
+        findings.job.get_or_insert_with(|| prepared.summary());
         findings.notes.extend(
-            rig.notes()
+            prepared
+                .notes()
                 .into_iter()
                 .filter(|note| note.kind != NoteKind::GuessedLength || findings.notes.is_empty())
                 .collect::<Vec<_>>(),
         );
         let tune = scale.tune.as_ref().filter(|_| plan.tunes_baseline());
-        let baseline = plan.baseline(values).map(|run| run.and_then(|run| rival.take(&run, options, tune)));
+        let baseline = plan.baseline(values).map(|run| run.and_then(|run| other.take(&run, options, tune)));
 
         let mut point = match baseline {
-            Some(Ok((baseline, rival_crew))) => {
-                if let Some(how) = baseline.rig.disagreement_with(rig) {
+            Some(Ok((baseline, other_pool))) => {
+                if let Some(how) = baseline.prepared.disagreement_with(prepared) {
                     let message = format!("the output is not the baseline's: {how}");
                     // Another device may round otherwise, but the same one has no such excuse.
-                    if baseline.rig.problem.device.index == rig.problem.device.index {
+                    if baseline.prepared.problem.device.index == prepared.problem.device.index {
                         return Err(Error::Check(message));
                     }
                     findings.notes.push(NoteKind::Unlike.says(message));
                 }
                 against(
-                    Duel::new(
+                    PairedTiming::new(
                         [side, baseline],
-                        [&mut crew.stations[0], &mut rival_crew.stations[0]],
+                        [&mut pool.workers[0], &mut other_pool.workers[0]],
                         &mut findings.notes,
                     )?,
-                    rig,
+                    prepared,
                     own_values,
                     *time,
                 )?
@@ -115,8 +118,9 @@ impl<'a> Meter<'a> {
                     ))
                 };
                 findings.notes.extend(failed.and_then(|failed| failed.err()).map(note));
-                let alone = crew.time_job(rig, own_values, TimeMode::Warm, *time / 2)?;
-                let total = Some(crew.time_job(rig, own_values, TimeMode::WithTransfers, *time / 2)?.total);
+                let alone = pool.time_job(prepared, own_values, TimeMode::Warm, *time / 2)?;
+                let total =
+                    Some(pool.time_job(prepared, own_values, TimeMode::WithTransfers, *time / 2)?.total);
                 ScalePoint {
                     configuration: Some(alone.configuration),
                     kernel: Some(alone.kernel),
@@ -139,14 +143,14 @@ impl<'a> Meter<'a> {
                     )
                     .ok()
                 });
-                let counts = rig.problem.counts(own_values)?;
+                let counts = prepared.problem.counts(own_values)?;
                 let memory_alone =
                     "the job gives no `flops`, so its share of the roofline counts memory alone";
                 findings
                     .notes
                     .extend((counts == (None, None)).then(|| NoteKind::NoCounts.says(memory_alone)));
                 point.roofline_share = probe.as_ref().zip(point.kernel).map(|(probe, kernel)| {
-                    Roofline::new(probe, &rig.summary(), counts, kernel.median_ns, 0.0).share
+                    Roofline::new(probe, &prepared.summary(), counts, kernel.median_ns, 0.0).share
                 });
             }
         }
@@ -154,15 +158,20 @@ impl<'a> Meter<'a> {
     }
 }
 
-fn against(mut duel: Duel, rig: &Rig, values: &[Value], time: Duration) -> Result<ScalePoint> {
+fn against(
+    mut pair: PairedTiming,
+    prepared: &PreparedJob,
+    values: &[Value],
+    time: Duration,
+) -> Result<ScalePoint> {
     let tight = |ratio: Interval| ratio.relative_half_width() < TIE;
-    let kernels = duel.hold(TimeMode::Warm, time / 2, tight)?;
-    let totals = duel.hold(TimeMode::WithTransfers, time / 2, tight)?;
+    let kernels = pair.hold(TimeMode::Warm, time / 2, tight)?;
+    let totals = pair.hold(TimeMode::WithTransfers, time / 2, tight)?;
     let timing = |clock: Clock, record: &Record| Some(Timing::of(&clock.times(&record.samples)));
     Ok(ScalePoint {
-        configuration: Some(rig.problem.configuration(values, Some(&duel.candidates[0].launches))),
-        kernel: timing(duel.clock, &kernels[0]),
-        baseline_kernel: timing(duel.clock, &kernels[1]),
+        configuration: Some(prepared.problem.configuration(values, Some(&pair.candidates[0].launches))),
+        kernel: timing(pair.clock, &kernels[0]),
+        baseline_kernel: timing(pair.clock, &kernels[1]),
         total: timing(Clock::Wall, &totals[0]),
         baseline_total: timing(Clock::Wall, &totals[1]),
         speedup: Some(kernels[1].ratio_to(&kernels[0])),

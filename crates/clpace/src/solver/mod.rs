@@ -1,15 +1,15 @@
 //! What `minimize` and `tsp` share: kernels whose state stays on the device over many launches.
 
-mod engine;
 mod pace;
 mod shape;
 mod source;
-mod watch;
+mod tracker;
+mod worker;
 
-pub(crate) use engine::{Engine, Memory, Plan};
 pub(crate) use pace::Pace;
 pub(crate) use source::{enclosed, macros};
-pub(crate) use watch::Watch;
+pub(crate) use tracker::ProgressTracker;
+pub(crate) use worker::{Memory, Plan, SolverWorker};
 
 /// When a search ends, besides at `Options::time` and on cancelling. The first limit that is met ends it.
 /// With no time and no limit of work, it ends when it stagnates, or after ten seconds.

@@ -9,7 +9,7 @@ use clpace_results::device::{Backend, DeviceInfo};
 use clpace_results::{Configuration, NoteKind, Shape};
 use clpace_source::kernel::ParameterKind;
 
-use super::{Engine, Plan, SolveOptions};
+use super::{Plan, SolveOptions, SolverWorker};
 use crate::scratch::{self, quoted};
 use crate::{Error, Options, Result, TuneOptions};
 
@@ -49,32 +49,32 @@ fn shape_of(configuration: &Configuration, tuned: bool) -> Shape {
     Shape { lanes: value("LANES"), group: value("GROUP"), tuned }
 }
 
-pub fn is_worth_tuning(engine: &Engine, options: &Options, solve: &SolveOptions) -> bool {
-    let by_default = !engine.shape.tuned && options.time.is_some_and(|time| time >= LONG_RUN);
-    engine.device().backend == Backend::OpenCl && solve.tune.unwrap_or(by_default)
+pub fn is_worth_tuning(solver: &SolverWorker, options: &Options, solve: &SolveOptions) -> bool {
+    let by_default = !solver.shape.tuned && options.time.is_some_and(|time| time >= LONG_RUN);
+    solver.device().backend == Backend::OpenCl && solve.tune.unwrap_or(by_default)
 }
 
 /// A shape counts only if its output equals the default's, to the bit. Without a winner, the shape stays.
 pub fn tune(
-    engine: &mut Engine,
+    solver: &mut SolverWorker,
     scalars: &[(&str, u32)],
     options: &Options,
     solve: &SolveOptions,
 ) -> Result<()> {
     let folder = scratch::folder()?;
     let mut args: String = scalars.iter().map(|(name, value)| format!("{name} = {value}\n")).collect();
-    let main = format!("clpace_{}", engine.plan.kernel);
-    for parameter in engine.kernels.clone().iter().filter(|it| it.name == main).flat_map(|it| &it.parameters)
+    let main = format!("clpace_{}", solver.plan.kernel);
+    for parameter in solver.kernels.clone().iter().filter(|it| it.name == main).flat_map(|it| &it.parameters)
     {
         let name = &parameter.name;
         args += &match parameter.kind {
             ParameterKind::Global { writable: false } => {
                 let path = folder.path().join(format!("{name}.bin"));
-                write_atomically(&path, engine.read_whole(name)?)?;
+                write_atomically(&path, solver.read_whole(name)?)?;
                 format!("{name} = {{ file = {} }}\n", quoted(&path))
             }
             ParameterKind::Global { .. } => {
-                let len = engine.plan.memories[engine.index(name)].len;
+                let len = solver.plan.memories[solver.index(name)].len;
                 // Scratch space holds what a shape happens to leave there.
                 let check = if name.starts_with("scratch") { "check = false" } else { "rtol = 0, atol = 0" };
                 format!("{name} = {{ len = {len}, fill = 0, {check} }}\n")
@@ -82,16 +82,16 @@ pub fn tune(
             _ => String::new(),
         };
     }
-    let job = draft(&engine.plan, solve, &args)?.validate()?;
+    let job = draft(&solver.plan, solve, &args)?.validate()?;
     let briefly = Options { time: options.time.map(|time| time / 10), ..options.clone() };
-    let tuning = engine.crew.make_ready(&job, &briefly).and_then(|(rig, started)| {
-        crate::tune::search(&rig, &briefly, &TuneOptions::default(), started, &mut engine.crew)
+    let tuning = solver.pool.make_ready(&job, &briefly).and_then(|(prepared, started)| {
+        crate::tune::search(&prepared, &briefly, &TuneOptions::default(), started, &mut solver.pool)
     });
     match tuning {
         Err(Error::Interrupted) => return Err(Error::Interrupted),
-        Err(error) => engine.notes.push(NoteKind::NotTuned.says(format!("the shape was not tuned: {error}"))),
+        Err(error) => solver.notes.push(NoteKind::NotTuned.says(format!("the shape was not tuned: {error}"))),
         Ok((result, _)) => {
-            engine.shape = result.best.map_or(engine.shape, |it| shape_of(&it.configuration, true))
+            solver.shape = result.best.map_or(solver.shape, |it| shape_of(&it.configuration, true))
         }
     }
     Ok(())

@@ -1,6 +1,6 @@
 //! One job on several devices at once.
 
-mod team;
+mod together;
 
 use std::time::{Duration, Instant};
 
@@ -15,10 +15,10 @@ use clpace_results::stats::{Interval, Timing, median};
 use clpace_results::{Note, NoteKind, Outcome, SplitDevice, SplitResult};
 
 use crate::error::out_of_memory;
-use crate::rig::Rig;
-use crate::station::Station;
+use crate::prepared::PreparedJob;
+use crate::worker::ManagedWorker;
 use crate::{Error, Event, Options, PickOptions, Result, devices, pick};
-use team::{Member, Work};
+use together::{Member, Work};
 
 /// For comparing the devices alone and together, where the caller gives no time.
 const DEFAULT_TIME: Duration = Duration::from_secs(2);
@@ -37,11 +37,11 @@ pub struct SplitOptions {
 /// Checks the merged output against one device's, and measures whether splitting pays.
 pub fn split(job: &Job, options: &Options, split: &SplitOptions) -> Result<SplitResult> {
     let mut splitter = Splitter::new(job, options, split)?;
-    if splitter.work.rig.problem.memories.iter().any(|memory| memory.save.is_some()) {
+    if splitter.work.prepared.problem.memories.iter().any(|memory| memory.save.is_some()) {
         splitter.run()?;
     }
     let mut saved = Ok(());
-    for memory in &splitter.work.rig.problem.memories {
+    for memory in &splitter.work.prepared.problem.memories {
         if let Some(file) = &memory.save {
             saved = saved.and(file.write(
                 &memory.layout,
@@ -95,7 +95,7 @@ impl Splitter {
         options: &Options,
     ) -> Result<Self> {
         let member = |device: Device| Member {
-            station: Station::new(&device, &job.folder, options.limits()),
+            worker: ManagedWorker::new(&device, &job.folder, options.limits()),
             device,
             pace: None,
             failure: None,
@@ -106,7 +106,7 @@ impl Splitter {
         options.report(Event::Stage("checking the merged output"));
         verify(&work, &mut members)?;
         options.report(Event::Stage("timing the devices alone and together"));
-        notes.extend(work.rig.notes());
+        notes.extend(work.prepared.notes());
         let (result, chosen) = compare(&work, &mut members, options.time.unwrap_or(DEFAULT_TIME), notes)?;
         // From here on, what a kernel leaves unwritten is zero.
         work.setups.iter_mut().for_each(|setup| setup.start = Start::Pattern(Pattern(0)));
@@ -114,7 +114,7 @@ impl Splitter {
     }
 
     fn index_of(&self, name: &str) -> Result<usize> {
-        let names = || self.work.rig.problem.memories.iter().map(|memory| &memory.name);
+        let names = || self.work.prepared.problem.memories.iter().map(|memory| &memory.name);
         Ok(names().position(|known| known == name).ok_or_else(|| {
             Place::default().error(format!("the job has no buffer `{name}`")).fix(suggest(name, names()))
         })?)
@@ -123,7 +123,7 @@ impl Splitter {
     /// The bytes that the next run starts from.
     pub fn input_mut(&mut self, name: &str) -> Result<&mut [u8]> {
         let index = self.index_of(name)?;
-        Ok(self.work.rig.buffers.data[index]
+        Ok(self.work.prepared.buffers.data[index]
             .as_deref_mut()
             .ok_or_else(|| Place::default().error(format!("`{name}` is only an output")))?)
     }
@@ -133,18 +133,18 @@ impl Splitter {
         let index = self.index_of(name)?;
         Ok(self.work.outputs[index]
             .as_deref()
-            .or(self.work.rig.buffers.data[index].as_deref())
+            .or(self.work.prepared.buffers.data[index].as_deref())
             .unwrap_or_default())
     }
 
     /// Runs on all devices, or on the best alone where that was quicker. If devices fail, the rest go on.
     pub fn run(&mut self) -> Result<Duration> {
         // An element that this run leaves alone must not show the last run's value.
-        self.members.iter_mut().for_each(|member| member.station.forget_contents());
+        self.members.iter_mut().for_each(|member| member.worker.forget_contents());
         let before: Vec<_> = self.members.iter().map(|it| (it.pace, it.failure.clone())).collect();
-        let ran = team::run(&self.work, &mut self.members, &self.chosen).or_else(|_| {
+        let ran = together::run(&self.work, &mut self.members, &self.chosen).or_else(|_| {
             let others = alive(&self.members);
-            team::run(&self.work, &mut self.members, &others).inspect(|_| self.chosen = others)
+            together::run(&self.work, &mut self.members, &others).inspect(|_| self.chosen = others)
         });
         // Where every device fails, the data is at fault, and the next run may have better.
         for (member, state) in self.members.iter_mut().zip(before).filter(|_| ran.is_err()) {
@@ -190,21 +190,21 @@ fn prepare(job: &Job, members: &mut [Member], options: &Options) -> Result<Work>
     let max_group_size = members.iter().map(|it| it.device.info.max_group_size).min().unwrap_or(1);
     let (first, others) =
         members.split_first_mut().ok_or_else(|| Error::NoDevice("no device is fit for it".into()))?;
-    let rig = std::thread::scope(|scope| {
-        others.iter_mut().for_each(|member| drop(scope.spawn(|| member.station.start())));
-        first.station.start()?;
-        Rig::new(job, options.seed, &mut first.station)
+    let prepared = std::thread::scope(|scope| {
+        others.iter_mut().for_each(|member| drop(scope.spawn(|| member.worker.start())));
+        first.worker.start()?;
+        PreparedJob::new(job, options.seed, &mut first.worker)
     })?;
-    rig.reference.doubt.clone().map_or(Ok(()), |doubt| Err(Error::Check(doubt)))?;
-    if rig.has_outside_answer()
-        && let Some(fault) = rig.fault_of(&mut first.station, &rig.default)?
+    prepared.reference.doubt.clone().map_or(Ok(()), |doubt| Err(Error::Check(doubt)))?;
+    if prepared.has_outside_answer()
+        && let Some(fault) = prepared.fault_of(&mut first.worker, &prepared.default)?
     {
         return Err(Error::Check(format!("the output is wrong, even without splitting: {fault}")));
     }
-    rig.check_start_from_zeros(&mut first.station)?;
-    let roles: Vec<_> = rig.setups().iter().map(|setup| setup.role).collect();
-    let division = Division::new(&rig.problem, &rig.default, &roles, max_group_size)?;
-    let work = Work::new(rig, division).map_err(out_of_memory)?;
+    prepared.check_start_from_zeros(&mut first.worker)?;
+    let roles: Vec<_> = prepared.setups().iter().map(|setup| setup.role).collect();
+    let division = Division::new(&prepared.problem, &prepared.default, &roles, max_group_size)?;
+    let work = Work::new(prepared, division).map_err(out_of_memory)?;
     std::thread::scope(|scope| {
         members.iter_mut().for_each(|member| {
             drop(scope.spawn(|| member.warm_up(&work).inspect_err(|failure| member.fail(failure))))
@@ -219,7 +219,7 @@ fn prepare(job: &Job, members: &mut [Member], options: &Options) -> Result<Work>
 /// A device whose own output is wrong is left out.
 fn verify(work: &Work, members: &mut [Member]) -> Result<()> {
     let difference = |members: &mut [Member], chosen: &[usize]| {
-        team::run_for_checking(work, members, chosen).map(|()| work.rig.difference_of(&work.outputs))
+        together::run_for_checking(work, members, chosen).map(|()| work.prepared.difference_of(&work.outputs))
     };
     let Some(mut fault) = difference(members, &alive(members))? else { return Ok(()) };
     // Where the first device is wrong in chunks too, the division is at fault.
@@ -260,9 +260,9 @@ fn compare(
         for index in
             alive(members).into_iter().filter(|&index| predicted[index] <= Some(FAR_SLOWER * least_ns))
         {
-            alone[index].extend(team::run(work, members, &[index]).ok());
+            alone[index].extend(together::run(work, members, &[index]).ok());
         }
-        together.push(team::run(work, members, &alive(members))?);
+        together.push(together::run(work, members, &alive(members))?);
         alive(members).into_iter().for_each(|index| done[index] += members[index].units_done);
     }
     let working = alive(members);
@@ -274,7 +274,7 @@ fn compare(
         .iter()
         .copied()
         .min_by(|&a, &b| alone_ns(a).partial_cmp(&alone_ns(b)).unwrap_or(std::cmp::Ordering::Equal));
-    let best = best.ok_or_else(|| team::all_failed(members))?;
+    let best = best.ok_or_else(|| together::all_failed(members))?;
     let single = if alone[best].is_empty() || working.len() == 1 { &together } else { &alone[best] };
     let speedup = Interval::of_ratios(single, &together);
     let used_split = speedup.median > 1.0 + TIE && speedup.low > 1.0;
@@ -290,11 +290,11 @@ fn compare(
         .filter_map(|it| Some(format!("{} dropped out: {}", it.device.info.name, it.failure.as_ref()?)));
     notes.extend(failed.map(|message| NoteKind::BrokenDriver.says(message)));
     let result = SplitResult {
-        job: work.rig.summary(),
+        job: work.prepared.summary(),
         configuration: work
-            .rig
+            .prepared
             .problem
-            .configuration(&work.rig.default, Some(std::slice::from_ref(&work.division.launch))),
+            .configuration(&work.prepared.default, Some(std::slice::from_ref(&work.division.launch))),
         axis: work.division.axis,
         devices: members.iter().enumerate().map(device).collect(),
         used_split,

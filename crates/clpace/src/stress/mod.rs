@@ -16,8 +16,8 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::Result;
 use crate::error::out_of_memory;
-use crate::rig::Rig;
-use crate::station::{Candidate, Station};
+use crate::prepared::PreparedJob;
+use crate::worker::{Candidate, ManagedWorker};
 pub use data::DataSet;
 
 /// What is generated. The rest keeps the job's own values, as integer arguments always do.
@@ -32,30 +32,32 @@ pub enum Varied {
 /// A job's memories and arguments, with one set of generated data.
 pub struct Generated<'a> {
     pub setups: Vec<MemorySetup>,
-    rig: &'a Rig,
+    prepared: &'a PreparedJob,
     varied: Varied,
     /// What `setups` refer to.
     _contents: Vec<Blob>,
 }
 
 impl<'a> Generated<'a> {
-    pub fn new(rig: &'a Rig, set: DataSet, varied: Varied) -> Result<Self> {
-        let (mut setups, mut contents) = (rig.setups().to_vec(), Vec::new());
-        for ((memory, own), setup) in rig.problem.memories.iter().zip(&rig.buffers.data).zip(&mut setups) {
+    pub fn new(prepared: &'a PreparedJob, set: DataSet, varied: Varied) -> Result<Self> {
+        let (mut setups, mut contents) = (prepared.setups().to_vec(), Vec::new());
+        for ((memory, own), setup) in
+            prepared.problem.memories.iter().zip(&prepared.buffers.data).zip(&mut setups)
+        {
             let Some(own) = own else { continue };
             let mut blob = Blob::new(own.len()).map_err(out_of_memory)?;
             blob.copy_from_slice(own);
-            set.overwrite(&memory.layout, varied == Varied::AllData, seed(rig, &memory.name), &mut blob);
+            set.overwrite(&memory.layout, varied == Varied::AllData, seed(prepared, &memory.name), &mut blob);
             setup.start = Start::Data(blob.path());
             contents.push(blob);
         }
-        Ok(Self { setups, rig, varied, _contents: contents })
+        Ok(Self { setups, prepared, varied, _contents: contents })
     }
 
     /// With generated floats as its arguments, where those vary. They are always ordinary numbers, since
     /// one NaN there would hide all else.
     pub fn adapt<'b>(&self, candidate: &Candidate<'b>) -> Candidate<'b> {
-        let (problem, mut adapted) = (&self.rig.problem, candidate.clone());
+        let (problem, mut adapted) = (&self.prepared.problem, candidate.clone());
         if self.varied == Varied::FloatsInMemory {
             return adapted;
         }
@@ -65,7 +67,12 @@ impl<'a> Generated<'a> {
             let Some(layout) = Layout::builtin(&parameter.type_name).or(known) else { continue };
             for launch in &mut adapted.launches {
                 if let Some(Argument::Bytes(bytes)) = launch.args.get_mut(&parameter.name) {
-                    DataSet::FullMantissas.overwrite(&layout, false, seed(self.rig, &parameter.name), bytes);
+                    DataSet::FullMantissas.overwrite(
+                        &layout,
+                        false,
+                        seed(self.prepared, &parameter.name),
+                        bytes,
+                    );
                 }
             }
         }
@@ -73,21 +80,21 @@ impl<'a> Generated<'a> {
     }
 }
 
-fn seed(rig: &Rig, name: &str) -> u64 {
-    xxh3_64_with_seed(name.as_bytes(), rig.seed)
+fn seed(prepared: &PreparedJob, name: &str) -> u64 {
+    xxh3_64_with_seed(name.as_bytes(), prepared.seed)
 }
 
-/// The first set on which two candidates leave different bits in the memories of `rig`.
+/// The first set on which two candidates leave different bits in the memories of `prepared job`.
 pub fn first_difference(
-    rig: &Rig,
-    station: &mut Station,
+    prepared: &PreparedJob,
+    worker: &mut ManagedWorker,
     [first, second]: &[Candidate; 2],
     varied: Varied,
 ) -> Result<Option<DataSet>> {
     for set in DataSet::ALL {
-        let data = Generated::new(rig, set, varied)?;
-        let expected = station.run(&data.adapt(first), &data.setups)?;
-        if station.run(&data.adapt(second), &data.setups)?.memories != expected.memories {
+        let data = Generated::new(prepared, set, varied)?;
+        let expected = worker.run(&data.adapt(first), &data.setups)?;
+        if worker.run(&data.adapt(second), &data.setups)?.memories != expected.memories {
             return Ok(Some(set));
         }
     }

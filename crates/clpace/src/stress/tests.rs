@@ -20,8 +20,8 @@ fn each_set_shows_a_difference_that_tame_data_hides() -> Result<()> {
     let device = std::env::var("CLPACE_TEST_DEVICE").unwrap_or("Portable Computing Language".into());
     let options = Options { device: Some(device), ..Options::default() };
     let job = JobDraft::from_toml(JOB)?.with_source(SOURCE).validate()?;
-    let mut station = Station::new(&devices::choose(&options)?.0, &job.folder, options.limits());
-    let rig = Rig::new(&job, options.seed, &mut station)?;
+    let mut worker = ManagedWorker::new(&devices::choose(&options)?.0, &job.folder, options.limits());
+    let prepared = PreparedJob::new(&job, options.seed, &mut worker)?;
     for (variant, varied, expected) in [
         (1, Varied::AllData, None),
         (2, Varied::FloatsInMemory, Some(DataSet::FullMantissas)),
@@ -31,9 +31,12 @@ fn each_set_shows_a_difference_that_tame_data_hides() -> Result<()> {
         (6, Varied::AllData, Some(DataSet::FullMantissas)),
         (7, Varied::AllData, Some(DataSet::FullMantissas)),
     ] {
-        let sides = [rig.load(&mut station, &rig.default)?, rig.load(&mut station, &[Value::Int(variant)])?];
-        assert_eq!(rig.check(&mut station, &sides[1])?, None, "{variant}");
-        assert_eq!(first_difference(&rig, &mut station, &sides, varied)?, expected, "{variant}");
+        let sides = [
+            prepared.load(&mut worker, &prepared.default)?,
+            prepared.load(&mut worker, &[Value::Int(variant)])?,
+        ];
+        assert_eq!(prepared.check(&mut worker, &sides[1])?, None, "{variant}");
+        assert_eq!(first_difference(&prepared, &mut worker, &sides, varied)?, expected, "{variant}");
     }
     Ok(())
 }

@@ -40,7 +40,7 @@ impl Record {
     /// Takes one turn, and gives its cost.
     pub fn take_turn(&mut self, clock: Clock, launch: impl FnOnce(usize) -> Option<Vec<Sample>>) -> f64 {
         let count = if self.samples.is_empty() { 1 } else { fitting(TURN_NS, &self.samples, LONGEST_TURN) };
-        // A turn's first launch finds the caches as the rival left them.
+        // A turn's first launch finds the caches as the competitor left them.
         let warm_up = usize::from(count > 1);
         let Some(turn) = launch(warm_up + count).filter(|turn| turn.len() > warm_up) else {
             self.failed = true;
@@ -52,11 +52,11 @@ impl Record {
     }
 }
 
-/// The fastest of `among` that finished. Rivals are compared on the rounds that they share.
+/// The fastest of `among` that finished. The others are compared on the rounds that they share.
 pub fn leader(records: &[Record], among: impl IntoIterator<Item = usize>) -> Option<usize> {
     let finished = among.into_iter().filter(|&it| !records[it].failed && !records[it].rounds_ns.is_empty());
     finished
-        .reduce(|best, rival| if records[rival].ratio_to(&records[best]).median < 1.0 { rival } else { best })
+        .reduce(|best, other| if records[other].ratio_to(&records[best]).median < 1.0 { other } else { best })
 }
 
 /// The records on one scale, so that their order, their times and the ratios between them agree.
@@ -76,9 +76,9 @@ impl<'a> Ranking<'a> {
         let leader = leader(records, eligible.iter().copied())?;
         let mut ranking = Self { records, leader, winner: leader };
         // Ratios within rounds need not be transitive, so one that the leader never met may be ahead of it.
-        for &rival in eligible {
-            if ranking.ratio(rival).is_some_and(|ratio| ratio.median < 1.0) {
-                ranking.winner = rival;
+        for &other in eligible {
+            if ranking.ratio(other).is_some_and(|ratio| ratio.median < 1.0) {
+                ranking.winner = other;
             }
         }
         Some(ranking)
@@ -138,7 +138,7 @@ pub fn race(
 
 /// Times two contestants in pairs of turns, until `decided` by the ratio of the second to the first, or the
 /// time is spent. The order within a pair alternates, so that neither always follows the other.
-pub fn duel<E>(
+pub fn interleave<E>(
     clock: Clock,
     budget_ns: f64,
     decided: impl Fn(Interval) -> bool,

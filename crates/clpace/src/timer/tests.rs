@@ -98,13 +98,13 @@ fn a_race_under_drift_finds_the_winner_and_the_tie() {
 }
 
 #[test]
-fn a_duel_under_heavy_noise_rarely_errs() {
+fn a_pair_under_heavy_noise_rarely_errs() {
     use clpace_results::verdict::Verdict;
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(1);
     let mut count = |slowdown: f64, wanted: &[Verdict]| {
-        let duel = |_| {
+        let pair = |_| {
             let mut load = 1.0;
-            let records = race::duel(
+            let records = race::interleave(
                 Clock::Events,
                 2e9,
                 |ratio| Verdict::of(ratio, 0.03) != Verdict::Unclear,
@@ -116,7 +116,7 @@ fn a_duel_under_heavy_noise_rarely_errs() {
             );
             records.map(|[old, new]| Verdict::of(new.ratio_to(&old), 0.03)).unwrap()
         };
-        (0..100).map(duel).filter(|verdict| wanted.contains(verdict)).count()
+        (0..100).map(pair).filter(|verdict| wanted.contains(verdict)).count()
     };
     assert!(count(1.0, &[Verdict::Faster, Verdict::Slower]) <= 3);
     assert_eq!(count(1.2, &[Verdict::Slower]), 100);
@@ -129,7 +129,7 @@ fn ranked_times_agree_with_the_order_and_the_ratios_under_drift() {
         samples: rounds.iter().map(|&wall_ns| Sample { wall_ns, ..Sample::default() }).collect(),
         failed: false,
     };
-    // The machine slows down after the rival has left, so the rival's own median is the lesser.
+    // The machine slows down after the competitor has left, so the competitor's own median is the lesser.
     let records = [record(&[150; 3]), record(&[100, 100, 100, 200, 200, 200, 200]), record(&[])];
     let ranking = race::Ranking::new(&records, &[0, 1, 2]).unwrap();
     let time = |index| ranking.timing(index, Clock::Wall, Clock::Wall).map(|it| it.median_ns);

@@ -9,9 +9,9 @@ use clpace_results::{Ending, Foraging, TspResult};
 use clpace_solvers::tsp::Cities;
 use clpace_source::kernel::Launch;
 
-use crate::solver::{Engine, Pace, SolveOptions, Watch, seed_for};
+use crate::solver::{Pace, ProgressTracker, SolveOptions, SolverWorker, seed_for};
 use crate::{Error, Options, Result, devices};
-use program::{COLONY_BYTES, Nest};
+use program::{COLONY_BYTES, Colonies};
 
 /// For a run with no limits, in iterations.
 const STAGNATION: u64 = 2000;
@@ -47,49 +47,49 @@ pub(crate) fn forage(
     settings: &TspOptions,
     build_options: &str,
 ) -> Result<(Vec<u32>, Foraging)> {
-    let nest = Nest::new(cities, &chosen.0.info, settings)?;
+    let nest = Colonies::new(cities, &chosen.0.info, settings)?;
     let plan = nest.plan(cities, &chosen.0.info, build_options)?;
     let seed = seed_for(options.seed, 0);
-    let begin = |engine: &mut Engine| engine.trip(&[], iteration(engine, &nest, seed, 0).into(), &[]);
-    let trial = |engine: &mut Engine| begin(engine).map(|()| vec![("seed", seed), ("iteration", 1)]);
-    let mut engine = Engine::open(chosen, plan, options, &settings.solve)?;
-    engine.tune(options, &settings.solve, trial)?;
-    begin(&mut engine).map_err(|failure| engine.explain(failure))?;
+    let begin = |solver: &mut SolverWorker| solver.trip(&[], iteration(solver, &nest, seed, 0).into(), &[]);
+    let trial = |solver: &mut SolverWorker| begin(solver).map(|()| vec![("seed", seed), ("iteration", 1)]);
+    let mut solver = SolverWorker::open(chosen, plan, options, &settings.solve)?;
+    solver.tune(options, &settings.solve, trial)?;
+    begin(&mut solver).map_err(|failure| solver.explain(failure))?;
 
-    let watch = Watch::start(&mut engine, options, &settings.solve, STAGNATION);
-    let mut search = Search { engine, nest, cities, seed, watch, record: u64::MAX, best: None };
+    let tracker = ProgressTracker::start(&mut solver, options, &settings.solve, STAGNATION);
+    let mut search = Search { solver, nest, cities, seed, tracker, record: u64::MAX, best: None };
     let ending = search.run();
-    let Search { mut engine, nest, watch, best, .. } = search;
-    let stop = watch.ending(ending, &engine)?;
-    let order = best.ok_or_else(|| watch.no_answer())?.1;
+    let Search { mut solver, nest, tracker, best, .. } = search;
+    let stop = tracker.ending(ending, &solver)?;
+    let order = best.ok_or_else(|| tracker.no_answer())?.1;
     if !cities.is_tour(&order) {
-        return Err(Error::Check(format!("{} gave a tour that misses a city", engine.device().name)));
+        return Err(Error::Check(format!("{} gave a tour that misses a city", solver.device().name)));
     }
     let search = Foraging {
-        tours: watch.work,
-        iterations: watch.steps,
+        tours: tracker.work,
+        iterations: tracker.steps,
         ants: nest.all_ants(),
         colonies: nest.colonies,
         local_search: nest.local_search,
-        run: watch.finish(&mut engine, stop),
+        run: tracker.finish(&mut solver, stop),
     };
     Ok((order, search))
 }
 
-fn iteration(engine: &Engine, nest: &Nest, seed: u32, number: u64) -> [Launch; 2] {
+fn iteration(solver: &SolverWorker, nest: &Colonies, seed: u32, number: u64) -> [Launch; 2] {
     let scalars = [("seed", seed), ("iteration", number as u32), ("lanes", nest.laying_lanes as u32)];
     [
-        engine.main_launch(&scalars),
-        engine.launch("lay", nest.colonies * nest.laying_lanes, nest.laying_lanes, &scalars),
+        solver.main_launch(&scalars),
+        solver.launch("lay", nest.colonies * nest.laying_lanes, nest.laying_lanes, &scalars),
     ]
 }
 
 struct Search<'a> {
-    engine: Engine,
-    nest: Nest,
+    solver: SolverWorker,
+    nest: Colonies,
     cities: &'a Cities,
     seed: u32,
-    watch: Watch<'a>,
+    tracker: ProgressTracker<'a>,
     /// In the device's own lengths, which may be rounded otherwise than the true ones.
     record: u64,
     best: Option<(f64, Vec<u32>)>,
@@ -99,42 +99,42 @@ impl Search<'_> {
     fn run(&mut self) -> protocol::Result<Ending> {
         let mut pace = Pace::default();
         loop {
-            let (done, left) = (self.watch.steps, self.watch.work_left() / self.nest.all_ants());
+            let (done, left) = (self.tracker.steps, self.tracker.work_left() / self.nest.all_ants());
             let left = left.min(u64::from(u32::MAX) - done);
-            let decides = done % CHECKPOINT == 0 || self.watch.limits.work.is_none();
-            let ending = decides.then(|| self.watch.conclusion()).flatten().or(self.watch.interruption());
+            let decides = done % CHECKPOINT == 0 || self.tracker.limits.work.is_none();
+            let ending = decides.then(|| self.tracker.conclusion()).flatten().or(self.tracker.interruption());
             if let Some(ending) = ending.or((left == 0).then_some(Ending::Budget)).filter(|_| done > 0) {
                 return Ok(ending);
             }
             let count =
-                pace.steps_in_trip(self.watch.time_left()).min(left).min(CHECKPOINT - done % CHECKPOINT);
+                pace.steps_in_trip(self.tracker.time_left()).min(left).min(CHECKPOINT - done % CHECKPOINT);
             let started = Instant::now();
             self.advance(count)?;
             pace.record(count, started.elapsed());
-            self.watch.report();
+            self.tracker.report();
         }
     }
 
     fn advance(&mut self, count: u64) -> protocol::Result<()> {
-        let numbers = self.watch.steps + 1..=self.watch.steps + count;
+        let numbers = self.tracker.steps + 1..=self.tracker.steps + count;
         let launches =
-            numbers.flat_map(|number| iteration(&self.engine, &self.nest, self.seed, number)).collect();
+            numbers.flat_map(|number| iteration(&self.solver, &self.nest, self.seed, number)).collect();
         let colonies =
-            self.engine.read(launches, ("colonies", 0..self.nest.colonies as usize * COLONY_BYTES))?;
+            self.solver.read(launches, ("colonies", 0..self.nest.colonies as usize * COLONY_BYTES))?;
         let records =
             colonies.chunks_exact(COLONY_BYTES).map(|it| bytemuck::pod_read_unaligned::<u64>(&it[..8]));
         let leader = records.zip(0..).min();
-        self.watch.steps += count;
-        self.watch.work += count * self.nest.all_ants();
+        self.tracker.steps += count;
+        self.tracker.work += count * self.nest.all_ants();
         if let Some((record, colony)) = leader.filter(|(record, _)| *record <= self.record) {
             let (city, bytes) = (self.nest.city, self.cities.len() * self.nest.city.size);
-            let tour = self.engine.read(Vec::new(), ("records", colony * bytes..(colony + 1) * bytes))?;
+            let tour = self.solver.read(Vec::new(), ("records", colony * bytes..(colony + 1) * bytes))?;
             let last = self.cities.len() as u64 - 1;
             let order: Vec<u32> =
                 tour.chunks_exact(city.size).map(|it| city.read_bits(it).min(last) as u32).collect();
             let length = self.cities.length(&order);
             self.record = record;
-            self.watch.record(length);
+            self.tracker.record(length);
             if self.best.as_ref().is_none_or(|best| length <= best.0) {
                 self.best = Some((length, order));
             }

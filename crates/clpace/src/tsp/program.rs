@@ -17,7 +17,7 @@ const NEAR: usize = 14;
 const DEEP: usize = 8;
 const MOST_ANTS: u64 = 1 << 20;
 
-pub struct Nest {
+pub struct Colonies {
     pub colonies: u64,
     /// In each colony.
     ants: u64,
@@ -28,7 +28,7 @@ pub struct Nest {
     small_tour: bool,
 }
 
-impl Nest {
+impl Colonies {
     pub fn new(cities: &Cities, device: &DeviceInfo, settings: &TspOptions) -> Result<Self> {
         let count = cities.len() as u64;
         let city = Scalar::new(Class::Unsigned, if count <= u16::MAX.into() { 2 } else { 4 });

@@ -9,25 +9,25 @@ use clpace_results::units;
 use clpace_results::{Finalist, Note, NoteKind, Status, Trial};
 use clpace_space::expr::Value;
 
-use crate::rig::Rig;
-use crate::station::Station;
+use crate::prepared::PreparedJob;
+use crate::worker::ManagedWorker;
 
 /// Where other local sizes fail although the default one passes with the same parameters.
-pub fn group_dependence(rig: &Rig, trials: &[Trial]) -> Option<Note> {
-    let default = rig.problem.configuration(&rig.default, None);
+pub fn group_dependence(prepared: &PreparedJob, trials: &[Trial]) -> Option<Note> {
+    let default = prepared.problem.configuration(&prepared.default, None);
     let works = |trial: &&Trial| trial.kernel.is_some();
     let siblings = || trials.iter().filter(|trial| trial.configuration.params == default.params);
     let unpadded = siblings().filter(|trial| trial.configuration.launch.global == default.launch.global);
     let failed = unpadded.filter(|trial| matches!(trial.status, Status::Wrong | Status::Crashed)).count();
-    let by_sum = rig.problem.memories.iter().any(|memory| memory.rule.method == Some(Method::Sum));
+    let by_sum = prepared.problem.memories.iter().any(|memory| memory.rule.method == Some(Method::Sum));
     let sums = if by_sum {
         ""
     } else {
         " If it writes one partial sum for each group, set `check = \"sum\"` on that buffer."
     };
-    let tiled = rig.problem.job.has_open_local()
-        && rig.problem.steps.iter().any(|step| step.kernel.uses_local_memory());
-    ((rig.sees_group || tiled) && failed > 0 && siblings().any(|trial| works(&trial))).then(|| {
+    let tiled = prepared.problem.job.has_open_local()
+        && prepared.problem.steps.iter().any(|step| step.kernel.uses_local_memory());
+    ((prepared.sees_group || tiled) && failed > 0 && siblings().any(|trial| works(&trial))).then(|| {
         NoteKind::SeesWorkGroup.says(format!(
             "{failed} other local size(s) fail only because the kernel sees its work-group.{sums} If it has a fixed \
              tile, make the tile's size a parameter and give `local` in terms of it"
@@ -37,26 +37,31 @@ pub fn group_dependence(rig: &Rig, trials: &[Trial]) -> Option<Note> {
 
 /// Measures what an awkward global size costs, by launching a slightly smaller one that divides well.
 pub fn awkward_size(
-    rig: &Rig,
-    station: &mut Station,
+    prepared: &PreparedJob,
+    worker: &mut ManagedWorker,
     values: &[Value],
     best: &Finalist,
     clock: Clock,
 ) -> Option<Note> {
-    let ([step], global) = (&rig.problem.steps[..], &best.configuration.launch.global) else { return None };
-    if step.step.pad || !rig.problem.job.has_open_local() || !is_awkward(global) {
+    let ([step], global) = (&prepared.problem.steps[..], &best.configuration.launch.global) else {
+        return None;
+    };
+    if step.step.pad || !prepared.problem.job.has_open_local() || !is_awkward(global) {
         return None;
     }
     let items = |sizes: &[u64]| sizes.iter().map(|&size| size as f64).product::<f64>();
     let time_with = |(smaller, local): (Vec<u64>, Vec<u64>)| {
-        let (mut candidate, scale) = (rig.load(station, values).ok()?, items(global) / items(&smaller));
+        let (mut candidate, scale) = (prepared.load(worker, values).ok()?, items(global) / items(&smaller));
         (candidate.launches[0].global, candidate.launches[0].local) = (smaller, Some(local));
-        let screening =
-            timer::screen(|count| station.time(&candidate, rig.setups(), count, TimeMode::Warm), clock, None)
-                .ok()?;
+        let screening = timer::screen(
+            |count| worker.time(&candidate, prepared.setups(), count, TimeMode::Warm),
+            clock,
+            None,
+        )
+        .ok()?;
         Some(scale * median(&clock.times(&screening.samples)))
     };
-    let sizes = round_sizes(global, rig.problem.device.max_group_size)
+    let sizes = round_sizes(global, prepared.problem.device.max_group_size)
         .into_iter()
         .filter(|_| !step.kernel.uses_local_memory());
     let cost = match sizes.filter_map(time_with).reduce(f64::min) {

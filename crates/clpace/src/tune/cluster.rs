@@ -10,14 +10,14 @@ use clpace_results::device::DeviceInfo;
 use clpace_results::{NoteKind, TuneResult};
 use serde::de::DeserializeOwned;
 
-use super::campaign::Campaign;
-use super::journal::Journal;
-use super::node::{Description, Entries, Request};
-use super::{TuneOptions, campaign_for};
+use super::cluster_worker::{Description, Entries, Request};
+use super::shared::SharedSearch;
+use super::storage::TuningStorage;
+use super::{TuneOptions, plan_search};
 use crate::{Error, Options, Result, devices};
 
-/// Takes a request to the [`Node`](super::Node) of this number, and gives its reply, or `None` if it is lost.
-pub type Courier<'a> = &'a (dyn Fn(usize, String) -> Option<String> + Sync);
+/// Takes a request to the [`ClusterWorker`](super::ClusterWorker) of this number, and gives its reply, or `None` if it is lost.
+pub type Transport<'a> = &'a (dyn Fn(usize, String) -> Option<String> + Sync);
 
 /// Of each machine's devices, the machines and indices of all that are like the strongest that `wanted` names.
 pub fn like_devices(machines: &[Vec<DeviceInfo>], wanted: Option<&str>) -> Result<Vec<(usize, usize)>> {
@@ -31,8 +31,8 @@ pub fn like_devices(machines: &[Vec<DeviceInfo>], wanted: Option<&str>) -> Resul
     Ok(all().filter(|it| it.1.identity() == best).map(|(machine, device)| (machine, device.index)).collect())
 }
 
-fn ask<T: DeserializeOwned>(courier: Courier, node: usize, request: &Request) -> Result<T> {
-    let reply = serde_json::to_string(request).ok().and_then(|request| courier(node, request));
+fn ask<T: DeserializeOwned>(transport: Transport, node: usize, request: &Request) -> Result<T> {
+    let reply = serde_json::to_string(request).ok().and_then(|request| transport(node, request));
     let reply =
         reply.and_then(|reply| serde_json::from_str::<std::result::Result<T, (bool, String)>>(&reply).ok());
     reply.ok_or_else(|| Error::NoDevice(format!("node {node} was lost")))?.map_err(|(is_input, message)| {
@@ -60,11 +60,11 @@ pub fn tune_on_cluster(
     options: &Options,
     tune: &TuneOptions,
     nodes: usize,
-    courier: Courier,
+    transport: Transport,
 ) -> Result<TuneResult> {
     job.check_runnable()?;
     let described =
-        on_each(&Vec::from_iter(0..nodes), |node| ask::<Description>(courier, node, &Request::Describe));
+        on_each(&Vec::from_iter(0..nodes), |node| ask::<Description>(transport, node, &Request::Describe));
     let lead = described.iter().map(|it| &it.1).min_by_key(|it| it.is_err()).cloned();
     let lead = lead.unwrap_or_else(|| Err(devices::no_match("", &[])))?;
     let is_like = |it: &Result<Description>| it.as_ref().is_ok_and(|it| it.key.key == lead.key.key);
@@ -72,34 +72,34 @@ pub fn tune_on_cluster(
 
     let (started, workers) = (Instant::now(), live.len());
     let problem = Problem::bind(job.clone(), lead.kernels, lead.layouts, lead.device)?;
-    let journal = Journal::open(&problem, lead.key, options);
-    let campaign = campaign_for(&problem, lead.launch_ns, journal, options, tune, started, workers)?;
-    campaign.resume()?;
+    let storage = TuningStorage::open(&problem, lead.key, options);
+    let shared = plan_search(&problem, lead.launch_ns, storage, options, tune, started, workers)?;
+    shared.resume()?;
     let mut result = loop {
         let before = live.len();
-        for (node, outcome) in on_each(&live, |node| work(&campaign, courier, node)) {
+        for (node, outcome) in on_each(&live, |node| work(&shared, transport, node)) {
             match outcome {
                 Err(Error::NoDevice(_)) if live.len() > 1 => live.retain(|it| *it != node),
                 outcome => outcome?,
             }
         }
         if live.len() == before {
-            match finals(&campaign, courier, live[0]) {
+            match finals(&shared, transport, live[0]) {
                 Err(Error::NoDevice(_)) if live.len() > 1 => live.remove(0),
                 outcome => break outcome?,
             };
         }
     };
     result.search.stop =
-        super::stop(&campaign.domain, result.trials.len(), campaign.ledger.lock().out_of_time, options);
+        super::stop(&shared.domain, result.trials.len(), shared.progress.lock().out_of_time, options);
     (result.search.workers, result.search.seconds) = (workers, started.elapsed().as_secs_f64());
-    result.search.strategy = campaign.ledger.lock().search.strategy();
+    result.search.strategy = shared.progress.lock().search.strategy();
     result.notes.retain(|note| note.kind != NoteKind::StoppedEarly);
     result.notes.extend(
         tune.default_budget_note(result.search.stop, result.trials.len()).filter(|_| job.budget.is_none()),
     );
-    campaign.journal.lock().save_doubts(&result.notes, result.search.stop)?;
-    result.notes.append(&mut campaign.journal.lock().notes);
+    shared.storage.lock().save_doubts(&result.notes, result.search.stop)?;
+    result.notes.append(&mut shared.storage.lock().notes);
     let unused = [
         (nodes - workers, "could not start, or had another device or other data"),
         (workers - live.len(), "were lost"),
@@ -111,35 +111,35 @@ pub fn tune_on_cluster(
     Ok(result)
 }
 
-fn work(campaign: &Campaign, courier: Courier, node: usize) -> Result<()> {
+fn work(shared: &SharedSearch, transport: Transport, node: usize) -> Result<()> {
     loop {
-        let tickets = campaign.next_tickets();
-        if tickets.first().is_none_or(|ticket| campaign.is_over(ticket)) {
+        let assignments = shared.next_assignments();
+        if assignments.first().is_none_or(|assignment| shared.is_over(assignment)) {
             return Ok(());
         }
-        match ask::<Entries>(courier, node, &Request::Try(tickets.clone())) {
+        match ask::<Entries>(transport, node, &Request::Try(assignments.clone())) {
             Ok(entries) => {
-                entries.into_iter().try_for_each(|(ticket, trial)| campaign.record(ticket, trial))?
+                entries.into_iter().try_for_each(|(assignment, trial)| shared.record(assignment, trial))?
             }
             Err(error) => {
-                campaign.give_back(tickets);
+                shared.give_back(assignments);
                 return Err(error);
             }
         }
     }
 }
 
-fn finals(campaign: &Campaign, courier: Courier, node: usize) -> Result<TuneResult> {
+fn finals(shared: &SharedSearch, transport: Transport, node: usize) -> Result<TuneResult> {
     let entries: Entries =
-        campaign.ledger.lock().entries.values().map(|it| (it.ticket.clone(), it.trial.clone())).collect();
-    let (result, best): (TuneResult, Option<Vec<_>>) = ask(courier, node, &Request::Finals(entries.clone()))?;
-    for ((ticket, _), trial) in
+        shared.progress.lock().entries.values().map(|it| (it.assignment.clone(), it.trial.clone())).collect();
+    let (result, best): (TuneResult, Option<Vec<_>>) =
+        ask(transport, node, &Request::Finals(entries.clone()))?;
+    for ((assignment, _), trial) in
         entries.into_iter().zip(&result.trials).filter(|((_, before), now)| before.status != now.status)
     {
-        campaign.record(ticket, trial.clone())?;
+        shared.record(assignment, trial.clone())?;
     }
-    let (best, interrupted) =
-        (best.as_ref().zip(result.best.as_ref()), campaign.options.cancel.is_requested());
-    let tuned = campaign.journal.lock().save_winner(best, &result.trials, interrupted)?;
+    let (best, interrupted) = (best.as_ref().zip(result.best.as_ref()), shared.options.cancel.is_requested());
+    let tuned = shared.storage.lock().save_winner(best, &result.trials, interrupted)?;
     Ok(TuneResult { tuned, ..result })
 }

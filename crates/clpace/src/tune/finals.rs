@@ -11,11 +11,11 @@ use clpace_results::stats::Timing;
 use clpace_results::{Configuration, Finalist, Gain, Rates, Status};
 use clpace_space::expr::Value;
 
-use super::campaign::{Campaign, Entry};
-use super::lane::status_of;
+use super::shared::{Entry, SharedSearch};
+use super::trials::status_of;
 use crate::Result;
-use crate::rig::Rig;
-use crate::station::{Candidate, Station};
+use crate::prepared::PreparedJob;
+use crate::worker::{Candidate, ManagedWorker};
 
 pub const MOST_FINALISTS: usize = 8;
 /// A trial this close to the best might be ahead of it after all. A CPU's times are noisier.
@@ -24,7 +24,7 @@ const CLOSE_ON_CPU: f64 = 1.3;
 const RACE_TIME: Duration = Duration::from_millis(800);
 
 #[derive(Default)]
-pub struct Standings {
+pub struct FinalsResult {
     /// The best first.
     pub finalists: Vec<Finalist>,
     pub best_values: Option<Vec<Value>>,
@@ -32,7 +32,7 @@ pub struct Standings {
     pub gain_over_null: Option<Gain>,
 }
 
-struct Contestant {
+struct FinalsEntry {
     values: Vec<Value>,
     configuration: Configuration,
     /// Its trial's number. A default that the search was kept from has none, and cannot win.
@@ -42,13 +42,13 @@ struct Contestant {
     is_finalist: bool,
 }
 
-impl Contestant {
+impl FinalsEntry {
     fn new(entry: &Entry, is_finalist: bool) -> Self {
-        let (values, configuration) = (entry.ticket.values.clone(), entry.trial.configuration.clone());
+        let (values, configuration) = (entry.assignment.values.clone(), entry.trial.configuration.clone());
         Self {
             values,
             configuration,
-            number: Some(entry.ticket.number),
+            number: Some(entry.assignment.number),
             screened: entry.trial.kernel,
             is_finalist,
         }
@@ -59,60 +59,65 @@ impl Contestant {
     }
 }
 
-pub fn hold(campaign: &Campaign, rig: &Rig, stations: &mut [Station]) -> Result<Standings> {
-    if let Some(dispute) = audit::audit(campaign, rig, stations)? {
-        campaign.ledger.lock().notes.push(dispute);
-        return Ok(Standings::default());
+pub fn hold(
+    shared: &SharedSearch,
+    prepared: &PreparedJob,
+    workers: &mut [ManagedWorker],
+) -> Result<FinalsResult> {
+    if let Some(dispute) = audit::audit(shared, prepared, workers)? {
+        shared.progress.lock().notes.push(dispute);
+        return Ok(FinalsResult::default());
     }
-    let schedule = &campaign.schedule;
-    stations.iter_mut().for_each(|station| station.set_limits(schedule.limits.clone()));
+    let schedule = &shared.schedule;
+    workers.iter_mut().for_each(|worker| worker.set_limits(schedule.limits.clone()));
     let (field, entrants) = loop {
-        let field = select(campaign, rig);
-        if let Some(entrants) = admit(campaign, rig, &field, stations)? {
+        let field = select(shared, prepared);
+        if let Some(entrants) = admit(shared, prepared, &field, workers)? {
             break (field, entrants);
         }
     };
     let time = schedule
         .deadline
         .map_or(RACE_TIME, |end| (end.saturating_duration_since(Instant::now()) / 2).min(RACE_TIME));
-    let clock = campaign.ledger.lock().clock;
+    let clock = shared.progress.lock().clock;
     let records = race::race(
         field.len(),
         clock.unwrap_or(Clock::Events),
         time.as_nanos() as f64,
         |contestant, count| {
-            let (station, candidate) = entrants.get(contestant)?.as_ref()?;
-            again_if_killed(|| stations[*station].time(candidate, rig.setups(), count, TimeMode::Warm)).ok()
+            let (worker, candidate) = entrants.get(contestant)?.as_ref()?;
+            again_if_killed(|| workers[*worker].time(candidate, prepared.setups(), count, TimeMode::Warm))
+                .ok()
         },
     );
     let samples = records.iter().map(|record| &record.samples).max_by_key(|samples| samples.len());
-    let clock = campaign.clock_for(samples.map_or(&[], |samples| samples));
-    standings(rig, &field, &records, clock)
+    let clock = shared.clock_for(samples.map_or(&[], |samples| samples));
+    standings(prepared, &field, &records, clock)
 }
 
 /// The finalists, fastest first, then the baselines that are not among them.
-fn select(campaign: &Campaign, rig: &Rig) -> Vec<Contestant> {
-    let ledger = campaign.ledger.lock();
+fn select(shared: &SharedSearch, prepared: &PreparedJob) -> Vec<FinalsEntry> {
+    let progress = shared.progress.lock();
     let mut timed: Vec<(f64, &Entry)> =
-        ledger.entries.values().filter_map(|it| Some((it.trial.time_ns()?, it))).collect();
+        progress.entries.values().filter_map(|it| Some((it.trial.time_ns()?, it))).collect();
     timed.sort_by(|a, b| a.0.total_cmp(&b.0));
     let Some(&(best_ns, _)) = timed.first() else { return Vec::new() };
-    let close = if rig.problem.device.is_cpu() { CLOSE_ON_CPU } else { CLOSE_ON_GPU };
+    let close = if prepared.problem.device.is_cpu() { CLOSE_ON_CPU } else { CLOSE_ON_GPU };
     let finalists = timed.iter().take(MOST_FINALISTS).take_while(|(ns, _)| *ns <= close * best_ns).count();
     let mut ranked =
-        timed.iter().enumerate().map(|(rank, (_, entry))| Contestant::new(entry, rank < finalists));
-    let mut field: Vec<Contestant> = ranked.by_ref().take(finalists).collect();
-    for rival in ranked {
+        timed.iter().enumerate().map(|(rank, (_, entry))| FinalsEntry::new(entry, rank < finalists));
+    let mut field: Vec<FinalsEntry> = ranked.by_ref().take(finalists).collect();
+    for other in ranked {
         let first_null =
-            rival.leaves_local_to_driver() && !field.iter().any(Contestant::leaves_local_to_driver);
-        if first_null || rival.values == rig.default {
-            field.push(rival);
+            other.leaves_local_to_driver() && !field.iter().any(FinalsEntry::leaves_local_to_driver);
+        if first_null || other.values == prepared.default {
+            field.push(other);
         }
     }
-    if !ledger.entries.values().any(|entry| entry.ticket.values == rig.default) {
-        let configuration = rig.problem.configuration(&rig.default, None);
-        field.push(Contestant {
-            values: rig.default.clone(),
+    if !progress.entries.values().any(|entry| entry.assignment.values == prepared.default) {
+        let configuration = prepared.problem.configuration(&prepared.default, None);
+        field.push(FinalsEntry {
+            values: prepared.default.clone(),
             configuration,
             number: None,
             screened: None,
@@ -135,26 +140,25 @@ type Entrant<'a> = Option<(usize, Candidate<'a>)>;
 /// Checks each contestant once more, where its program is still loaded if possible. Gives `None` after
 /// disqualifying one, since the field then changes.
 fn admit<'a>(
-    campaign: &Campaign,
-    rig: &'a Rig,
-    field: &[Contestant],
-    stations: &mut [Station],
+    shared: &SharedSearch,
+    prepared: &'a PreparedJob,
+    field: &[FinalsEntry],
+    workers: &mut [ManagedWorker],
 ) -> Result<Option<Vec<Entrant<'a>>>> {
     let mut entrants = Vec::new();
     for contestant in field {
-        let program = rig.program(&contestant.values)?;
+        let program = prepared.program(&contestant.values)?;
         let home =
-            stations.iter().position(|it| it.is_warm(program.key(), contestant.configuration.launches()));
+            workers.iter().position(|it| it.is_warm(program.key(), contestant.configuration.launches()));
         let home = home
-            .or(stations.iter().position(|it| it.holds(program.key())))
-            .or(stations.iter().position(Station::is_open));
-        let station = &mut stations[home.unwrap_or(0)];
-        let candidate = again_if_killed(|| station.build(&program))
-            .map(|built| rig.candidate(&contestant.values, &built));
+            .or(workers.iter().position(|it| it.holds(program.key())))
+            .or(workers.iter().position(ManagedWorker::is_open));
+        let worker = &mut workers[home.unwrap_or(0)];
+        let candidate = again_if_killed(|| worker.build(&program))
+            .map(|built| prepared.candidate(&contestant.values, &built));
         let verdict = match candidate {
-            Ok(candidate) => {
-                candidate.map(|it| again_if_killed(|| rig.check(station, &it)).map(|fault| (it, fault)))?
-            }
+            Ok(candidate) => candidate
+                .map(|it| again_if_killed(|| prepared.check(worker, &it)).map(|fault| (it, fault)))?,
             Err(failure) => Err(failure),
         };
         let was_killed = matches!(verdict, Err(Failure::Killed(_)));
@@ -171,7 +175,7 @@ fn admit<'a>(
         };
         match contestant.number {
             Some(number) => {
-                return campaign
+                return shared
                     .disqualify(number, status, format!("on a second run, {cause}"), was_killed)
                     .map(|()| None);
             }
@@ -181,12 +185,17 @@ fn admit<'a>(
     Ok(Some(entrants))
 }
 
-fn standings(rig: &Rig, field: &[Contestant], records: &[Record], clock: Clock) -> Result<Standings> {
+fn standings(
+    prepared: &PreparedJob,
+    field: &[FinalsEntry],
+    records: &[Record],
+    clock: Clock,
+) -> Result<FinalsResult> {
     let eligible = || (0..field.len()).filter(|&index| field[index].number.is_some());
     let ranking = Ranking::new(records, &eligible().collect::<Vec<_>>());
     let ranking = ranking.as_ref();
     let Some(best) = ranking.map(|it| it.winner).or(eligible().next()) else {
-        return Ok(Standings::default());
+        return Ok(FinalsResult::default());
     };
     let raced_ratio = |index: usize| ranking?.ratio(index);
     let raced = |index: usize| raced_ratio(index).is_some();
@@ -203,9 +212,9 @@ fn standings(rig: &Rig, field: &[Contestant], records: &[Record], clock: Clock) 
             configuration: field[index].configuration.clone(),
             kernel,
             wall: raced_timing(index, Clock::Wall),
-            rates: Rates::new(rig.problem.counts(values)?, kernel.median_ns),
+            rates: Rates::new(prepared.problem.counts(values)?, kernel.median_ns),
             tie: index != best && raced(index) && records[index].ties_with(&records[best]),
-            build_options: rig.program(values)?.macros.build_options(&rig.problem.job.source),
+            build_options: prepared.program(values)?.macros.build_options(&prepared.problem.job.source),
         })
     };
     let gain = |index: usize| {
@@ -229,10 +238,10 @@ fn standings(rig: &Rig, field: &[Contestant], records: &[Record], clock: Clock) 
         })
     };
     let is_null = |&index: &usize| field[index].leaves_local_to_driver();
-    Ok(Standings {
+    Ok(FinalsResult {
         finalists: order.iter().map(finalist).collect::<Result<_>>()?,
         best_values: Some(field[best].values.clone()),
-        gain_over_default: field.iter().position(|it| it.values == rig.default).and_then(gain),
+        gain_over_default: field.iter().position(|it| it.values == prepared.default).and_then(gain),
         gain_over_null: order.iter().copied().chain(0..field.len()).find(is_null).and_then(gain),
     })
 }

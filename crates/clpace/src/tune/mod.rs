@@ -1,15 +1,16 @@
 //! Searching a job's configurations for the fastest one that is right.
 
 mod advice;
-mod campaign;
 mod cluster;
-mod crew;
+mod cluster_worker;
+mod device_lock;
 mod finals;
-mod gate;
-mod journal;
-mod lane;
-mod node;
+mod options;
+mod pool;
 mod schedule;
+mod shared;
+mod storage;
+mod trials;
 
 use std::sync::Arc;
 use std::thread;
@@ -19,48 +20,23 @@ use crate::timer::Clock;
 use clpace_job::Job;
 use clpace_job::catalog;
 use clpace_results::units;
-use clpace_results::{
-    Note, NoteKind, Outcome, SearchSummary, SizeTunings, SpaceCount, Stop, Trial, TuneResult,
-};
-use clpace_search::{self as search, Search, Strategy};
+use clpace_results::{Outcome, SearchSummary, SizeTunings, SpaceCount, Stop, Trial, TuneResult};
+use clpace_search::{self as search, Search};
 use clpace_space::expr::Value;
 use clpace_space::{Domain, Effort};
 
-use crate::rig::Rig;
-use crate::station::Station;
+use crate::prepared::PreparedJob;
+use crate::worker::ManagedWorker;
 use crate::{Error, Event, Options, Result, devices, outputs};
-use campaign::Campaign;
 use clpace_job::problem::Problem;
-pub use cluster::{Courier, like_devices, tune_on_cluster};
-pub(crate) use crew::Crew;
-use journal::Journal;
-use lane::Lane;
-pub use node::Node;
+pub use cluster::{Transport, like_devices, tune_on_cluster};
+pub use cluster_worker::ClusterWorker;
+pub use options::TuneOptions;
+pub(crate) use pool::WorkerPool;
 use schedule::Schedule;
-
-#[derive(Clone, Debug, Default)]
-pub struct TuneOptions {
-    /// `None` is exhaustive where the budget covers the space, and guided elsewhere.
-    pub strategy: Option<Strategy>,
-    /// Configurations to try, failures included.
-    pub budget: Option<usize>,
-    /// Worker processes. `None` takes one for each core, as far as they help and fit.
-    pub workers: Option<usize>,
-}
-
-impl TuneOptions {
-    pub(crate) fn settings(&self, options: &Options) -> search::Settings {
-        let (strategy, budget, timed, seed) =
-            (self.strategy, self.budget, options.time.is_some(), options.seed);
-        search::Settings { strategy, budget, timed, seed, ..Default::default() }
-    }
-
-    pub(crate) fn default_budget_note(&self, stop: Stop, trials: usize) -> Option<Note> {
-        let message =
-            format!("stopped at the default of {trials} trials; go further with `--budget` or `--time`");
-        (stop == Stop::Budget && self.budget.is_none()).then(|| NoteKind::StoppedEarly.says(message))
-    }
-}
+use shared::SharedSearch;
+use storage::TuningStorage;
+use trials::TrialLoop;
 
 pub(crate) fn stop(domain: &Domain, trials: usize, out_of_time: bool, options: &Options) -> Stop {
     match domain.exact_size() {
@@ -112,12 +88,12 @@ fn tune_each(jobs: &[Job], options: &Options, tune: &TuneOptions) -> Result<(Siz
     checks.iter().min_by_key(|it| it.is_err()).cloned().transpose()?;
     let (device, notes) = devices::choose(options)?;
     let each = Options { time: options.time.map(|time| time / jobs.len().max(1) as u32), ..options.clone() };
-    let (mut results, mut first_error, mut crew) = (SizeTunings::default(), None, None);
+    let (mut results, mut first_error, mut pool) = (SizeTunings::default(), None, None);
     for (job, checked) in jobs.iter().zip(checks) {
         let tuning = checked.and_then(|()| {
-            let crew = crew.get_or_insert_with(|| Crew::new(&device, job, &each, tune));
-            let (rig, started) = crew.make_ready(job, &each)?;
-            Ok(match search_for(Purpose::Tuning, &rig, &each, tune, started, crew) {
+            let pool = pool.get_or_insert_with(|| WorkerPool::new(&device, job, &each, tune));
+            let (prepared, started) = pool.make_ready(job, &each)?;
+            Ok(match search_for(Purpose::Tuning, &prepared, &each, tune, started, pool) {
                 Ok((result, _)) => result,
                 Err(Error::Unsaved { cause, outcome }) => {
                     let Outcome::Tune(result) = *outcome else { return Err(cause.into()) };
@@ -156,131 +132,131 @@ pub(crate) enum Purpose {
 
 /// A short search for another command. Also gives the winner's values.
 pub(crate) fn search(
-    rig: &Rig,
+    prepared: &PreparedJob,
     options: &Options,
     tune: &TuneOptions,
     started: Instant,
-    crew: &mut Crew,
+    pool: &mut WorkerPool,
 ) -> Result<(TuneResult, Option<Vec<Value>>)> {
-    search_for(Purpose::OnTheWay, rig, options, tune, started, crew)
+    search_for(Purpose::OnTheWay, prepared, options, tune, started, pool)
 }
 
 /// Also gives the winner's values.
 pub(crate) fn search_for(
     purpose: Purpose,
-    rig: &Rig,
+    prepared: &PreparedJob,
     options: &Options,
     tune: &TuneOptions,
     started: Instant,
-    crew: &mut Crew,
+    pool: &mut WorkerPool,
 ) -> Result<(TuneResult, Option<Vec<Value>>)> {
-    if let Some(doubt) = &rig.reference.doubt {
+    if let Some(doubt) = &prepared.reference.doubt {
         return Err(Error::Check(doubt.clone()));
     }
-    let (problem, stations) = (&rig.problem, &mut crew.stations[..]);
-    let journal = Journal::open(problem, rig.tuning_key()?, options);
-    let campaign =
-        campaign_for(problem, rig.reference.launch_ns, journal, options, tune, started, stations.len())?;
-    campaign.resume()?;
-    if let Err(error) = run_lanes(&campaign, rig, stations) {
-        stations.iter_mut().for_each(|station| station.set_limits(options.limits()));
+    let (problem, workers) = (&prepared.problem, &mut pool.workers[..]);
+    let storage = TuningStorage::open(problem, prepared.tuning_key()?, options);
+    let shared =
+        plan_search(problem, prepared.reference.launch_ns, storage, options, tune, started, workers.len())?;
+    shared.resume()?;
+    if let Err(error) = run_trials(&shared, prepared, workers) {
+        workers.iter_mut().for_each(|worker| worker.set_limits(options.limits()));
         return Err(error);
     }
-    conclude(campaign, rig, tune, purpose, stations)
+    conclude(shared, prepared, tune, purpose, workers)
 }
 
 /// `launch_ns` is the reference's.
-fn campaign_for<'a>(
+fn plan_search<'a>(
     problem: &'a Problem,
     launch_ns: f64,
-    mut journal: Journal<'a>,
+    mut storage: TuningStorage<'a>,
     options: &'a Options,
     tune: &TuneOptions,
     started: Instant,
-    lanes: usize,
-) -> Result<Campaign<'a>> {
+    threads: usize,
+) -> Result<SharedSearch<'a>> {
     let (job, default) = (&problem.job, problem.default_values()?);
     let domain = Arc::new(Domain::new(problem.space()?, Effort::Quick)?);
     let mut null = default.clone();
     null[job.params.len()..].fill(Value::Int(0));
     let settings = search::Settings {
         first: [&default, &null].into_iter().filter_map(|values| domain.locate(values)).collect(),
-        hints: journal.hints(&domain),
+        hints: storage.hints(&domain),
         build_slots: job.build_slots(),
         budget: tune.budget.or(job.budget),
         ..tune.settings(options)
     };
     let search = Search::new(domain.clone(), settings);
-    let schedule = Schedule::new(problem, launch_ns, options, started, lanes, search.strategy());
-    Ok(Campaign::new(problem, options, schedule, domain, search, journal))
+    let schedule = Schedule::new(problem, launch_ns, options, started, threads, search.strategy());
+    Ok(SharedSearch::new(problem, options, schedule, domain, search, storage))
 }
 
 /// Holds the finals. Also gives the winner's values.
 fn conclude(
-    campaign: Campaign,
-    rig: &Rig,
+    shared: SharedSearch,
+    prepared: &PreparedJob,
     tune: &TuneOptions,
     purpose: Purpose,
-    stations: &mut [Station],
+    workers: &mut [ManagedWorker],
 ) -> Result<(TuneResult, Option<Vec<Value>>)> {
     let (job, options, domain, started) =
-        (&rig.problem.job, campaign.options, campaign.domain.clone(), campaign.schedule.started);
+        (&prepared.problem.job, shared.options, shared.domain.clone(), shared.schedule.started);
     options.report(Event::Stage("timing the finalists"));
-    let standings = finals::hold(&campaign, rig, stations);
-    // The search's deadline must not end what the stations do next.
-    stations.iter_mut().for_each(|station| station.set_limits(options.limits()));
+    let standings = finals::hold(&shared, prepared, workers);
+    // The search's deadline must not end what the workers do next.
+    workers.iter_mut().for_each(|worker| worker.set_limits(options.limits()));
     let standings = standings?;
 
-    let (mut ledger, mut journal) = (campaign.ledger.into_inner(), campaign.journal.into_inner());
+    let (mut progress, mut storage) = (shared.progress.into_inner(), shared.storage.into_inner());
     let importance = search::what_mattered(
         domain.dimensions(),
-        ledger.entries.values().map(|it| (it.ticket.point.clone(), &it.trial)),
+        progress.entries.values().map(|it| (it.assignment.point.clone(), &it.trial)),
     );
-    let trials: Vec<Trial> = ledger.entries.into_values().map(|entry| entry.trial).collect();
-    let clock = ledger.clock.unwrap_or(Clock::Events);
-    let mut notes = rig.notes();
-    notes.append(&mut ledger.notes);
-    notes.extend(advice::group_dependence(rig, &trials));
-    let stop = stop(&domain, trials.len(), ledger.out_of_time, options);
+    let trials: Vec<Trial> = progress.entries.into_values().map(|entry| entry.trial).collect();
+    let clock = progress.clock.unwrap_or(Clock::Events);
+    let mut notes = prepared.notes();
+    notes.append(&mut progress.notes);
+    notes.extend(advice::group_dependence(prepared, &trials));
+    let stop = stop(&domain, trials.len(), progress.out_of_time, options);
     let best = standings.best_values.as_ref().zip(standings.finalists.first());
     let unfinished = stop == Stop::Interrupted || purpose == Purpose::OnTheWay && stop != Stop::Complete;
-    let tuned = journal.save_winner(best, &trials, unfinished)?;
-    journal.save_doubts(&notes, stop)?;
-    notes.append(&mut journal.notes);
+    let tuned = storage.save_winner(best, &trials, unfinished)?;
+    storage.save_doubts(&notes, stop)?;
+    notes.append(&mut storage.notes);
     let (mut resources, mut saved) = (Vec::new(), Ok(()));
     match best {
         None if stop == Stop::Interrupted => return Err(Error::Interrupted),
         Some((values, best)) if stop != Stop::Interrupted => {
-            let program = rig.program(values)?.key();
-            let station = &mut stations[stations.iter().position(|it| it.holds(program)).unwrap_or(0)];
-            notes.extend(advice::awkward_size(rig, station, values, best, clock));
-            saved = rig.save_outputs(station, values);
-            if saved.is_ok() && station.holds(program) {
-                resources = rig.resources(station, values)?;
+            let program = prepared.program(values)?.key();
+            let worker = &mut workers[workers.iter().position(|it| it.holds(program)).unwrap_or(0)];
+            notes.extend(advice::awkward_size(prepared, worker, values, best, clock));
+            saved = prepared.save_outputs(worker, values);
+            if saved.is_ok() && worker.holds(program) {
+                resources = prepared.resources(worker, values)?;
             }
         }
         _ => {}
     }
     notes.extend(tune.default_budget_note(stop, trials.len()).filter(|_| job.budget.is_none()));
     let result = TuneResult {
-        device: rig.problem.device.clone(),
-        job: rig.summary(),
+        device: prepared.problem.device.clone(),
+        job: prepared.summary(),
         clock,
         best: standings.finalists.first().cloned(),
         gain_over_default: standings.gain_over_default,
         gain_over_null: standings.gain_over_null,
         tuned,
-        outputs: if purpose == Purpose::Tuning { Some(outputs::record(rig)) } else { None },
+        outputs: if purpose == Purpose::Tuning { Some(outputs::record(prepared)) } else { None },
         default: catalog::fallback(job).ok(),
         finalists: standings.finalists,
         importance,
         resources,
         search: SearchSummary {
-            strategy: ledger.search.strategy(),
+            strategy: progress.search.strategy(),
             space: domain.size().into(),
             stop,
-            builds: stations.iter_mut().map(|station| std::mem::take(&mut station.builds)).sum(),
-            workers: stations.len(),
+            builds: workers.iter_mut().map(|worker| std::mem::take(&mut worker.builds)).sum(),
+            workers: workers.len(),
             seconds: started.elapsed().as_secs_f64(),
         },
         notes,
@@ -292,19 +268,27 @@ fn conclude(
     }
 }
 
-fn run_lanes<'a>(campaign: &Campaign<'a>, rig: &'a Rig, stations: &mut [Station]) -> Result<()> {
+fn run_trials<'a>(
+    shared: &SharedSearch<'a>,
+    prepared: &'a PreparedJob,
+    workers: &mut [ManagedWorker],
+) -> Result<()> {
     let outcomes: Vec<_> = thread::scope(|scope| {
-        let lanes: Vec<_> =
-            stations.iter_mut().map(|station| scope.spawn(|| Lane::run(campaign, rig, station))).collect();
-        lanes
+        let threads: Vec<_> = workers
+            .iter_mut()
+            .map(|worker| scope.spawn(|| TrialLoop::run(shared, prepared, worker)))
+            .collect();
+        threads
             .into_iter()
-            .map(|lane| lane.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
             .collect()
     });
     let lost = outcomes.into_iter().collect::<Result<Vec<_>>>()?;
-    // A lane may have given its tickets back after the others had ended.
+    // A worker may have given its assignments back after the others had ended.
     match (lost.iter().position(Option::is_none), lost.into_iter().flatten().next()) {
-        (Some(survivor), Some(_)) => Lane::run(campaign, rig, &mut stations[survivor])?.map_or(Ok(()), Err),
+        (Some(survivor), Some(_)) => {
+            TrialLoop::run(shared, prepared, &mut workers[survivor])?.map_or(Ok(()), Err)
+        }
         (None, Some(error)) => Err(error),
         (_, None) => Ok(()),
     }

@@ -12,11 +12,11 @@ use crate::Options;
 use clpace_job::problem::Problem;
 
 /// Beyond this, contexts take longer to create than their builds save.
-const MOST_LANES: usize = 32;
+const MOST_WORKERS: usize = 32;
 /// What a context takes of a GPU's memory.
 const CONTEXT_BYTES: u64 = 600 << 20;
 /// On a GPU a worker takes seconds to start, so it needs a few builds to pay for itself.
-const BUILDS_PER_GPU_LANE: usize = 4;
+const BUILDS_PER_GPU_WORKER: usize = 4;
 /// A trial may take this many times as long as the default, and a few seconds in any case.
 const PATIENCE: f64 = 20.0;
 const LEAST_LAUNCH_LIMIT: Duration = Duration::from_secs(3);
@@ -24,7 +24,7 @@ const LEAST_LAUNCH_LIMIT: Duration = Duration::from_secs(3);
 const CLOSING_SHARE: f64 = 0.2;
 const LONGEST_CLOSING: Duration = Duration::from_secs(10);
 
-/// Checked trials that may wait in a lane for their timing. A guided search needs its answers sooner.
+/// Checked trials that may wait in a worker for their timing. A guided search needs its answers sooner.
 const MOST_WAITING: usize = 16;
 const MOST_WAITING_GUIDED: usize = 3;
 
@@ -33,8 +33,8 @@ fn builds(job: &Job) -> usize {
     job.build_slots().iter().fold(1, |all: usize, &slot| all.saturating_mul(job.params[slot].values.len()))
 }
 
-/// Lanes that the job could keep busy.
-pub fn useful_lanes(job: &Job, device: &DeviceInfo, tune: &TuneOptions) -> usize {
+/// Workers that the job could keep busy.
+pub fn useful_workers(job: &Job, device: &DeviceInfo, tune: &TuneOptions) -> usize {
     let trials = tune.budget.or(job.budget).unwrap_or(DEFAULT_BUDGET);
     let settings = job.params.iter().fold(1, |all: usize, param| all.saturating_mul(param.values.len()));
     // A CPU driver compiles again for each local size.
@@ -42,14 +42,14 @@ pub fn useful_lanes(job: &Job, device: &DeviceInfo, tune: &TuneOptions) -> usize
         true if job.has_open_local() => trials,
         true => settings.min(trials),
         false if tune.workers.is_some() => builds(job).min(trials),
-        false => builds(job).min(trials) / BUILDS_PER_GPU_LANE,
+        false => builds(job).min(trials) / BUILDS_PER_GPU_WORKER,
     };
-    let cores = std::thread::available_parallelism().map_or(1, |cores| cores.get().min(MOST_LANES));
-    tune.workers.unwrap_or(cores).min(useful).min(fitting_lanes(device, 0)).max(1)
+    let cores = std::thread::available_parallelism().map_or(1, |cores| cores.get().min(MOST_WORKERS));
+    tune.workers.unwrap_or(cores).min(useful).min(fitting_workers(device, 0)).max(1)
 }
 
-/// Lanes whose buffers fit in half of the device's memory.
-pub fn fitting_lanes(device: &DeviceInfo, buffer_bytes: u64) -> usize {
+/// Workers whose buffers fit in half of the device's memory.
+pub fn fitting_workers(device: &DeviceInfo, buffer_bytes: u64) -> usize {
     let context = if device.is_cpu() { 1 } else { CONTEXT_BYTES };
     (device.global_memory_bytes / 2 / (buffer_bytes + context)).max(1) as usize
 }
@@ -61,7 +61,7 @@ pub struct Schedule {
     pub deadline: Option<Instant>,
     /// For the trials.
     pub limits: Limits,
-    /// The most configurations of one build that a lane takes at once.
+    /// The most configurations of one build that a worker takes at once.
     pub batch: usize,
     pub most_waiting: usize,
     /// Checked launches are long enough that sharing the device could push one past its limit.
@@ -74,7 +74,7 @@ impl Schedule {
         launch_ns: f64,
         options: &Options,
         started: Instant,
-        lanes: usize,
+        workers: usize,
         strategy: Strategy,
     ) -> Self {
         let usual = Duration::from_secs_f64(launch_ns / 1e9);
@@ -89,7 +89,7 @@ impl Schedule {
         let deadline =
             options.cancel.until(options.time.and_then(|time| started.checked_add(time))).deadline();
         let closing = options.time.unwrap_or_default().mul_f64(CLOSING_SHARE).min(LONGEST_CLOSING);
-        let whole_builds = !problem.device.is_cpu() || builds(&problem.job) >= 2 * lanes;
+        let whole_builds = !problem.device.is_cpu() || builds(&problem.job) >= 2 * workers;
         Self {
             started,
             last_start: deadline.map(|deadline| deadline - closing),
@@ -97,7 +97,7 @@ impl Schedule {
             limits: Limits { launch, cancel: options.cancel.until(deadline), ..options.limits() },
             batch: if whole_builds { usize::MAX } else { 1 },
             most_waiting: if strategy == Strategy::Guided { MOST_WAITING_GUIDED } else { MOST_WAITING },
-            check_alone: usual * 4 * lanes as u32 > launch,
+            check_alone: usual * 4 * workers as u32 > launch,
         }
     }
 }

@@ -20,7 +20,7 @@ use clpace_results::{Boost, Stop, TraceResult};
 use clpace_source::kernel::Launch;
 use clpace_source::safety::Safe;
 
-use super::capture::{self, NotKept, Subject, cannot};
+use super::capture::{self, NotKept, RebuiltKernel, cannot};
 use super::findings::NOTABLE;
 use super::proof::prove;
 use super::recording::{Argument, Launched, Recording};
@@ -28,17 +28,17 @@ use super::session::Session;
 use super::winner::{self, Winner};
 use super::{CAPTURE_LIMIT, Wrapped, summary};
 
-use crate::rig::Rig;
-use crate::station::{Candidate, Station};
+use crate::prepared::PreparedJob;
 use crate::stress::{self, Varied};
-use crate::tune::{self, Crew};
+use crate::tune::{self, WorkerPool};
+use crate::worker::{Candidate, ManagedWorker};
 use crate::{Error, Event, Options, Result, TuneOptions, devices, scratch};
 
 const MOST_KERNELS: usize = 24;
 /// For one kernel's search, where the caller gives no time.
 const TUNING: Duration = Duration::from_secs(10);
 const TRIALS: usize = 48;
-const DUEL: Duration = Duration::from_secs(1);
+const PAIRED_TIMING: Duration = Duration::from_secs(1);
 /// A smaller gain on one captured launch may not hold in the program.
 const LEAST_GAIN: f64 = 0.05;
 
@@ -68,7 +68,7 @@ pub fn boost(program: &Wrapped, options: &Options, settings: &BoostOptions) -> R
         time: Some(options.time.map_or(TUNING, |time| time / notable.max(1) as u32)),
         ..options.clone()
     };
-    let mut booster = Booster { recording: &recording, options: each, devices: None, crews: HashMap::new() };
+    let mut booster = Booster { recording: &recording, options: each, devices: None, pools: HashMap::new() };
     for (nth, (kernel, launched)) in result.kernels.iter_mut().zip(summary::launched(&recording)).enumerate()
     {
         let outcome = if nth < notable {
@@ -92,7 +92,7 @@ struct Booster<'a> {
     options: Options,
     devices: Option<Vec<Device>>,
     /// By the device's identity.
-    crews: HashMap<String, Crew>,
+    pools: HashMap<String, WorkerPool>,
 }
 
 impl Booster<'_> {
@@ -111,32 +111,32 @@ impl Booster<'_> {
         }
         capture::check_written(recording, capture).or_else(left_alone)?;
         options.report(Event::Stage(&format!("examining {}", launched.name)));
-        let crew = match self.crews.entry(launched.program.device.clone()) {
+        let pool = match self.pools.entry(launched.program.device.clone()) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(free) => {
                 let all = self.devices.take().map_or_else(|| devices::all(options).map(|it| it.0), Ok)?;
                 let device = capture::device_of(launched, self.devices.insert(all))?;
-                free.insert(Crew {
-                    stations: vec![Station::new(&device, ".".as_ref(), options.limits())],
+                free.insert(WorkerPool {
+                    workers: vec![ManagedWorker::new(&device, ".".as_ref(), options.limits())],
                     device,
                 })
             }
         };
-        let subject = Subject::of(launched, &mut crew.stations[0])?;
-        let lookups = winner::lookups(&subject.source)?;
-        let safe = prove(&subject, capture, &mut crew.stations[0])?;
+        let rebuilt = RebuiltKernel::of(launched, &mut pool.workers[0])?;
+        let lookups = winner::lookups(&rebuilt.source)?;
+        let safe = prove(&rebuilt, capture, &mut pool.workers[0])?;
         let folder = scratch::folder()?;
-        subject.write_job(recording, capture, &mut crew.stations[0], folder.path()).or_else(left_alone)?;
-        let (rig, found, stop) = search(launched, &safe, folder.path(), crew, options)?;
+        rebuilt.write_job(recording, capture, &mut pool.workers[0], folder.path()).or_else(left_alone)?;
+        let (prepared, found, stop) = search(launched, &safe, folder.path(), pool, options)?;
         let mut faster = None;
         if let Some(local) = found {
-            let station = &mut crew.stations[0];
-            let sides = sides(&rig, launched, local, station)?;
-            if let Some(data) = difference(&rig, &safe, &sides, station)? {
+            let worker = &mut pool.workers[0];
+            let sides = sides(&prepared, launched, local, worker)?;
+            if let Some(data) = difference(&prepared, &safe, &sides, worker)? {
                 winner::keep(launched, None, options);
                 return cannot(format!("gives other bits with another local size, on {data}"));
             }
-            if is_faster(&rig, &sides, station, said)? {
+            if is_faster(&prepared, &sides, worker, said)? {
                 faster = Some(local);
             }
         }
@@ -168,14 +168,14 @@ impl Booster<'_> {
             local: launched.sizes.local,
             new_local,
             memories: (0..)
-                .zip(&subject.kernel.parameters)
+                .zip(&rebuilt.kernel.parameters)
                 .filter(|it| it.1.kind.is_memory())
                 .map(|it| it.0)
                 .collect(),
             pinned: safe.pinned.iter().map(|&index| (index, value(index))).collect(),
             lookups,
         };
-        subject.source.check_headers_unchanged()?;
+        rebuilt.source.check_headers_unchanged()?;
         winner::keep(launched, Some(&winner), options);
         said.new_local = Some(listed(new_local, launched));
         Ok(())
@@ -199,9 +199,9 @@ fn search(
     launched: &Launched,
     safe: &Safe,
     folder: &Path,
-    crew: &mut Crew,
+    pool: &mut WorkerPool,
     options: &Options,
-) -> Result<(Rig, Option<[usize; 3]>, Stop)> {
+) -> Result<(PreparedJob, Option<[usize; 3]>, Stop)> {
     let (mut draft, global) = (JobDraft::open(folder.join(capture::JOB))?, launched.global());
     if safe.may_split && is_awkward(&global) {
         let round = |(size, most): (&u64, u64)| size - size % (1 << (size / 4).max(1).ilog2()).min(most);
@@ -210,19 +210,19 @@ fn search(
             .global(&extent(&global.iter().zip([1024, 16, 4]).map(round).collect::<Vec<_>>()));
     }
     options.report(Event::Stage(&format!("tuning {}", launched.name)));
-    let (rig, started) = crew.make_ready(&draft.validate()?, options)?;
-    if rig.reference.doubt.is_some() {
+    let (prepared, started) = pool.make_ready(&draft.validate()?, options)?;
+    if prepared.reference.doubt.is_some() {
         return cannot(
             "gave nothing to compare in the captured launch: no new values, only NaN, or values that vary",
         );
     }
     let (tuning, _) = tune::search(
-        &rig,
+        &prepared,
         // So short a search is no tuning of the job, so its trials go to a store that is removed with the folder.
         &Options { home: Some(folder.join("store")), ..options.clone() },
         &TuneOptions { budget: Some(TRIALS), ..TuneOptions::default() },
         started,
-        crew,
+        pool,
     )?;
     let mut trials: Vec<_> =
         tuning.trials.iter().filter_map(|it| Some((it.time_ns()?, &it.configuration))).collect();
@@ -232,17 +232,17 @@ fn search(
     let best = ranked
         .find_map(|it| it.launch.local.as_ref())
         .map(|local| [0, 1, 2].map(|axis| local.get(axis).map_or(1, |&it| it as usize)));
-    Ok((rig, best.filter(|best| *best != launched.sizes.local), tuning.search.stop))
+    Ok((prepared, best.filter(|best| *best != launched.sizes.local), tuning.search.stop))
 }
 
 /// The program's own launch, and the one that the hook would make.
 fn sides<'a>(
-    rig: &'a Rig,
+    prepared: &'a PreparedJob,
     launched: &Launched,
     local: [usize; 3],
-    station: &mut Station,
+    worker: &mut ManagedWorker,
 ) -> Result<[Candidate<'a>; 2]> {
-    let Candidate { program, launches } = rig.load(station, &rig.default)?;
+    let Candidate { program, launches } = prepared.load(worker, &prepared.default)?;
     let original = Launch { global: launched.global(), local: launched.local(), ..launches[0].clone() };
     let part = |(offset, size)| Launch {
         global: listed(size, launched),
@@ -256,28 +256,35 @@ fn sides<'a>(
 
 /// Names the data on which the sides give different bits, if there is any.
 fn difference(
-    rig: &Rig,
+    prepared: &PreparedJob,
     safe: &Safe,
     sides: &[Candidate; 2],
-    station: &mut Station,
+    worker: &mut ManagedWorker,
 ) -> Result<Option<String>> {
-    if station.run(&sides[0], rig.setups())?.memories != station.run(&sides[1], rig.setups())?.memories {
+    if worker.run(&sides[0], prepared.setups())?.memories
+        != worker.run(&sides[1], prepared.setups())?.memories
+    {
         return Ok(Some("the captured data".into()));
     }
     let varied = if safe.is_steered_by_data { Varied::FloatsInMemory } else { Varied::AllData };
-    match stress::first_difference(rig, station, sides, varied) {
+    match stress::first_difference(prepared, worker, sides, varied) {
         Ok(set) => Ok(set.map(|it| format!("data with {}", it.description()))),
         Err(Error::Check(why)) => cannot(format!("could not be compared on generated data: {why}")),
         Err(error) => Err(error),
     }
 }
 
-fn is_faster(rig: &Rig, sides: &[Candidate; 2], station: &mut Station, said: &mut Boost) -> Result<bool> {
-    let mut time = |side: usize, count| station.time(&sides[side], rig.setups(), count, TimeMode::Warm);
+fn is_faster(
+    prepared: &PreparedJob,
+    sides: &[Candidate; 2],
+    worker: &mut ManagedWorker,
+    said: &mut Boost,
+) -> Result<bool> {
+    let mut time = |side: usize, count| worker.time(&sides[side], prepared.setups(), count, TimeMode::Warm);
     let (clock, _) =
         Clock::choose(&crate::timer::screen(|count| time(0, count), Clock::Events, None)?.samples);
     let decided = |ratio: Interval| Verdict::of(ratio, LEAST_GAIN) != Verdict::Unclear;
-    let [before, after] = race::duel(clock, DUEL.as_nanos() as f64, decided, time)?;
+    let [before, after] = race::interleave(clock, PAIRED_TIMING.as_nanos() as f64, decided, time)?;
     let wall = |record: &race::Record| median(&Clock::Wall.times(&record.samples));
     // Events leave out what the further parts cost to launch.
     let pays_for_parts = sides[1].launches.len() == 1 || wall(&after) < wall(&before);

@@ -20,8 +20,8 @@ use toml::{Table, Value, toml};
 
 use super::recording::{Argument, Capture, Launched, Recording};
 use super::{CaptureOptions, summary};
-use crate::rig::inspect;
-use crate::station::{Program, Station};
+use crate::prepared::inspect;
+use crate::worker::{ManagedWorker, ProgramSource};
 use crate::{Error, Options, Result, devices, scratch};
 
 pub const JOB: &str = "job.toml";
@@ -67,12 +67,12 @@ pub fn keep(recording: &Recording, wanted: &CaptureOptions, options: &Options) -
     let capture = first_capture(recording, wanted)?;
     check_written(recording, capture)?;
     let device = device_of(&capture.launched, &devices::all(options)?.0)?;
-    let mut station = Station::new(&device, ".".as_ref(), options.limits());
-    let subject = Subject::of(&capture.launched, &mut station)?;
-    subject.check_headers_as_built(capture)?;
+    let mut worker = ManagedWorker::new(&device, ".".as_ref(), options.limits());
+    let rebuilt = RebuiltKernel::of(&capture.launched, &mut worker)?;
+    rebuilt.check_headers_as_built(capture)?;
     let draft =
         scratch::folder_in(folder_of(&wanted.folder)).map_err(|it| NotKept::Unwritten(it.to_string()))?;
-    subject.write_job(recording, capture, &mut station, draft.path())?;
+    rebuilt.write_job(recording, capture, &mut worker, draft.path())?;
     std::fs::rename(draft.path(), &wanted.folder).map_err(|cause| unwritten(&wanted.folder, cause))?;
     Ok(wanted.folder.join(JOB))
 }
@@ -117,13 +117,13 @@ pub fn device_of(launched: &Launched, all: &[Device]) -> Result<Device> {
 }
 
 /// A launched kernel, built again.
-pub struct Subject {
+pub struct RebuiltKernel {
     pub source: Source,
     pub kernel: KernelInfo,
 }
 
-impl Subject {
-    pub fn of(launched: &Launched, station: &mut Station) -> Result<Self> {
+impl RebuiltKernel {
+    pub fn of(launched: &Launched, worker: &mut ManagedWorker) -> Result<Self> {
         let [text, options, folder] =
             [&launched.program.source, &launched.program.options, &launched.program.folder]
                 .map(|it| String::from_utf8_lossy(it).into_owned());
@@ -149,7 +149,7 @@ impl Subject {
             options.trim(),
             folder.as_ref(),
         )?;
-        let built = inspect::build(station, &Program::new(&source, Macros::default()))?;
+        let built = inspect::build(worker, &ProgramSource::new(&source, Macros::default()))?;
         // On PoCL, a program has to ask for a kernel `dot` by the driver's name for it.
         let own = launched.name.strip_prefix(POCL_PREFIX).unwrap_or(&launched.name);
         let kernel = built.kernels.iter().find(|it| it.name == launched.name || it.name == own).cloned();
@@ -176,15 +176,15 @@ impl Subject {
     }
 
     /// Of each parameter that has one.
-    pub fn layouts(&self, station: &mut Station) -> Result<Vec<Option<Layout>>> {
+    pub fn layouts(&self, worker: &mut ManagedWorker) -> Result<Vec<Option<Layout>>> {
         let typed = || self.kernel.parameters.iter().map(|it| it.kind.has_layout().then_some(&it.type_name));
         let unknown = typed()
             .flatten()
             .filter(|name| Layout::builtin(name).is_none())
             .map(|name| (name.clone(), Default::default()));
-        let program = Program::new(&self.source, Macros::default());
+        let program = ProgramSource::new(&self.source, Macros::default());
         let found: BTreeMap<_, _> = inspect::layouts(
-            station,
+            worker,
             &program,
             &TypeProbe(unknown.collect()),
             &Place::new(&self.kernel.name),
@@ -196,7 +196,7 @@ impl Subject {
         &self,
         recording: &Recording,
         capture: &Capture,
-        station: &mut Station,
+        worker: &mut ManagedWorker,
         folder: &Path,
     ) -> Kept<()> {
         check_obstacles(capture)?;
@@ -207,7 +207,7 @@ impl Subject {
                 .map_err(|cause| unwritten(&path, cause))
         };
         let (mut args, mut renames, parameters) = (Table::new(), Table::new(), &self.kernel.parameters);
-        for (index, (parameter, layout)) in parameters.iter().zip(self.layouts(station)?).enumerate() {
+        for (index, (parameter, layout)) in parameters.iter().zip(self.layouts(worker)?).enumerate() {
             let (name, argument) =
                 (&parameter.name, capture.arguments.get(index).unwrap_or(&Argument::Unset));
             if let Argument::Same(earlier) = argument {

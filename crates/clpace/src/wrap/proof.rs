@@ -4,40 +4,40 @@ use clpace_source::kernel::Argument as Bound;
 use clpace_source::safety::{self, Safe};
 use clpace_source::types::Layout;
 
-use super::capture::{Subject, cannot};
+use super::capture::{RebuiltKernel, cannot};
 use super::recording::{Argument, Capture};
 use crate::Result;
-use crate::rig::inspect;
-use crate::station::Station;
+use crate::prepared::inspect;
+use crate::worker::ManagedWorker;
 
 /// Of a preprocessed source.
 const TEXT_BYTES: usize = 8 << 20;
 
-pub fn prove(subject: &Subject, capture: &Capture, station: &mut Station) -> Result<Safe> {
-    if subject.kernel.uses_local_memory() {
+pub fn prove(rebuilt: &RebuiltKernel, capture: &Capture, worker: &mut ManagedWorker) -> Result<Safe> {
+    if rebuilt.kernel.uses_local_memory() {
         return cannot("uses local memory");
-    } else if subject.kernel.required_local.is_some() {
+    } else if rebuilt.kernel.required_local.is_some() {
         return cannot("has a required work-group size");
     }
-    safety::check_source(&subject.source).or_else(cannot)?;
+    safety::check_source(&rebuilt.source).or_else(cannot)?;
     let integer = |(argument, layout): (&Argument, Option<Layout>)| match (argument, &layout?.fields[..]) {
         (Argument::Value(bytes), [field]) if !field.scalar.is_float() && bytes.len() == field.scalar.size => {
             Some(field.scalar.int_of(field.scalar.read_bits(bytes)))
         }
         _ => None,
     };
-    let integers: Vec<_> = capture.arguments.iter().zip(subject.layouts(station)?).map(integer).collect();
+    let integers: Vec<_> = capture.arguments.iter().zip(rebuilt.layouts(worker)?).map(integer).collect();
     let ids: Vec<_> = capture.launched.global().into_iter().map(|size| 0..=size.saturating_sub(1)).collect();
-    let safe = safety::examine(&preprocessed(subject, station)?, &subject.kernel.name, &ids, &integers)
+    let safe = safety::examine(&preprocessed(rebuilt, worker)?, &rebuilt.kernel.name, &ids, &integers)
         .or_else(cannot)?;
-    safety::check_options(&subject.source.options, &safe).or_else(cannot)?;
+    safety::check_options(&rebuilt.source.options, &safe).or_else(cannot)?;
     Ok(safe)
 }
 
-fn preprocessed(subject: &Subject, station: &mut Station) -> Result<String> {
-    let built = match station
-        .worker()?
-        .build(safety::expansion_program(&subject.source), &(subject.source.driver_options() + " -w"))
+fn preprocessed(rebuilt: &RebuiltKernel, worker: &mut ManagedWorker) -> Result<String> {
+    let built = match worker
+        .process()?
+        .build(safety::expansion_program(&rebuilt.source), &(rebuilt.source.driver_options() + " -w"))
     {
         Err(failure) if !failure.is_fatal() => {
             return cannot("has a source that the driver could not show after preprocessing");
@@ -49,7 +49,7 @@ fn preprocessed(subject: &Subject, station: &mut Station) -> Result<String> {
         ("room".into(), Bound::Bytes((TEXT_BYTES as u32).to_le_bytes().into())),
     ]
     .into();
-    let text = inspect::read_out(station, &built, safety::EXPANSION_KERNEL, args, TEXT_BYTES)?;
-    station.worker()?.release(built.program)?;
+    let text = inspect::read_out(worker, &built, safety::EXPANSION_KERNEL, args, TEXT_BYTES)?;
+    worker.process()?.release(built.program)?;
     safety::expanded(&text).map_or_else(|| cannot("is too long to examine"), Ok)
 }

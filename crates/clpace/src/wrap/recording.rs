@@ -23,19 +23,19 @@ pub struct Recording {
     pub hooked: bool,
     /// The header first.
     pub rows: Vec<[u64; ROW_WORDS]>,
-    pub subjects: IndexMap<usize, Subject>,
+    pub activities: IndexMap<usize, Activity>,
     pub spans: Vec<[u64; SPAN_WORDS]>,
     pub captures: Vec<Capture>,
     /// The captures and arguments whose contents are whole.
     pub saved: HashSet<(u64, usize)>,
     /// The captures for whose contents there was no room.
     pub unwritten: HashSet<u64>,
-    pub(super) programs: HashMap<u64, Arc<Program>>,
+    pub(super) programs: HashMap<u64, Arc<RecordedProgram>>,
 }
 
 /// Bytes, since the hook compares them exactly.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Program {
+pub struct RecordedProgram {
     pub device: String,
     pub source: Vec<u8>,
     pub options: Vec<u8>,
@@ -45,14 +45,14 @@ pub struct Program {
 
 /// What a row counts.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub enum Subject {
+pub enum Activity {
     Kernel(Launched),
     Other(String),
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Launched {
-    pub program: Arc<Program>,
+    pub program: Arc<RecordedProgram>,
     pub name: String,
     pub sizes: Sizes,
 }
@@ -101,7 +101,7 @@ impl Recording {
         let text = std::fs::read_to_string(&log).map_err(unreadable(&log))?;
         format::records(&text).for_each(|(kind, fields)| _ = self.take(kind, fields));
         self.read_counters(File::open(&counters)).map_err(unreadable(&counters))?;
-        self.subjects.retain(|row, _| *row < self.rows.len());
+        self.activities.retain(|row, _| *row < self.rows.len());
         Ok(self)
     }
 
@@ -127,7 +127,7 @@ impl Recording {
             "hooked" => self.hooked = true,
             "program" => {
                 let number = fields.field()?;
-                let program = Program {
+                let program = RecordedProgram {
                     device: fields.text()?,
                     source: fields.bytes()?,
                     options: fields.bytes()?,
@@ -137,17 +137,18 @@ impl Recording {
             }
             "kernel" => {
                 let (row, program) = (fields.field()?, self.programs.get(&fields.field()?)?.clone());
-                self.subjects.insert(
+                self.activities.insert(
                     row,
-                    Subject::Kernel(Launched { program, name: fields.text()?, sizes: fields.sizes()? }),
+                    Activity::Kernel(Launched { program, name: fields.text()?, sizes: fields.sizes()? }),
                 );
             }
-            "other" => _ = self.subjects.insert(fields.field()?, Subject::Other(fields.field()?)),
+            "other" => _ = self.activities.insert(fields.field()?, Activity::Other(fields.field()?)),
             "saved" => _ = self.saved.insert((fields.field()?, fields.field()?)),
             "unwritten" => _ = self.unwritten.insert(fields.field()?),
             "capture" => {
                 let number = fields.field()?;
-                let Subject::Kernel(launched) = self.subjects.get(&fields.field::<usize>()?)?.clone() else {
+                let Activity::Kernel(launched) = self.activities.get(&fields.field::<usize>()?)?.clone()
+                else {
                     return None;
                 };
                 let (has_offset, built_ns, aliased, obstacle) =

@@ -10,7 +10,7 @@ use clpace_results::{
 use indexmap::IndexMap;
 
 use super::findings;
-use super::recording::{Launched, Recording, Subject};
+use super::recording::{Activity, Launched, Recording};
 
 const BUILD: &str = "build";
 const GAPS: usize = 5;
@@ -18,7 +18,7 @@ const UNHOOKED: &str = "nothing was hooked, because the program started no OpenC
     did not use OpenCL, or it links a driver directly, clears its environment, is setuid, or has an ocl-icd older than \
     2.3; or it runs in a container that cannot see clpace in /proc";
 
-/// The rows of one subject, which has one in each process.
+/// The rows of one activity, which has one in each process.
 struct Tally<'a>(Vec<&'a [u64; ROW_WORDS]>);
 
 impl Tally<'_> {
@@ -42,10 +42,12 @@ impl Tally<'_> {
     }
 }
 
-fn tallies(recording: &Recording) -> IndexMap<&Subject, Tally<'_>> {
+fn tallies(recording: &Recording) -> IndexMap<&Activity, Tally<'_>> {
     let mut tallies = IndexMap::new();
-    for (row, subject) in recording.subjects.iter().filter(|(row, _)| recording.rows[**row][row::COUNT] > 0) {
-        tallies.entry(subject).or_insert(Tally(Vec::new())).0.push(&recording.rows[*row]);
+    for (row, activity) in
+        recording.activities.iter().filter(|(row, _)| recording.rows[**row][row::COUNT] > 0)
+    {
+        tallies.entry(activity).or_insert(Tally(Vec::new())).0.push(&recording.rows[*row]);
     }
     tallies.sort_by_cached_key(|_, tally| {
         std::cmp::Reverse((tally.times().total_ns as u64, tally.sum(row::COUNT)))
@@ -57,7 +59,7 @@ fn tallies(recording: &Recording) -> IndexMap<&Subject, Tally<'_>> {
 pub fn launched(recording: &Recording) -> Vec<&Launched> {
     tallies(recording)
         .into_keys()
-        .filter_map(|it| if let Subject::Kernel(it) = it { Some(it) } else { None })
+        .filter_map(|it| if let Activity::Kernel(it) = it { Some(it) } else { None })
         .collect()
 }
 
@@ -74,10 +76,10 @@ pub fn outline(recording: &Recording) -> TraceResult {
 
 pub fn of(recording: &Recording) -> TraceResult {
     let mut result = TraceResult { timeline: timeline(recording), ..outline(recording) };
-    for (subject, tally) in tallies(recording) {
+    for (activity, tally) in tallies(recording) {
         let (count, bytes, times) = (tally.sum(row::COUNT), tally.sum(row::BYTES), tally.times());
-        match subject {
-            Subject::Kernel(kernel) => result.kernels.push(KernelTrace {
+        match activity {
+            Activity::Kernel(kernel) => result.kernels.push(KernelTrace {
                 name: kernel.name.clone(),
                 device: kernel.program.device.clone(),
                 global: kernel.global(),
@@ -87,10 +89,10 @@ pub fn of(recording: &Recording) -> TraceResult {
                 times,
                 boost: Default::default(),
             }),
-            Subject::Other(kind) if kind == BUILD => {
+            Activity::Other(kind) if kind == BUILD => {
                 result.builds = Builds { count, total_ns: times.total_ns }
             }
-            Subject::Other(kind) => {
+            Activity::Other(kind) => {
                 let gbps = Some(bytes as f64 / times.total_ns).filter(|rate| rate.is_normal());
                 result.transfers.push(TransferTrace { kind: kind.clone(), count, bytes, gbps, times });
             }
@@ -118,9 +120,9 @@ fn timeline(recording: &Recording) -> Vec<Span> {
     let queues: Vec<u64> =
         recording.spans.iter().map(|span| span[1]).chain([0]).collect::<BTreeSet<_>>().into_iter().collect();
     let span = |&[row, queue, start_ns, ns]: &[u64; 4]| {
-        let (name, kind) = match recording.subjects.get(&(row as usize))? {
-            Subject::Kernel(kernel) => (&kernel.name, SpanKind::Kernel),
-            Subject::Other(kind) => (kind, if kind == BUILD { SpanKind::Build } else { SpanKind::Transfer }),
+        let (name, kind) = match recording.activities.get(&(row as usize))? {
+            Activity::Kernel(kernel) => (&kernel.name, SpanKind::Kernel),
+            Activity::Other(kind) => (kind, if kind == BUILD { SpanKind::Build } else { SpanKind::Transfer }),
         };
         let (queue, start_ns) =
             (queues.binary_search(&queue).ok()? as u64, start_ns.saturating_sub(recording.started_ns));

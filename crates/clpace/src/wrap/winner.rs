@@ -8,7 +8,7 @@ use clpace_source::text::Source;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::recording::{Launched, Program};
+use super::recording::{Launched, RecordedProgram};
 use crate::store::{self, Fact};
 use crate::{Options, Result};
 
@@ -20,7 +20,7 @@ pub struct Winner {
     /// The `CHECKS` that it passed.
     #[serde(default)]
     pub checks: u32,
-    pub program: Program,
+    pub program: RecordedProgram,
     pub kernel: String,
     pub axes: usize,
     /// The program's own sizes, as the hook has them.
@@ -59,7 +59,7 @@ impl Winner {
     }
 
     pub fn order(&self) -> Record {
-        let Program { device, source, options, folder } = &self.program;
+        let RecordedProgram { device, source, options, folder } = &self.program;
         let sizes = Sizes { axes: self.axes, global: self.global, local: self.local };
         let record = Record::new("winner").bytes(device).bytes(source).bytes(options).bytes(folder);
         let record = record.bytes(&self.kernel).sizes(&sizes).triple(self.new_local);

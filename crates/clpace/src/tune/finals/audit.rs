@@ -7,9 +7,9 @@ use clpace_results::device::Backend;
 use clpace_results::{Note, NoteKind, Status, Trial};
 use clpace_space::expr::Value;
 
-use crate::rig::{Rig, changes_between_runs};
-use crate::station::Station;
-use crate::tune::campaign::Campaign;
+use crate::prepared::{PreparedJob, changes_between_runs};
+use crate::tune::shared::SharedSearch;
+use crate::worker::ManagedWorker;
 use crate::{Error, Result};
 
 /// Failed builds that are examined. Each may have to be built again.
@@ -19,55 +19,64 @@ type Tried = (Vec<Value>, Trial);
 
 /// Fails where a parameter changes a type, or the right answer varies. Gives a note where the default's
 /// output is in doubt, so that there must be no winner.
-pub fn audit(campaign: &Campaign, rig: &Rig, stations: &mut [Station]) -> Result<Option<Note>> {
-    let tried: Vec<Tried> = campaign
-        .ledger
+pub fn audit(
+    shared: &SharedSearch,
+    prepared: &PreparedJob,
+    workers: &mut [ManagedWorker],
+) -> Result<Option<Note>> {
+    let tried: Vec<Tried> = shared
+        .progress
         .lock()
         .entries
         .values()
-        .map(|it| (it.ticket.values.clone(), it.trial.clone()))
+        .map(|it| (it.assignment.values.clone(), it.trial.clone()))
         .collect();
-    if rig.problem.device.backend != Backend::OpenCl || tried.iter().all(|(_, it)| it.kernel.is_some()) {
+    if prepared.problem.device.backend != Backend::OpenCl || tried.iter().all(|(_, it)| it.kernel.is_some()) {
         return Ok(None);
     }
     // The search's deadline must not let a doubtful winner through.
-    stations.iter_mut().for_each(|station| station.set_limits(campaign.options.limits()));
-    if !campaign.options.cancel.is_requested() {
-        refuse_changed_types(rig, stations, &tried)?;
+    workers.iter_mut().for_each(|worker| worker.set_limits(shared.options.limits()));
+    if !shared.options.cancel.is_requested() {
+        refuse_changed_types(prepared, workers, &tried)?;
     }
-    if !rig.answer_is_the_defaults() {
+    if !prepared.answer_is_the_defaults() {
         return Ok(None);
     }
-    let own =
-        tried.iter().find(|(values, trial)| *values == rig.answer_values && trial.status == Status::Wrong);
+    let own = tried
+        .iter()
+        .find(|(values, trial)| *values == prepared.answer_values && trial.status == Status::Wrong);
     if let Some((_, trial)) = own {
         return Err(Error::Check(changes_between_runs(
             "the default configuration",
             trial.message.as_deref().unwrap_or_default(),
         )));
     }
-    dispute(rig, &mut stations[0], &tried)
+    dispute(prepared, &mut workers[0], &tried)
 }
 
 /// Only a value that never gave the right answer can be one that changes a type.
-fn refuse_changed_types(rig: &Rig, stations: &mut [Station], tried: &[Tried]) -> Result<()> {
-    let slots = rig.problem.job.build_slots();
+fn refuse_changed_types(
+    prepared: &PreparedJob,
+    workers: &mut [ManagedWorker],
+    tried: &[Tried],
+) -> Result<()> {
+    let slots = prepared.problem.job.build_slots();
     let choices =
         |values: &[Value]| slots.iter().map(|&slot| (slot, values[slot].to_c())).collect::<Vec<_>>();
     let right = tried.iter().filter(|(_, trial)| trial.kernel.is_some()).map(|(values, _)| values);
     let mut cleared: HashSet<_> =
-        right.chain([&rig.answer_values]).flat_map(|values| choices(values)).collect();
+        right.chain([&prepared.answer_values]).flat_map(|values| choices(values)).collect();
     let mut examined = 0;
     for (values, trial) in tried {
         let was_launched = matches!(trial.status, Status::Wrong | Status::Crashed | Status::LaunchFailed)
-            && rig.problem.check_sizes(values).is_ok();
+            && prepared.problem.check_sizes(values).is_ok();
         if !was_launched || examined == MOST_EXAMINED || choices(values).iter().all(|it| cleared.contains(it))
         {
             continue;
         }
-        let program = rig.program(values)?.key();
-        let home = stations.iter().position(|it| it.holds(program)).unwrap_or(0);
-        if let Some(error) = rig.type_conflict(&mut stations[home], values)? {
+        let program = prepared.program(values)?.key();
+        let home = workers.iter().position(|it| it.holds(program)).unwrap_or(0);
+        if let Some(error) = prepared.type_conflict(&mut workers[home], values)? {
             return Err(error.into());
         }
         cleared.extend(choices(values));
@@ -77,13 +86,13 @@ fn refuse_changed_types(rig: &Rig, stations: &mut [Station], tried: &[Tried]) ->
 }
 
 /// Where no other build agrees with the default, and several agree with each other.
-fn dispute(rig: &Rig, station: &mut Station, tried: &[Tried]) -> Result<Option<Note>> {
-    let (problem, params) = (&rig.problem, rig.problem.job.params.len());
+fn dispute(prepared: &PreparedJob, worker: &mut ManagedWorker, tried: &[Tried]) -> Result<Option<Note>> {
+    let (problem, params) = (&prepared.problem, prepared.problem.job.params.len());
     // A parameter that is passed as an argument changes the computation as a macro does.
     let mut slots = problem.job.build_slots();
     slots.extend(problem.steps.iter().flat_map(|step| step.argument_slots()).filter(|&slot| slot < params));
     let build = |values: &[Value]| slots.iter().map(|&slot| values[slot].to_c()).collect::<Vec<_>>();
-    let own = build(&rig.answer_values);
+    let own = build(&prepared.answer_values);
     if tried.iter().any(|(values, trial)| trial.kernel.is_some() && build(values) != own) {
         return Ok(None);
     }
@@ -96,11 +105,11 @@ fn dispute(rig: &Rig, station: &mut Station, tried: &[Tried]) -> Result<Option<N
     }
     // A trial may have been wrong for its local size alone.
     let at_default_local = |(values, _): &&Tried| {
-        let moved = [&values[..params], &rig.answer_values[params..]].concat();
+        let moved = [&values[..params], &prepared.answer_values[params..]].concat();
         if problem.check_sizes(&moved).is_ok() { moved } else { values.clone() }
     };
-    let rivals: Vec<Vec<Value>> = wrong.iter().map(at_default_local).collect();
-    let group = rig.largest_agreeing_group(station, &rivals)?;
+    let others: Vec<Vec<Value>> = wrong.iter().map(at_default_local).collect();
+    let group = prepared.largest_agreeing_group(worker, &others)?;
     let [first, _, ..] = group[..] else { return Ok(None) };
     let line = |values: &[Value]| format!("\n    {}", problem.configuration(values, None));
     Ok(Some(NoteKind::DisputedDefault.says(format!(
@@ -108,8 +117,8 @@ fn dispute(rig: &Rig, station: &mut Station, tried: &[Tried]) -> Result<Option<N
          the default:{}\n  these agree with each other:{}\n  against the default: {}\n  fix: name the right answer \
          with a `[reference]` kernel or an `expect` file, or list the right values first among the parameters' and \
          remove the wrong ones",
-        line(&rig.answer_values),
-        group.iter().map(|&index| line(&rivals[index])).collect::<String>(),
+        line(&prepared.answer_values),
+        group.iter().map(|&index| line(&others[index])).collect::<String>(),
         wrong[first].1.message.as_deref().unwrap_or_default(),
     ))))
 }

@@ -8,17 +8,17 @@ use clpace_results::occupancy::{Occupancy, Resources, registers_in_log};
 use clpace_source::kernel::{Argument, Launch};
 use clpace_space::expr::Value;
 
-use super::Rig;
+use super::PreparedJob;
 use crate::Result;
-use crate::station::Station;
+use crate::worker::ManagedWorker;
 
-impl Rig {
-    pub fn resources(&self, station: &mut Station, values: &[Value]) -> Result<Vec<Resources>> {
+impl PreparedJob {
+    pub fn resources(&self, worker: &mut ManagedWorker, values: &[Value]) -> Result<Vec<Resources>> {
         if self.problem.device.backend != Backend::OpenCl {
             return Ok(Vec::new());
         }
-        let candidate = self.load(station, values)?;
-        let mut built = Built::clone(&*station.build(&candidate.program)?);
+        let candidate = self.load(worker, values)?;
+        let mut built = Built::clone(&*worker.build(&candidate.program)?);
         let device = &self.problem.device;
         if device.compute_capability.is_some()
             && registers_in_log(&built.log, &candidate.launches[0].kernel).is_none()
@@ -28,8 +28,8 @@ impl Rig {
             let unique =
                 format!("__kernel void clpace_{now}(__global int *clpace_out) {{ *clpace_out = 0; }}");
             let program = &candidate.program;
-            built.log = station
-                .worker()?
+            built.log = worker
+                .process()?
                 .build(program.macros.program(program.source, "", &unique), &program.source.driver_options())?
                 .log;
         }

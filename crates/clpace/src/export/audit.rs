@@ -7,20 +7,20 @@ use clpace_results::Configuration;
 use clpace_results::Fingerprint;
 use clpace_space::expr::Value;
 
-use crate::rig::Rig;
-use crate::station::Station;
+use crate::prepared::PreparedJob;
 use crate::store::{CheckKey, Store, Verdict};
+use crate::worker::ManagedWorker;
 use crate::{Error, Event, Options, Result};
 
 /// Checks configurations on one device, and keeps the verdicts in the store. The device starts only when
 /// a verdict is missing.
-pub struct Auditor<'a> {
+pub struct ExportChecker<'a> {
     device: &'a Device,
     options: &'a Options,
     store: Option<&'a Store>,
-    station: Station,
+    worker: ManagedWorker,
     /// The job that was last made ready.
-    ready: Option<(Fingerprint, Result<Rig>)>,
+    ready: Option<(Fingerprint, Result<PreparedJob>)>,
 }
 
 /// What came of trying to check a configuration.
@@ -30,10 +30,10 @@ pub enum Audit {
     Impossible(Error),
 }
 
-impl<'a> Auditor<'a> {
+impl<'a> ExportChecker<'a> {
     pub fn new(job: &Job, device: &'a Device, options: &'a Options, store: Option<&'a Store>) -> Self {
-        let station = Station::new(device, &job.folder, options.limits());
-        Self { device, options, store, station, ready: None }
+        let worker = ManagedWorker::new(device, &job.folder, options.limits());
+        Self { device, options, store, worker, ready: None }
     }
 
     /// Fails only where it is interrupted.
@@ -44,8 +44,9 @@ impl<'a> Auditor<'a> {
         if let Some(Ok(Some(verdict))) = store.map(|store| store.verdict(&key, configuration)) {
             return Ok(Audit::Done(verdict));
         }
-        let outcome =
-            self.rig_for(job).and_then(|(rig, station)| Ok((run(rig, station, values)?, rig.kernel_names())));
+        let outcome = self
+            .prepared_for(job)
+            .and_then(|(prepared, worker)| Ok((run(prepared, worker, values)?, prepared.kernel_names())));
         match outcome {
             Ok((verdict, kernels)) => {
                 // A store that cannot be written costs only the same run next time.
@@ -57,31 +58,31 @@ impl<'a> Auditor<'a> {
         }
     }
 
-    pub fn rig_for(&mut self, job: &Job) -> Result<(&Rig, &mut Station)> {
+    pub fn prepared_for(&mut self, job: &Job) -> Result<(&PreparedJob, &mut ManagedWorker)> {
         let fingerprint = job.fingerprint()?;
         // The last job's buffers go before the next one's are made.
         self.ready.take_if(|(ready, _)| *ready != fingerprint);
-        let (_, rig) = self.ready.get_or_insert_with(|| {
+        let (_, prepared) = self.ready.get_or_insert_with(|| {
             self.options.report(Event::Stage("checking the winner"));
             (
                 fingerprint,
-                self.station.start().and_then(|()| Rig::new(job, self.options.seed, &mut self.station)),
+                self.worker.start().and_then(|()| PreparedJob::new(job, self.options.seed, &mut self.worker)),
             )
         });
-        let rig = rig.as_ref().map_err(Error::clone)?;
-        match &rig.reference.doubt {
+        let prepared = prepared.as_ref().map_err(Error::clone)?;
+        match &prepared.reference.doubt {
             Some(doubt) => Err(Error::Check(doubt.clone())),
-            None => Ok((rig, &mut self.station)),
+            None => Ok((prepared, &mut self.worker)),
         }
     }
 }
 
-fn run(rig: &Rig, station: &mut Station, values: &[Value]) -> Result<Verdict> {
-    let candidate = match rig.load(station, values) {
+fn run(prepared: &PreparedJob, worker: &mut ManagedWorker, values: &[Value]) -> Result<Verdict> {
+    let candidate = match prepared.load(worker, values) {
         Err(Error::Input(error)) => return Ok(Verdict::Failed(error.message)),
         candidate => candidate?,
     };
-    match rig.check(station, &candidate) {
+    match prepared.check(worker, &candidate) {
         Ok(None) => Ok(Verdict::Passed),
         Ok(Some(fault)) => Ok(Verdict::Failed(fault)),
         Err(failure @ (Failure::Crashed(_) | Failure::Refused(_) | Failure::Build(_))) => {

@@ -12,7 +12,7 @@ use clpace_source::kernel::Launch;
 use parking_lot::Mutex;
 
 use super::buffers::Buffers;
-use crate::station::{Candidate, Program, Station};
+use crate::worker::{Candidate, ManagedWorker, ProgramSource};
 
 /// The reference's launch, with a worker of its own: the one that asks holds an output that is being judged,
 /// and may belong to another back end.
@@ -21,7 +21,7 @@ pub struct PerturbedRuns {
     macros: Macros,
     launches: Vec<Launch>,
     seed: u64,
-    station: Mutex<Station>,
+    worker: Mutex<ManagedWorker>,
     /// One for each memory.
     measured: OnceLock<protocol::Result<Vec<Sensitivity>>>,
     unmeasured: Sensitivity,
@@ -29,13 +29,13 @@ pub struct PerturbedRuns {
 
 impl PerturbedRuns {
     /// Starts nothing.
-    pub fn new(problem: &Problem, reference: &Candidate, seed: u64, station: &Station) -> Arc<Self> {
+    pub fn new(problem: &Problem, reference: &Candidate, seed: u64, worker: &ManagedWorker) -> Arc<Self> {
         Arc::new(Self {
             problem: problem.clone(),
             macros: reference.program.macros.clone(),
             launches: reference.launches.clone(),
             seed,
-            station: Mutex::new(station.beside(station.device())),
+            worker: Mutex::new(worker.beside(worker.device())),
             measured: OnceLock::new(),
             unmeasured: Sensitivity::default(),
         })
@@ -44,9 +44,9 @@ impl PerturbedRuns {
     /// Empty where the reference fails on the changed inputs, which leaves the check stricter.
     pub fn sensitivity(&self, memory: usize) -> &Sensitivity {
         let measure = || {
-            let mut station = self.station.lock();
-            let measured = self.measure(&mut station);
-            station.close();
+            let mut worker = self.worker.lock();
+            let measured = self.measure(&mut worker);
+            worker.close();
             measured
         };
         self.measured.get_or_init(measure).as_ref().map_or(&self.unmeasured, |all| &all[memory])
@@ -60,7 +60,7 @@ impl PerturbedRuns {
         }
     }
 
-    fn measure(&self, station: &mut Station) -> protocol::Result<Vec<Sensitivity>> {
+    fn measure(&self, worker: &mut ManagedWorker) -> protocol::Result<Vec<Sensitivity>> {
         let memories = &self.problem.memories;
         let has_floats = |memory: &Memory| memory.layout.fields.iter().any(|it| it.scalar.is_float());
         if !memories.iter().any(|it| has_floats(it) && it.fill.is_some()) {
@@ -68,15 +68,15 @@ impl PerturbedRuns {
         }
         let Buffers { mut setups, data } = Buffers::generate(&self.problem, self.seed)
             .map_err(|error| Failure::Refused(error.to_string()))?;
-        let program = Program::new(self.problem.reference_source(), self.macros.clone());
+        let program = ProgramSource::new(self.problem.reference_source(), self.macros.clone());
         let reference = Candidate { program, launches: self.launches.clone() };
 
-        let ran = station.run(&reference, &setups)?;
+        let ran = worker.run(&reference, &setups)?;
         let mut outputs = Vec::new();
         for (index, memory) in memories.iter().enumerate() {
             if ran.memories[index].changed && has_floats(memory) && memory.rule.method != Some(Method::Skip) {
                 let mut base = Blob::new(setups[index].bytes)?;
-                station.worker()?.download(index, &mut base)?;
+                worker.process()?.download(index, &mut base)?;
                 outputs.push((index, base, Blob::new(setups[index].bytes)?));
             }
         }
@@ -95,9 +95,9 @@ impl PerturbedRuns {
                 setups[index].start = Start::Data(changed.path());
                 held.push(changed);
             }
-            station.run(&reference, &setups)?;
+            worker.run(&reference, &setups)?;
             for (index, base, moved) in &mut outputs {
-                station.worker()?.download(*index, moved)?;
+                worker.process()?.download(*index, moved)?;
                 all[*index].observe(perturbation, &memories[*index].layout, base, moved);
             }
         }

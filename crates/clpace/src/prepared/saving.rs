@@ -7,28 +7,28 @@ use clpace_job::problem::Memory;
 use clpace_source::types::Class;
 use clpace_space::expr::Value;
 
-use super::oracle::Evidence;
-use super::{Rig, buffers};
+use super::right_answer::Evidence;
+use super::{PreparedJob, buffers};
 use crate::Result;
 use crate::error::out_of_memory;
-use crate::station::Station;
+use crate::worker::ManagedWorker;
 
-impl Rig {
+impl PreparedJob {
     /// What is written comes from a launch like the checked ones. The rest comes from a launch over zeros,
     /// which alone could change a result, such as a minimum.
-    pub fn save_outputs(&self, station: &mut Station, values: &[Value]) -> Result<()> {
+    pub fn save_outputs(&self, worker: &mut ManagedWorker, values: &[Value]) -> Result<()> {
         let memories = self.problem.memories.iter().enumerate();
         let wanted: Vec<_> =
             memories.filter_map(|(index, it)| Some((index, it, it.save.as_ref()?))).collect();
         if wanted.is_empty() {
             return Ok(());
         }
-        let candidate = self.load(station, values)?;
+        let candidate = self.load(worker, values)?;
         let mut outputs = |setups: &[MemorySetup]| -> Result<Vec<Blob>> {
-            station.run(&candidate, setups)?;
+            worker.run(&candidate, setups)?;
             let download = |&(index, ..): &(usize, _, _)| {
                 let mut bytes = Blob::new(setups[index].bytes).map_err(out_of_memory)?;
-                station.worker()?.download(index, &mut bytes)?;
+                worker.process()?.download(index, &mut bytes)?;
                 Ok(bytes)
             };
             wanted.iter().map(download).collect()
@@ -47,7 +47,7 @@ impl Rig {
 
     /// For a caller that launches only over zeros. Both patterns are large as unsigned numbers, so a minimum
     /// into a buffer with no fill has passed the other checks.
-    pub fn check_start_from_zeros(&self, station: &mut Station) -> Result<()> {
+    pub fn check_start_from_zeros(&self, worker: &mut ManagedWorker) -> Result<()> {
         let is_suspect = |(memory, setup): &(&Memory, &MemorySetup)| {
             let is_unsigned = memory.layout.fields.iter().any(|it| it.scalar.class == Class::Unsigned);
             is_unsigned && matches!(setup.start, Start::Pattern(_))
@@ -55,9 +55,10 @@ impl Rig {
         let Some((memory, _)) = self.problem.memories.iter().zip(self.setups()).find(is_suspect) else {
             return Ok(());
         };
-        let (candidate, setups) = (self.load(station, &self.default)?, &self.setups_over_zeros());
-        let evidence = Evidence { ran: &station.run(&candidate, setups)?, setups, blanked: None };
-        let Some(fault) = self.reference.oracle.verdict(station, &self.problem.memories, &evidence)? else {
+        let (candidate, setups) = (self.load(worker, &self.default)?, &self.setups_over_zeros());
+        let evidence = Evidence { ran: &worker.run(&candidate, setups)?, setups, blanked: None };
+        let Some(fault) = self.reference.right_answer.verdict(worker, &self.problem.memories, &evidence)?
+        else {
             return Ok(());
         };
         let error =

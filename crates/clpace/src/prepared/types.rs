@@ -8,22 +8,22 @@ use clpace_job::problem::{self, Kernels};
 use clpace_source::types::Layout;
 use clpace_space::expr::Value;
 
-use super::{Rig, inspect};
-use crate::station::{Program, Station};
+use super::{PreparedJob, inspect};
+use crate::worker::{ManagedWorker, ProgramSource};
 use crate::{Error, Result};
 
 /// The type of each argument, by its step and its name.
 type Types = BTreeMap<(usize, String), Layout>;
 
 /// `None` where the configuration does not build.
-fn types_at(job: &Job, values: &[Value], station: &mut Station) -> Result<Option<Types>> {
+fn types_at(job: &Job, values: &[Value], worker: &mut ManagedWorker) -> Result<Option<Types>> {
     let mut find = || -> Result<Types> {
-        let program = Program::new(&job.source, job.macros(values)?);
-        let built = station.build(&program)?;
+        let program = ProgramSource::new(&job.source, job.macros(values)?);
+        let built = worker.build(&program)?;
         let steps = job.steps.iter().map(|step| problem::find_kernel(step, &built.kernels).cloned());
         let kernels = Kernels { steps: steps.collect::<std::result::Result<_, _>>()?, reference: None };
         let [probe, _] = problem::type_probe(job, &kernels)?;
-        let layouts = inspect::layouts(station, &program, &probe, &job.place)?;
+        let layouts = inspect::layouts(worker, &program, &probe, &job.place)?;
         let mut types = Types::new();
         for (step, kernel) in kernels.steps.iter().enumerate() {
             for parameter in &kernel.parameters {
@@ -52,35 +52,35 @@ fn changed_type<'a>(before: &'a Types, after: &'a Types) -> Option<(&'a str, [&'
 
 /// Where `--set` gives an argument another type, the whole job's answer cannot apply. That value then becomes
 /// the parameter's only one, and the other parameters are checked as ever.
-pub fn with_set_types(job: &Job, station: &mut Station) -> Result<Job> {
+pub fn with_set_types(job: &Job, worker: &mut ManagedWorker) -> Result<Job> {
     let (own, whole) = (job.default_values()?, job.whole_settings()?[0].clone());
     let mut job = job.clone();
     if job.macros(&own)? == job.macros(&whole)? {
         return Ok(job);
     }
-    let Some(before) = types_at(&job, &whole, station)? else { return Ok(job) };
-    let is_changed_by = |job: &Job, values: &[Value], station: &mut Station| -> Result<bool> {
-        Ok(types_at(job, values, station)?.is_some_and(|after| changed_type(&before, &after).is_some()))
+    let Some(before) = types_at(&job, &whole, worker)? else { return Ok(job) };
+    let is_changed_by = |job: &Job, values: &[Value], worker: &mut ManagedWorker| -> Result<bool> {
+        Ok(types_at(job, values, worker)?.is_some_and(|after| changed_type(&before, &after).is_some()))
     };
-    if !is_changed_by(&job, &own, station)? {
+    if !is_changed_by(&job, &own, worker)? {
         return Ok(job);
     }
     for slot in (0..own.len()).filter(|&slot| own[slot] != whole[slot]) {
         let mut values = whole.clone();
         values[slot] = own[slot].clone();
-        if is_changed_by(&job, &values, station)? {
+        if is_changed_by(&job, &values, worker)? {
             job = job.with_set_value_as_its_own(&job.params[slot].name)?;
         }
     }
     Ok(job)
 }
 
-impl Rig {
+impl PreparedJob {
     /// Why `values` cannot be tuned beside the default, where it is for an argument's type.
-    pub fn type_conflict(&self, station: &mut Station, values: &[Value]) -> Result<Option<InputError>> {
+    pub fn type_conflict(&self, worker: &mut ManagedWorker, values: &[Value]) -> Result<Option<InputError>> {
         let job = &self.problem.job;
-        let Some(before) = types_at(job, &self.answer_values, station)? else { return Ok(None) };
-        let Some(after) = types_at(job, values, station)? else { return Ok(None) };
+        let Some(before) = types_at(job, &self.answer_values, worker)? else { return Ok(None) };
+        let Some(after) = types_at(job, values, worker)? else { return Ok(None) };
         let Some((argument, [old, new])) = changed_type(&before, &after) else { return Ok(None) };
         let changed =
             job.params.iter().enumerate().filter(|(slot, _)| values[*slot] != self.answer_values[*slot]);

@@ -1,18 +1,18 @@
 //! A job made ready on a device: its data, its right answer, and the means to launch any configuration.
 
-mod blame;
+mod agreement;
 mod buffers;
+mod diagnosis;
 pub mod inspect;
-mod oracle;
 mod order;
 mod perturbed;
 mod port;
 mod reference;
 mod resources;
-mod rivals;
+mod right_answer;
+mod robustness;
 mod saving;
 mod summary;
-mod traps;
 mod types;
 
 use std::sync::Arc;
@@ -27,15 +27,15 @@ use clpace_results::{Answer, Note, Role};
 use clpace_space::expr::Value;
 
 use crate::Result;
-use crate::station::{Candidate, Program, Station};
+use crate::worker::{Candidate, ManagedWorker, ProgramSource};
 use buffers::Buffers;
-use oracle::Evidence;
 use perturbed::PerturbedRuns;
 use reference::Reference;
-use traps::Subject;
-pub use traps::changes_between_runs;
+use right_answer::Evidence;
+use robustness::AnswerSource;
+pub use robustness::changes_between_runs;
 
-pub struct Rig {
+pub struct PreparedJob {
     pub problem: Problem,
     /// The default configuration's values.
     pub default: Vec<Value>,
@@ -52,39 +52,39 @@ pub struct Rig {
     perturbed: Arc<PerturbedRuns>,
 }
 
-impl Rig {
-    pub fn new(job: &Job, seed: u64, station: &mut Station) -> Result<Self> {
-        let Some(opencl) = station.device().opencl.clone() else {
-            return Self::on_opencl(job, seed, station);
+impl PreparedJob {
+    pub fn new(job: &Job, seed: u64, worker: &mut ManagedWorker) -> Result<Self> {
+        let Some(opencl) = worker.device().opencl.clone() else {
+            return Self::on_opencl(job, seed, worker);
         };
-        job.for_backend(station.device().info.backend)?;
-        let mut base = station.beside(&opencl);
+        job.for_backend(worker.device().info.backend)?;
+        let mut base = worker.beside(&opencl);
         base.start()?;
-        Self::on_opencl(job, seed, &mut base)?.port(job, station)
+        Self::on_opencl(job, seed, &mut base)?.port(job, worker)
     }
 
-    fn on_opencl(job: &Job, seed: u64, station: &mut Station) -> Result<Self> {
-        let device = &station.device().info.clone();
-        let job = &types::with_set_types(job, station)?;
-        let (problem, sees_group, reference_sees_group) = bind(job, device, station)?;
+    fn on_opencl(job: &Job, seed: u64, worker: &mut ManagedWorker) -> Result<Self> {
+        let device = &worker.device().info.clone();
+        let job = &types::with_set_types(job, worker)?;
+        let (problem, sees_group, reference_sees_group) = bind(job, device, worker)?;
         let (default, answer_values) = (problem.default_values()?, problem.answer_values()?);
-        let built = inspect::build(station, &Program::new(&job.source, job.macros(&default)?))?;
-        let program = Program::new(&problem.job.source, job.macros(&answer_values)?);
+        let built = inspect::build(worker, &ProgramSource::new(&job.source, job.macros(&default)?))?;
+        let program = ProgramSource::new(&problem.job.source, job.macros(&answer_values)?);
 
         let by_files = reference::is_given_by_files(&problem);
-        let subject_steps = problem.reference.as_ref().map_or(&problem.steps[..], std::slice::from_ref);
+        let answer_steps = problem.reference.as_ref().map_or(&problem.steps[..], std::slice::from_ref);
         let unknown = problem.steps.iter().filter(|step| step.needs_known_local());
-        let tiled = subject_steps
+        let tiled = answer_steps
             .iter()
             .filter(|step| !by_files && step.kernel.uses_local_memory() || step.needs_known_local());
-        if let Some(step) = unknown.chain(tiled).find(|step| traps::is_left_to_driver(step)) {
-            return Err(traps::local_size_needed(step).into());
+        if let Some(step) = unknown.chain(tiled).find(|step| robustness::is_left_to_driver(step)) {
+            return Err(robustness::local_size_needed(step).into());
         }
         problem.launches(&default, &built.kernels)?;
         let (candidate, answer, sees) = match &problem.reference {
             None => {
                 let launches =
-                    problem.launches(&answer_values, &inspect::build(station, &program)?.kernels)?;
+                    problem.launches(&answer_values, &inspect::build(worker, &program)?.kernels)?;
                 (Candidate { program, launches }, Answer::DefaultConfiguration, sees_group)
             }
             Some(step) => {
@@ -98,24 +98,24 @@ impl Rig {
                     );
                 }
                 let launches = vec![step.launch(&values, std::slice::from_ref(&step.kernel), device)?];
-                let program = Program { source: problem.reference_source(), ..program };
+                let program = ProgramSource { source: problem.reference_source(), ..program };
                 (Candidate { program, launches }, Answer::ReferenceKernel, reference_sees_group)
             }
         };
         let answer_launch =
             serde_json::json!([candidate.program.macros.values, candidate.launches]).to_string();
-        let may_need_local = sees && !by_files && subject_steps.iter().any(traps::is_left_to_driver);
-        let perturbed = PerturbedRuns::new(&problem, &candidate, seed, station);
-        let subject = Subject {
+        let may_need_local = sees && !by_files && answer_steps.iter().any(robustness::is_left_to_driver);
+        let perturbed = PerturbedRuns::new(&problem, &candidate, seed, worker);
+        let answer_source = AnswerSource {
             problem: &problem,
-            steps: subject_steps,
+            steps: answer_steps,
             candidate,
             answer,
             may_need_local,
             perturbed: perturbed.clone(),
         };
         let mut buffers = Buffers::generate(&problem, seed)?;
-        let reference = reference::establish(&subject, station, &mut buffers)?;
+        let reference = reference::establish(&answer_source, worker, &mut buffers)?;
         Ok(Self {
             default,
             answer_values,
@@ -134,8 +134,8 @@ impl Rig {
         &self.buffers.setups
     }
 
-    pub fn program(&self, values: &[Value]) -> Result<Program<'_>> {
-        Ok(Program::new(&self.problem.job.source, self.problem.job.macros(values)?))
+    pub fn program(&self, values: &[Value]) -> Result<ProgramSource<'_>> {
+        Ok(ProgramSource::new(&self.problem.job.source, self.problem.job.macros(values)?))
     }
 
     pub fn candidate(&self, values: &[Value], built: &Built) -> Result<Candidate<'_>> {
@@ -146,15 +146,19 @@ impl Rig {
     }
 
     /// Builds a configuration that has to build.
-    pub fn load(&self, station: &mut Station, values: &[Value]) -> Result<Candidate<'_>> {
-        self.candidate(values, &*inspect::build(station, &self.program(values)?)?)
+    pub fn load(&self, worker: &mut ManagedWorker, values: &[Value]) -> Result<Candidate<'_>> {
+        self.candidate(values, &*inspect::build(worker, &self.program(values)?)?)
     }
 
     /// Launches once, and says what is wrong with the output, if anything.
-    pub fn check(&self, station: &mut Station, candidate: &Candidate) -> protocol::Result<Option<String>> {
-        let ran = station.run(candidate, self.setups())?;
+    pub fn check(
+        &self,
+        worker: &mut ManagedWorker,
+        candidate: &Candidate,
+    ) -> protocol::Result<Option<String>> {
+        let ran = worker.run(candidate, self.setups())?;
         let evidence = Evidence { ran: &ran, setups: self.setups(), blanked: None };
-        let fault = self.reference.oracle.verdict(station, &self.problem.memories, &evidence)?;
+        let fault = self.reference.right_answer.verdict(worker, &self.problem.memories, &evidence)?;
         if self.answer_is_the_defaults() && self.answer_values != self.default {
             let default = self.problem.configuration(&self.answer_values, None);
             return Ok(fault.map(|fault| format!("{fault}, by the job's own default, {default}")));
@@ -163,9 +167,9 @@ impl Rig {
     }
 
     /// `load` and `check` together, for a caller that does not keep the candidate.
-    pub fn fault_of(&self, station: &mut Station, values: &[Value]) -> Result<Option<String>> {
-        let candidate = self.load(station, values)?;
-        Ok(self.check(station, &candidate)?)
+    pub fn fault_of(&self, worker: &mut ManagedWorker, values: &[Value]) -> Result<Option<String>> {
+        let candidate = self.load(worker, values)?;
+        Ok(self.check(worker, &candidate)?)
     }
 
     /// How outputs that were gathered on the host differ from the right answer.
@@ -195,20 +199,23 @@ impl Rig {
         if !indices.clone().all(|index| self.setups()[index].role == Role::Output || same_start(index)) {
             return None;
         }
-        let written = |rig: &Self, index| rig.reference.oracle.expected(index).is_some();
+        let written = |prepared: &Self, index| prepared.reference.right_answer.expected(index).is_some();
         let skipped = |&index: &usize| {
-            written(self, index) && twin(index).is_some_and(|twin| other.reference.oracle.is_left_alone(twin))
+            written(self, index)
+                && twin(index).is_some_and(|twin| other.reference.right_answer.is_left_alone(twin))
         };
         match indices.find(skipped) {
             Some(index) => Some(format!("nothing is written to `{}`", self.problem.memories[index].name)),
-            None => self.difference(|index| Some(other.reference.oracle.expected(twin(index)?)?.contents())),
+            None => {
+                self.difference(|index| Some(other.reference.right_answer.expected(twin(index)?)?.contents()))
+            }
         }
     }
 
     /// Whether the other's kernels can run in this one's worker, on its buffers.
     pub fn is_interchangeable_with(&self, other: &Self) -> bool {
-        let shapes = |rig: &Self| {
-            rig.setups().iter().map(|it| (it.bytes, it.image.clone(), it.role)).collect::<Vec<_>>()
+        let shapes = |prepared: &Self| {
+            prepared.setups().iter().map(|it| (it.bytes, it.image.clone(), it.role)).collect::<Vec<_>>()
         };
         let (own, others) = (&self.problem, &other.problem);
         // Relative paths in a build start at the worker's folder.
@@ -230,7 +237,7 @@ impl Rig {
             Some(format!(
                 "in `{}`, {}",
                 memory.name,
-                self.reference.oracle.expected(index)?.difference(found(index)?)?
+                self.reference.right_answer.expected(index)?.difference(found(index)?)?
             ))
         })
     }
@@ -250,18 +257,18 @@ impl Rig {
 }
 
 /// Also says whether the job's source, and the reference's, reach a work-group built-in.
-fn bind(job: &Job, device: &DeviceInfo, station: &mut Station) -> Result<(Problem, bool, bool)> {
-    let own = Program::new(&job.source, job.macros(&job.default_values()?)?);
+fn bind(job: &Job, device: &DeviceInfo, worker: &mut ManagedWorker) -> Result<(Problem, bool, bool)> {
+    let own = ProgramSource::new(&job.source, job.macros(&job.default_values()?)?);
     let open_reference = job.reference.as_ref().is_some_and(|it| matches!(it.step.local, Local::Open { .. }));
     let answer_macros = job.macros(&job.whole_settings()?[0])?;
     let separate = match job.reference.as_ref().map(|it| &it.source) {
-        Some(Some(source)) => Some(Program::new(source, answer_macros)),
-        Some(None) if answer_macros != own.macros => Some(Program::new(&job.source, answer_macros)),
+        Some(Some(source)) => Some(ProgramSource::new(source, answer_macros)),
+        Some(None) if answer_macros != own.macros => Some(ProgramSource::new(&job.source, answer_macros)),
         _ => None,
     };
     let mut build = |program, open| match open {
-        true => inspect::build_and_look_for_groups(station, program),
-        false => inspect::build(station, program).map(|built| (built, false)),
+        true => inspect::build_and_look_for_groups(worker, program),
+        false => inspect::build(worker, program).map(|built| (built, false)),
     };
     let (built, sees_group) = build(&own, job.has_open_local() || open_reference && separate.is_none())?;
     let (reference_built, reference_sees_group) = separate
@@ -275,8 +282,8 @@ fn bind(job: &Job, device: &DeviceInfo, station: &mut Station) -> Result<(Proble
         Kernels { steps: steps.collect::<std::result::Result<_, _>>()?, reference: reference.transpose()? };
     let [own_types, reference_types] = problem::type_probe(job, &kernels)?;
     let mut layouts =
-        inspect::layouts(station, separate.as_ref().unwrap_or(&own), &reference_types, &job.place)?;
-    layouts.extend(inspect::layouts(station, &own, &own_types, &job.place)?);
+        inspect::layouts(worker, separate.as_ref().unwrap_or(&own), &reference_types, &job.place)?;
+    layouts.extend(inspect::layouts(worker, &own, &own_types, &job.place)?);
     let problem = Problem::bind(job.clone(), kernels, layouts, device.clone())?;
     Ok((problem, sees_group && job.has_open_local(), reference_sees_group))
 }

@@ -15,7 +15,7 @@ use clpace_source::type_probe::{self, TypeProbe};
 use clpace_source::types::Layout;
 
 use crate::error::out_of_memory;
-use crate::station::{Program, Station};
+use crate::worker::{ManagedWorker, ProgramSource};
 use crate::{Error, Result};
 
 /// The built-ins through which a kernel's result can depend on its local size.
@@ -29,22 +29,25 @@ const GROUP_BUILTINS: &str = "get_local_id get_local_size get_enqueued_local_siz
 const LOG_LINES: usize = 40;
 
 /// Builds a program that has to build.
-pub fn build(station: &mut Station, program: &Program) -> Result<Arc<Built>> {
-    station.build(program).map_err(|failure| explain(station, program, failure))
+pub fn build(worker: &mut ManagedWorker, program: &ProgramSource) -> Result<Arc<Built>> {
+    worker.build(program).map_err(|failure| explain(worker, program, failure))
 }
 
 /// Also says whether any kernel reaches a work-group built-in. The first attempt has them poisoned, so
 /// where none does, the answer costs no second build.
-pub fn build_and_look_for_groups(station: &mut Station, program: &Program) -> Result<(Arc<Built>, bool)> {
+pub fn build_and_look_for_groups(
+    worker: &mut ManagedWorker,
+    program: &ProgramSource,
+) -> Result<(Arc<Built>, bool)> {
     let poison = |name| format!("#undef {name}\n#define {name} (clpace_poisoned)\n");
-    match station.build_as(program, &GROUP_BUILTINS.split_whitespace().map(poison).collect::<String>()) {
+    match worker.build_as(program, &GROUP_BUILTINS.split_whitespace().map(poison).collect::<String>()) {
         Ok(built) => Ok((built, false)),
-        Err(Failure::Build(_)) => Ok((build(station, program)?, true)),
-        Err(failure) => Err(explain(station, program, failure)),
+        Err(Failure::Build(_)) => Ok((build(worker, program)?, true)),
+        Err(failure) => Err(explain(worker, program, failure)),
     }
 }
 
-fn explain(station: &mut Station, program: &Program, failure: Failure) -> Error {
+fn explain(worker: &mut ManagedWorker, program: &ProgramSource, failure: Failure) -> Error {
     let file = program.source.files.first().map_or(Place::default(), |file| Place::new(file.path.display()));
     let log = match failure {
         Failure::Cancelled => return Error::Interrupted,
@@ -58,7 +61,7 @@ fn explain(station: &mut Station, program: &Program, failure: Failure) -> Error 
         failure => return file.error(format!("the compiler failed: {failure}")).into(),
     };
     let error = file.error(format!("the kernel does not build:\n{}", shortened(&log)));
-    match colliding_macros(station, program, &log) {
+    match colliding_macros(worker, program, &log) {
         names if names.is_empty() => error.into(),
         names => error
             .fix(format!(
@@ -76,7 +79,7 @@ pub fn shortened(log: &str) -> String {
 
 /// A macro that expands to a name can be declared, where one that expands to a number cannot. So if the
 /// source builds once the macros on the failing lines are names, they were the cause.
-fn colliding_macros(station: &mut Station, program: &Program, log: &str) -> Vec<String> {
+fn colliding_macros(worker: &mut ManagedWorker, program: &ProgramSource, log: &str) -> Vec<String> {
     let errors = log.lines().filter(|line| line.contains("error"));
     let numbers: Vec<usize> =
         errors.flat_map(|line| captures(r":(\d+):\d+", line)).flat_map(|it| it.parse()).collect();
@@ -95,7 +98,7 @@ fn colliding_macros(station: &mut Station, program: &Program, log: &str) -> Vec<
         let text = program
             .source
             .between(&(program.macros.definitions() + &renamed.iter().map(rename).collect::<String>()), "");
-        station.worker().and_then(|worker| worker.build(text, &program.source.driver_options())).is_ok()
+        worker.process().and_then(|worker| worker.build(text, &program.source.driver_options())).is_ok()
     };
     if suspects.is_empty() || !builds(&suspects) {
         return Vec::new();
@@ -110,8 +113,8 @@ fn colliding_macros(station: &mut Station, program: &Program, log: &str) -> Vec<
 }
 
 pub fn layouts(
-    station: &mut Station,
-    program: &Program,
+    worker: &mut ManagedWorker,
+    program: &ProgramSource,
     probe: &TypeProbe,
     job: &Place,
 ) -> Result<BTreeMap<String, Layout>> {
@@ -120,7 +123,7 @@ pub fn layouts(
     }
     let text = program.macros.program(program.source, "", &probe.source());
     let built =
-        station.worker()?.build(text, &(program.source.driver_options() + " -w")).map_err(|failure| {
+        worker.process()?.build(text, &(program.source.driver_options() + " -w")).map_err(|failure| {
             match failure {
                 Failure::Build(log) => {
                     let first = log.lines().find(|line| line.contains("error")).unwrap_or_default();
@@ -134,7 +137,7 @@ pub fn layouts(
             }
         })?;
     let args = [(type_probe::OUTPUT.into(), Argument::Memory(0))].into();
-    let output = read_out(station, &built, type_probe::KERNEL, args, probe.output_bytes())?;
+    let output = read_out(worker, &built, type_probe::KERNEL, args, probe.output_bytes())?;
     let too_large =
         |name| job.error(format!("`{name}` has no numbers, or more than the limit of {STRUCT_FIELDS}"));
     Ok(probe.read(&output).map_err(too_large)?)
@@ -142,17 +145,17 @@ pub fn layouts(
 
 /// Runs one work-item of a kernel of ours, and gives what it wrote to memory 0, which starts as zeros.
 pub fn read_out(
-    station: &mut Station,
+    worker: &mut ManagedWorker,
     built: &Built,
     kernel: &str,
     args: BTreeMap<String, Argument>,
     bytes: usize,
 ) -> Result<Blob> {
-    station.prepare(&[MemorySetup::plain(bytes, Pattern(0), Role::Output)])?;
+    worker.prepare(&[MemorySetup::plain(bytes, Pattern(0), Role::Output)])?;
     let launch =
         Launch { kernel: kernel.into(), global: vec![1], local: Some(vec![1]), offset: Vec::new(), args };
     let mut output = Blob::new(bytes).map_err(out_of_memory)?;
-    let worker = station.worker()?;
+    let worker = worker.process()?;
     worker.run(built.program, &[launch])?;
     worker.download(0, &mut output)?;
     Ok(output)

@@ -7,14 +7,14 @@ use clpace_job::problem::{Memory, Problem};
 use clpace_results::{Answer, Role};
 
 use super::buffers::{Buffers, blank};
-use super::oracle::{Expectation, Expected, Oracle};
-use super::traps::Subject;
+use super::right_answer::{Expectation, Expected, RightAnswer};
+use super::robustness::AnswerSource;
 use crate::Result;
 use crate::error::out_of_memory;
-use crate::station::Station;
+use crate::worker::ManagedWorker;
 
 pub struct Reference {
-    pub oracle: Oracle,
+    pub right_answer: RightAnswer,
     /// Why the answer is no basis for telling right from wrong.
     pub doubt: Option<String>,
     /// The first launch, and the quickest, by the wall clock.
@@ -29,48 +29,59 @@ pub fn is_given_by_files(problem: &Problem) -> bool {
     problem.memories.iter().any(|it| it.expect.is_some()) && checked.all(|it| it.expect.is_some())
 }
 
-pub fn establish(subject: &Subject, station: &mut Station, buffers: &mut Buffers) -> Result<Reference> {
-    let problem = subject.problem;
+pub fn establish(
+    answer_source: &AnswerSource,
+    worker: &mut ManagedWorker,
+    buffers: &mut Buffers,
+) -> Result<Reference> {
+    let problem = answer_source.problem;
     let optional = is_given_by_files(problem) && !problem.memories.iter().any(|it| it.len_is_guessed);
-    let first = match subject.first_run(station, &buffers.setups, optional)? {
+    let first = match answer_source.first_run(worker, &buffers.setups, optional)? {
         Some(first) => first,
-        None => return from_files_alone(subject, buffers),
+        None => return from_files_alone(answer_source, buffers),
     };
-    let mut oracle = snapshot(subject, station, buffers, &first, None)?;
+    let mut right_answer = snapshot(answer_source, worker, buffers, &first, None)?;
     let mut unchecked = vec![false; problem.memories.len()];
-    for index in subject.intermediates(station, &buffers.setups)? {
+    for index in answer_source.intermediates(worker, &buffers.setups)? {
         unchecked[index] = problem.memories[index].rule.method.is_none();
     }
-    let ignore = |oracle: &mut Oracle| {
-        oracle
+    let ignore = |right_answer: &mut RightAnswer| {
+        right_answer
             .expectations
             .iter_mut()
             .zip(&unchecked)
             .filter(|it| *it.1)
             .for_each(|(it, _)| *it = Expectation::Anything);
     };
-    ignore(&mut oracle);
+    ignore(&mut right_answer);
     // An output that varies by itself would make every later test blame something else.
-    let varying = subject.check_order(station, &oracle, &buffers.setups)?;
+    let varying = answer_source.check_order(worker, &right_answer, &buffers.setups)?;
     if varying.is_none() {
-        subject.check_local_size(station, &oracle, &buffers.setups)?;
+        answer_source.check_local_size(worker, &right_answer, &buffers.setups)?;
     }
     let mut ran = first.clone();
-    if varying.is_none() && drop_needless_fills(subject, station, buffers, &oracle, &first)? {
-        ran = station.run(&subject.candidate, &buffers.setups)?;
-        oracle = snapshot(subject, station, buffers, &ran, Some((oracle, &first)))?;
-        ignore(&mut oracle);
+    if varying.is_none() && drop_needless_fills(answer_source, worker, buffers, &right_answer, &first)? {
+        ran = worker.run(&answer_source.candidate, &buffers.setups)?;
+        right_answer = snapshot(answer_source, worker, buffers, &ran, Some((right_answer, &first)))?;
+        ignore(&mut right_answer);
     }
     for (index, (setup, print)) in buffers.setups.iter_mut().zip(&ran.memories).enumerate() {
-        setup.role = role(&problem.memories[index], &setup.start, print.changed || !subject.takes(index));
+        setup.role =
+            role(&problem.memories[index], &setup.start, print.changed || !answer_source.takes(index));
     }
     let (unstable, launch_ns) = match varying {
         Some(doubt) => (Some(doubt), f64::INFINITY),
-        None => subject.check_surroundings(station, &oracle, &buffers.setups)?,
+        None => answer_source.check_surroundings(worker, &right_answer, &buffers.setups)?,
     };
-    let oracle = with_expected_files(subject, buffers, oracle)?;
-    let doubt = unstable.filter(|_| !is_given_by_files(problem)).or_else(|| emptiness(subject, &oracle));
-    Ok(Reference { oracle, doubt, first_launch_ns: first.wall_ns, launch_ns: launch_ns.min(ran.wall_ns) })
+    let right_answer = with_expected_files(answer_source, buffers, right_answer)?;
+    let doubt =
+        unstable.filter(|_| !is_given_by_files(problem)).or_else(|| emptiness(answer_source, &right_answer));
+    Ok(Reference {
+        right_answer,
+        doubt,
+        first_launch_ns: first.wall_ns,
+        launch_ns: launch_ns.min(ran.wall_ns),
+    })
 }
 
 fn role(memory: &Memory, start: &Start, may_change: bool) -> Role {
@@ -81,21 +92,22 @@ fn role(memory: &Memory, start: &Start, may_change: bool) -> Role {
     }
 }
 
-/// Takes what the subject has just written as the answer. `earlier` spares the downloads that would repeat.
+/// Takes what the answer source has just written as the answer. `earlier` spares the downloads that would repeat.
 pub(super) fn snapshot(
-    subject: &Subject,
-    station: &mut Station,
+    answer_source: &AnswerSource,
+    worker: &mut ManagedWorker,
     buffers: &Buffers,
     ran: &Ran,
-    earlier: Option<(Oracle, &Ran)>,
-) -> Result<Oracle> {
+    earlier: Option<(RightAnswer, &Ran)>,
+) -> Result<RightAnswer> {
     let (earlier, earlier_ran) =
-        earlier.map_or((Vec::new(), ran), |(oracle, ran)| (oracle.expectations, ran));
+        earlier.map_or((Vec::new(), ran), |(right_answer, ran)| (right_answer.expectations, ran));
     let mut earlier = earlier.into_iter();
     let mut expectations = Vec::new();
-    for (index, (memory, print)) in subject.problem.memories.iter().zip(&ran.memories).enumerate() {
+    for (index, (memory, print)) in answer_source.problem.memories.iter().zip(&ran.memories).enumerate() {
         let earlier = earlier.next();
-        let shared = subject.takes(index) && subject.problem.steps.iter().any(|step| step.takes(index));
+        let shared =
+            answer_source.takes(index) && answer_source.problem.steps.iter().any(|step| step.takes(index));
         expectations.push(if memory.rule.method == Some(Method::Skip) || memory.writable && !shared {
             Expectation::Anything
         } else if !print.changed {
@@ -107,34 +119,34 @@ pub(super) fn snapshot(
                 }
                 _ => {
                     let mut bytes = Blob::new(memory.bytes() as usize).map_err(out_of_memory)?;
-                    station.worker()?.download(index, &mut bytes)?;
+                    worker.process()?.download(index, &mut bytes)?;
                     bytes
                 }
             };
             Expectation::Contents(Expected::new(
                 bytes,
                 Some(print.digest),
-                subject.answer,
-                subject,
+                answer_source.answer,
+                answer_source,
                 index,
                 &buffers.setups[index],
             ))
         });
     }
-    Oracle::new(expectations).map_err(out_of_memory)
+    RightAnswer::new(expectations).map_err(out_of_memory)
 }
 
 /// A buffer that was given random contents unasked, and is only written, becomes an output. Restoring it
 /// before each launch would leave the caches as no real program does.
 fn drop_needless_fills(
-    subject: &Subject,
-    station: &mut Station,
+    answer_source: &AnswerSource,
+    worker: &mut ManagedWorker,
     buffers: &mut Buffers,
-    oracle: &Oracle,
+    right_answer: &RightAnswer,
     first: &Ran,
 ) -> Result<bool> {
     let mut needless = Vec::new();
-    for (index, memory) in subject.problem.memories.iter().enumerate() {
+    for (index, memory) in answer_source.problem.memories.iter().enumerate() {
         let Some(data) =
             buffers.data[index].as_ref().filter(|_| memory.fill_is_guessed && first.memories[index].changed)
         else {
@@ -142,7 +154,7 @@ fn drop_needless_fills(
         };
         let mut setups = buffers.setups.clone();
         setups[index].start = Start::Pattern(Pattern::usual(2 * index));
-        if !subject.differs(station, oracle, &setups, Some((index, data)))? {
+        if !answer_source.differs(worker, right_answer, &setups, Some((index, data)))? {
             needless.push((index, setups.swap_remove(index)));
         }
     }
@@ -153,25 +165,30 @@ fn drop_needless_fills(
     Ok(any)
 }
 
-fn from_files_alone(subject: &Subject, buffers: &mut Buffers) -> Result<Reference> {
-    let problem = subject.problem;
+fn from_files_alone(answer_source: &AnswerSource, buffers: &mut Buffers) -> Result<Reference> {
+    let problem = answer_source.problem;
     for (memory, setup) in problem.memories.iter().zip(&mut buffers.setups) {
         setup.role = role(memory, &setup.start, true);
     }
     let expectation = |it: &Memory| if it.writable { Expectation::Anything } else { Expectation::Unchanged };
-    let oracle = Oracle::new(problem.memories.iter().map(expectation).collect()).map_err(out_of_memory)?;
+    let right_answer =
+        RightAnswer::new(problem.memories.iter().map(expectation).collect()).map_err(out_of_memory)?;
     Ok(Reference {
-        oracle: with_expected_files(subject, buffers, oracle)?,
+        right_answer: with_expected_files(answer_source, buffers, right_answer)?,
         doubt: None,
         first_launch_ns: 0.0,
         launch_ns: 0.0,
     })
 }
 
-fn with_expected_files(subject: &Subject, buffers: &Buffers, oracle: Oracle) -> Result<Oracle> {
-    let mut expectations = oracle.expectations;
+fn with_expected_files(
+    answer_source: &AnswerSource,
+    buffers: &Buffers,
+    right_answer: RightAnswer,
+) -> Result<RightAnswer> {
+    let mut expectations = right_answer.expectations;
     for (index, expectation) in expectations.iter_mut().enumerate() {
-        let (memory, setup) = (&subject.problem.memories[index], &buffers.setups[index]);
+        let (memory, setup) = (&answer_source.problem.memories[index], &buffers.setups[index]);
         let Some(file) = memory.expect.as_ref().filter(|_| memory.rule.method != Some(Method::Skip)) else {
             continue;
         };
@@ -180,7 +197,7 @@ fn with_expected_files(subject: &Subject, buffers: &Buffers, oracle: Oracle) -> 
             let given = if memory.rule.expects_total { memory.layout.size } else { setup.bytes };
             file.generate(&memory.layout, 0, &mut bytes[..given])?;
             borders_of.inspect(|output| check::accept_untouched_zeros(&memory.layout, &mut bytes, *output));
-            Ok::<_, crate::Error>(Expected::new(bytes, None, Answer::ExpectFile, subject, index, setup))
+            Ok::<_, crate::Error>(Expected::new(bytes, None, Answer::ExpectFile, answer_source, index, setup))
         };
         let output = match &*expectation {
             Expectation::Contents(output) => Some(Contents { bytes: &output.bytes, blank: blank(setup) }),
@@ -191,16 +208,19 @@ fn with_expected_files(subject: &Subject, buffers: &Buffers, oracle: Oracle) -> 
         let is_wrong = output.is_some_and(|output| bordered.difference(output).is_some());
         *expectation = Expectation::Contents(if is_wrong { read(None)? } else { bordered });
     }
-    Oracle::new(expectations).map_err(out_of_memory)
+    RightAnswer::new(expectations).map_err(out_of_memory)
 }
 
 /// An answer that any kernel, or any broken one, would match.
-fn emptiness(subject: &Subject, oracle: &Oracle) -> Option<String> {
-    let memories = subject.problem.memories.iter().enumerate();
-    let mut outputs =
-        memories.clone().filter_map(|(index, memory)| Some((memory, oracle.expected(index)?))).peekable();
-    let mut left_alone = memories
-        .filter(|(index, it)| it.writable && matches!(oracle.expectations[*index], Expectation::Unchanged));
+fn emptiness(answer_source: &AnswerSource, right_answer: &RightAnswer) -> Option<String> {
+    let memories = answer_source.problem.memories.iter().enumerate();
+    let mut outputs = memories
+        .clone()
+        .filter_map(|(index, memory)| Some((memory, right_answer.expected(index)?)))
+        .peekable();
+    let mut left_alone = memories.filter(|(index, it)| {
+        it.writable && matches!(right_answer.expectations[*index], Expectation::Unchanged)
+    });
     if let (None, Some((_, memory))) = (outputs.peek(), left_alone.next()) {
         let (name, held) = (
             &memory.name,
@@ -215,7 +235,7 @@ fn emptiness(subject: &Subject, oracle: &Oracle) -> Option<String> {
         return Some(format!(
             "{} wrote nothing new, so there is no answer to check against; `{name}` {held}\n  fix: check the scalar \
              arguments, or give data that the kernel changes, as in `--arg '{name}.range=[-100,100]'`",
-            subject.name(),
+            answer_source.name(),
         ));
     }
     let (memory, _) = outputs

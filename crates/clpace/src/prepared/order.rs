@@ -3,10 +3,10 @@
 
 use clpace_device::protocol::MemorySetup;
 
-use super::oracle::Oracle;
-use super::traps::{Change, Subject, changes_between_runs};
+use super::right_answer::RightAnswer;
+use super::robustness::{AnswerSource, Change, changes_between_runs};
 use crate::Result;
-use crate::station::Station;
+use crate::worker::ManagedWorker;
 
 /// Groups may run in any order, so a kernel cannot tell this from another schedule.
 const GROUPS_BACKWARDS: &str = "\
@@ -27,12 +27,12 @@ size_t clpace_global_id(uint d) { return get_global_size(d) - 1 - get_global_id(
 #define get_global_id clpace_global_id
 ";
 
-impl Subject<'_> {
+impl AnswerSource<'_> {
     /// Says how the output changes with the order of the work-items, if it does.
     pub fn check_order(
         &self,
-        station: &mut Station,
-        oracle: &Oracle,
+        worker: &mut ManagedWorker,
+        right_answer: &RightAnswer,
         setups: &[MemorySetup],
     ) -> Result<Option<String>> {
         let source = self.candidate.program.source;
@@ -44,7 +44,7 @@ impl Subject<'_> {
         let sees_group = has(r"\b(get_local_\w+|\w*group_\w+|barrier)\b");
         let mut backwards = self.clone();
         backwards.candidate.program.prelude = if sees_group { GROUPS_BACKWARDS } else { ITEMS_BACKWARDS };
-        match backwards.outcome(station, oracle, setups, None)? {
+        match backwards.outcome(worker, right_answer, setups, None)? {
             Err(Change::Output(change)) => Ok(Some(changes_between_runs(self.name(), &change))),
             // A kernel that waits for earlier groups cannot run backwards, which says nothing about its output.
             Ok(_) | Err(Change::Failed(_)) => Ok(None),

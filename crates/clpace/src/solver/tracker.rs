@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use clpace_results::{Ending, Milestone, NoteKind, Run};
 
-use super::{Engine, SolveOptions};
+use super::{SolveOptions, SolverWorker};
 use crate::{Error, Event, Options, Result};
 use clpace_device::protocol::{self, Failure};
 
@@ -15,7 +15,7 @@ const GRACE: Duration = Duration::from_secs(3);
 /// Milestones that are nearer than this in work are merged, which bounds the history.
 const SPACING: f64 = 1.02;
 
-pub struct Watch<'a> {
+pub struct ProgressTracker<'a> {
     options: &'a Options,
     pub limits: SolveOptions,
     started: Instant,
@@ -28,15 +28,20 @@ pub struct Watch<'a> {
     history: Vec<Milestone>,
 }
 
-impl<'a> Watch<'a> {
+impl<'a> ProgressTracker<'a> {
     /// Starts the search's clock. `stagnation` is the default, for a run with no limits.
-    pub fn start(engine: &mut Engine, options: &'a Options, limits: &SolveOptions, stagnation: u64) -> Self {
-        let (started, startup) = (Instant::now(), engine.opened.elapsed());
+    pub fn start(
+        solver: &mut SolverWorker,
+        options: &'a Options,
+        limits: &SolveOptions,
+        stagnation: u64,
+    ) -> Self {
+        let (started, startup) = (Instant::now(), solver.opened.elapsed());
         let open_ended = options.time.is_none() && limits.work.is_none();
         let stagnation = limits.stagnation.or((open_ended && limits.target.is_none()).then_some(stagnation));
         // However slow the build, half of the time is the search's.
         let time = options.time.map(|time| time.saturating_sub(startup).max(time / 2));
-        engine.give_up_at(time.and_then(|time| started.checked_add(time.saturating_add(GRACE))), options);
+        solver.give_up_at(time.and_then(|time| started.checked_add(time.saturating_add(GRACE))), options);
         Self {
             options,
             limits: SolveOptions { stagnation, ..limits.clone() },
@@ -111,10 +116,10 @@ impl<'a> Watch<'a> {
     }
 
     /// A launch that was cut off still leaves the best so far.
-    pub fn ending(&self, outcome: protocol::Result<Ending>, engine: &Engine) -> Result<Ending> {
+    pub fn ending(&self, outcome: protocol::Result<Ending>, solver: &SolverWorker) -> Result<Ending> {
         match outcome {
             Err(Failure::Cancelled) => Ok(self.interruption().unwrap_or(Ending::Time)),
-            outcome => outcome.map_err(|failure| engine.explain(failure)),
+            outcome => outcome.map_err(|failure| solver.explain(failure)),
         }
     }
 
@@ -125,20 +130,20 @@ impl<'a> Watch<'a> {
         }
     }
 
-    pub fn finish(self, engine: &mut Engine, stop: Ending) -> Run {
+    pub fn finish(self, solver: &mut SolverWorker, stop: Ending) -> Run {
         let seconds = self.started.elapsed().as_secs_f64();
-        let mut notes = std::mem::take(&mut engine.notes);
+        let mut notes = std::mem::take(&mut solver.notes);
         if stop == Ending::Time && self.options.time.is_none() {
             let message = "stopped at the default of 10 s; go further with `--time`";
             notes.push(NoteKind::StoppedEarly.says(message));
         }
         Run {
-            device: engine.device().clone(),
+            device: solver.device().clone(),
             seed: self.options.seed,
             stop,
             seconds,
             startup_seconds: self.startup.as_secs_f64(),
-            shape: engine.shape,
+            shape: solver.shape,
             history: self.history,
             notes,
         }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use crate::deal::{Dealer, Pace, Turn};
+use crate::chunks::{ChunkScheduler, Pace, Turn};
 use clpace_device::protocol::{self, Chunk, Failure, MemorySetup, Slice, Start};
 use clpace_device::{Blob, Device};
 use clpace_job::check::Pattern;
@@ -11,8 +11,8 @@ use clpace_job::problem::Division;
 use clpace_results::Role;
 use parking_lot::{Condvar, Mutex};
 
-use crate::rig::Rig;
-use crate::station::{Program, Station};
+use crate::prepared::PreparedJob;
+use crate::worker::{ManagedWorker, ProgramSource};
 use crate::{Error, Result};
 
 /// A waiting device looks again this often, in case another is overdue.
@@ -22,7 +22,7 @@ const TELLING_NS: f64 = 20e6;
 
 pub struct Member {
     pub device: Device,
-    pub station: Station,
+    pub worker: ManagedWorker,
     /// `None` until it is measured, and after it has failed.
     pub pace: Option<Pace>,
     pub failure: Option<String>,
@@ -32,7 +32,7 @@ pub struct Member {
 
 /// What every member works from.
 pub struct Work {
-    pub rig: Rig,
+    pub prepared: PreparedJob,
     pub division: Division,
     /// For each memory that is not an input, the merged result.
     pub outputs: Vec<Option<Blob>>,
@@ -42,19 +42,19 @@ pub struct Work {
 }
 
 impl Work {
-    pub fn new(rig: Rig, division: Division) -> std::io::Result<Self> {
+    pub fn new(prepared: PreparedJob, division: Division) -> std::io::Result<Self> {
         let output =
             |setup: &MemorySetup| (setup.role != Role::Input).then(|| Blob::new(setup.bytes)).transpose();
         let blanked = |(index, setup): (usize, &MemorySetup)| match setup.start {
             Start::Data(_) => MemorySetup { start: Start::Pattern(Pattern::other(index)), ..setup.clone() },
             Start::Pattern(_) => setup.clone(),
         };
-        let outputs = rig.setups().iter().map(output).collect::<std::io::Result<_>>()?;
+        let outputs = prepared.setups().iter().map(output).collect::<std::io::Result<_>>()?;
         Ok(Self {
             outputs,
-            setups: rig.setups().iter().enumerate().map(blanked).collect(),
+            setups: prepared.setups().iter().enumerate().map(blanked).collect(),
             prelude: division.prelude(),
-            rig,
+            prepared,
             division,
         })
     }
@@ -66,7 +66,7 @@ impl Work {
             uploads: Vec::new(),
             downloads: Vec::new(),
         };
-        for (index, memory) in self.rig.problem.memories.iter().enumerate() {
+        for (index, memory) in self.prepared.problem.memories.iter().enumerate() {
             let slices = self.division.slices(index, memory, units);
             let slice = |blob: &Option<Blob>, bytes: Option<Range<usize>>| {
                 Some(Slice {
@@ -77,7 +77,7 @@ impl Work {
             };
             let read =
                 slices.as_ref().map(|it| it.read.clone()).or(first.then_some(0..memory.bytes() as usize));
-            chunk.uploads.extend(slice(&self.rig.buffers.data[index], read));
+            chunk.uploads.extend(slice(&self.prepared.buffers.data[index], read));
             chunk.downloads.extend(slice(&self.outputs[index], slices.map(|it| it.own)));
         }
         chunk
@@ -88,11 +88,13 @@ impl Member {
     /// The chunk's nanoseconds, with its transfers.
     fn work_on(&mut self, work: &Work, units: &Range<u64>, first: bool) -> protocol::Result<f64> {
         let started = Instant::now();
-        let program =
-            work.rig.program(&work.rig.default).map_err(|error| Failure::Refused(error.to_string()))?;
-        let built = self.station.build(&Program { prelude: &work.prelude, ..program })?;
-        self.station.prepare(&work.setups)?;
-        self.station.worker()?.work_on(built.program, work.chunk(units, first))?;
+        let program = work
+            .prepared
+            .program(&work.prepared.default)
+            .map_err(|error| Failure::Refused(error.to_string()))?;
+        let built = self.worker.build(&ProgramSource { prelude: &work.prelude, ..program })?;
+        self.worker.prepare(&work.setups)?;
+        self.worker.process()?.work_on(built.program, work.chunk(units, first))?;
         Ok(started.elapsed().as_nanos() as f64)
     }
 
@@ -128,27 +130,28 @@ impl Member {
 pub fn run(work: &Work, members: &mut [Member], chosen: &[usize]) -> Result<f64> {
     let paces =
         members.iter().enumerate().map(|(index, member)| member.pace.filter(|_| chosen.contains(&index)));
-    let (dealer, changed) = (Mutex::new(Dealer::new(work.division.units, paces.collect())), Condvar::new());
+    let (scheduler, changed) =
+        (Mutex::new(ChunkScheduler::new(work.division.units, paces.collect())), Condvar::new());
     let started = Instant::now();
     let serve = |index: usize, member: &mut Member| {
         member.units_done = 0;
-        let mut dealer = dealer.lock();
+        let mut scheduler = scheduler.lock();
         loop {
-            match dealer.next(index, started.elapsed().as_nanos() as f64) {
+            match scheduler.next(index, started.elapsed().as_nanos() as f64) {
                 Turn::Done => return,
-                Turn::Wait => drop(changed.wait_for(&mut dealer, LOOK_AGAIN)),
+                Turn::Wait => drop(changed.wait_for(&mut scheduler, LOOK_AGAIN)),
                 Turn::Take(units) => {
                     let first = member.units_done == 0;
-                    match parking_lot::MutexGuard::unlocked(&mut dealer, || {
+                    match parking_lot::MutexGuard::unlocked(&mut scheduler, || {
                         member.work_on(work, &units, first)
                     }) {
                         Ok(ns) => {
                             member.units_done += units.end - units.start;
-                            dealer.finished(index, units, ns);
+                            scheduler.finished(index, units, ns);
                         }
                         Err(failure) => {
                             member.fail(&failure);
-                            dealer.failed(index, units);
+                            scheduler.failed(index, units);
                         }
                     }
                     changed.notify_all();
@@ -162,12 +165,15 @@ pub fn run(work: &Work, members: &mut [Member], chosen: &[usize]) -> Result<f64>
         working.for_each(|(index, member)| drop(scope.spawn(move || serve(index, member))));
         own.into_iter().for_each(|(index, member)| serve(index, member));
     });
-    let (ns, dealer) = (started.elapsed().as_nanos() as f64, dealer.into_inner());
-    if !dealer.is_finished() {
+    let (ns, scheduler) = (started.elapsed().as_nanos() as f64, scheduler.into_inner());
+    if !scheduler.is_finished() {
         return Err(all_failed(members));
     }
-    // What a device does beside the others is what the next deal needs.
-    chosen.iter().filter(|_| chosen.len() > 1).for_each(|&index| members[index].pace = dealer.paces[index]);
+    // What a device does beside the others is what the next division needs.
+    chosen
+        .iter()
+        .filter(|_| chosen.len() > 1)
+        .for_each(|&index| members[index].pace = scheduler.paces[index]);
     Ok(ns)
 }
 
@@ -185,7 +191,7 @@ pub fn run_for_checking(work: &Work, members: &mut [Member], chosen: &[usize]) -
         }
         let member = &mut members[index];
         let end = units.min(start + ((units as f64 * rate(member) / total / 2.0) as u64).max(1));
-        member.station.forget_contents();
+        member.worker.forget_contents();
         match member.pace.map(|_| member.work_on(work, &(start..end), true)) {
             Some(Ok(_)) => start = end,
             Some(Err(failure)) => member.fail(&failure),

@@ -9,14 +9,14 @@ use clpace_space::expr::Value;
 use clpace_space::{Domain, Point};
 use serde_json::json;
 
-use crate::rig::Rig;
+use crate::prepared::PreparedJob;
 use crate::store::{self, CheckKey, Store, StoredTrial, TuningId, TuningKey, Verdict};
 use crate::{Event, Options, Result};
 
 /// Times from separate runs drift, so a winner that never met another must lead it by this factor.
 const CLEAR_LEAD: f64 = 1.1;
 
-pub struct Journal<'a> {
+pub struct TuningStorage<'a> {
     problem: &'a Problem,
     options: &'a Options,
     key: TuningKey,
@@ -24,16 +24,16 @@ pub struct Journal<'a> {
     pub notes: Vec<Note>,
 }
 
-impl<'a> Journal<'a> {
+impl<'a> TuningStorage<'a> {
     pub fn unstored(problem: &'a Problem, key: TuningKey, options: &'a Options) -> Self {
         Self { problem, options, key, store: None, notes: Vec::new() }
     }
 
     pub fn open(problem: &'a Problem, key: TuningKey, options: &'a Options) -> Self {
         let opened = Store::open(options).and_then(|store| store.tuning(&key).map(|tuning| (store, tuning)));
-        let mut journal = Self::unstored(problem, key, options);
-        journal.store = opened.map_err(|error| journal.give_up(&error)).ok();
-        journal
+        let mut storage = Self::unstored(problem, key, options);
+        storage.store = opened.map_err(|error| storage.give_up(&error)).ok();
+        storage
     }
 
     fn give_up(&mut self, error: &dyn std::fmt::Display) {
@@ -172,7 +172,7 @@ fn locate(problem: &Problem, domain: &Domain, trial: &Trial) -> Option<Point> {
     })
 }
 
-impl Rig {
+impl PreparedJob {
     pub(super) fn tuning_key(&self) -> Result<TuningKey> {
         let (fingerprint, device) = (self.problem.job.fingerprint()?, &self.problem.device);
         // A length may follow the parameters' values, which the fingerprint leaves out.

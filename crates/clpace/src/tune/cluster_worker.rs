@@ -11,19 +11,19 @@ use clpace_results::device::DeviceInfo;
 use clpace_source::types::Layout;
 use serde::{Deserialize, Serialize};
 
-use super::campaign::Ticket;
-use super::journal::Journal;
-use super::lane::Lane;
-use super::{Crew, Purpose, TuneOptions, campaign_for, conclude};
+use super::shared::Assignment;
+use super::storage::TuningStorage;
+use super::trials::TrialLoop;
+use super::{Purpose, TuneOptions, WorkerPool, conclude, plan_search};
 use crate::store::TuningKey;
 use crate::{Error, Options, Result, devices};
 
-pub type Entries = Vec<(Ticket, Trial)>;
+pub type Entries = Vec<(Assignment, Trial)>;
 
 #[derive(Serialize, Deserialize)]
 pub enum Request {
     Describe,
-    Try(Vec<Ticket>),
+    Try(Vec<Assignment>),
     Finals(Entries),
 }
 
@@ -40,9 +40,9 @@ pub struct Description {
 type Letter = (Request, Sender<String>);
 
 /// Answers the requests of [`tune_on_cluster`](crate::tune_on_cluster). Its workers end when it is dropped.
-pub struct Node(Sender<Letter>);
+pub struct ClusterWorker(Sender<Letter>);
 
-impl Node {
+impl ClusterWorker {
     pub fn new(job: Job, options: Options) -> Self {
         let (post, letters) = mpsc::channel();
         std::thread::spawn(move || {
@@ -73,20 +73,20 @@ fn reply<T: Serialize>(to: &Sender<String>, outcome: Result<T>) {
 
 fn serve(job: &Job, options: &Options, letters: &Receiver<Letter>) -> Result<()> {
     let tune = TuneOptions { workers: Some(1), ..TuneOptions::default() };
-    let mut crew = Crew::new(&devices::choose(options)?.0, job, options, &tune);
-    let (rig, _) = crew.make_ready(job, options)?;
-    rig.reference.doubt.clone().map_or(Ok(()), |doubt| Err(Error::Check(doubt)))?;
-    let (problem, key, launch_ns) = (&rig.problem, rig.tuning_key()?, rig.reference.launch_ns);
-    let campaign = campaign_for(
+    let mut pool = WorkerPool::new(&devices::choose(options)?.0, job, options, &tune);
+    let (prepared, _) = pool.make_ready(job, options)?;
+    prepared.reference.doubt.clone().map_or(Ok(()), |doubt| Err(Error::Check(doubt)))?;
+    let (problem, key, launch_ns) = (&prepared.problem, prepared.tuning_key()?, prepared.reference.launch_ns);
+    let shared = plan_search(
         problem,
         launch_ns,
-        Journal::unstored(problem, key.clone(), options),
+        TuningStorage::unstored(problem, key.clone(), options),
         options,
         &tune,
         Instant::now(),
         1,
     )?;
-    campaign.ledger.lock().asks = false;
+    shared.progress.lock().asks = false;
     for (request, to) in letters {
         match request {
             Request::Describe => {
@@ -96,22 +96,25 @@ fn serve(job: &Job, options: &Options, letters: &Receiver<Letter>) -> Result<()>
                 let (layouts, device) = (problem.layouts.clone(), problem.device.clone());
                 reply(&to, Ok(Description { key: key.clone(), kernels, layouts, device, launch_ns }));
             }
-            Request::Try(tickets) => {
-                campaign.give_back(tickets.iter().rev().cloned());
-                let outcome = Lane::run(&campaign, &rig, &mut crew.stations[0])
+            Request::Try(assignments) => {
+                shared.give_back(assignments.iter().rev().cloned());
+                let outcome = TrialLoop::run(&shared, &prepared, &mut pool.workers[0])
                     .and_then(|lost| lost.map_or(Ok(()), Err));
-                let entries = &campaign.ledger.lock().entries;
-                let done = |ticket: Ticket| entries.get(&ticket.number).map(|it| (ticket, it.trial.clone()));
-                reply::<Entries>(&to, outcome.map(|()| tickets.into_iter().filter_map(done).collect()));
+                let entries = &shared.progress.lock().entries;
+                let done = |assignment: Assignment| {
+                    entries.get(&assignment.number).map(|it| (assignment, it.trial.clone()))
+                };
+                reply::<Entries>(&to, outcome.map(|()| assignments.into_iter().filter_map(done).collect()));
             }
             Request::Finals(entries) => {
-                campaign.ledger.lock().entries.clear();
+                shared.progress.lock().entries.clear();
                 let entered =
-                    entries.into_iter().try_for_each(|(ticket, trial)| campaign.enter(ticket, trial));
+                    entries.into_iter().try_for_each(|(assignment, trial)| shared.enter(assignment, trial));
                 reply(
                     &to,
-                    entered
-                        .and_then(|()| conclude(campaign, &rig, &tune, Purpose::Tuning, &mut crew.stations)),
+                    entered.and_then(|()| {
+                        conclude(shared, &prepared, &tune, Purpose::Tuning, &mut pool.workers)
+                    }),
                 );
                 break;
             }

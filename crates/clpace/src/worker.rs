@@ -1,4 +1,4 @@
-//! A worker with what it has built and loaded. When the worker dies, the next call starts another.
+//! A worker process with what it has built and loaded. When the worker dies, the next call starts another.
 
 use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
@@ -17,7 +17,7 @@ use crate::Error;
 
 /// A source with one configuration's macros.
 #[derive(Clone)]
-pub struct Program<'a> {
+pub struct ProgramSource<'a> {
     pub source: &'a Source,
     pub macros: Macros,
     /// Text of our own that comes before the source.
@@ -26,7 +26,7 @@ pub struct Program<'a> {
 
 pub type ProgramKey = u64;
 
-impl<'a> Program<'a> {
+impl<'a> ProgramSource<'a> {
     pub fn new(source: &'a Source, macros: Macros) -> Self {
         Self { source, macros, prelude: "" }
     }
@@ -42,7 +42,7 @@ impl<'a> Program<'a> {
 /// A configuration that is ready to launch.
 #[derive(Clone)]
 pub struct Candidate<'a> {
-    pub program: Program<'a>,
+    pub program: ProgramSource<'a>,
     pub launches: Vec<Launch>,
 }
 
@@ -52,11 +52,11 @@ struct Loaded {
     warm: HashSet<Vec<Option<Vec<u64>>>>,
 }
 
-pub struct Station {
+pub struct ManagedWorker {
     device: Device,
     folder: PathBuf,
     limits: Limits,
-    worker: Option<Worker>,
+    process: Option<Worker>,
     programs: HashMap<ProgramKey, Loaded>,
     /// Outlives the worker, since a compiler that crashed will do so again.
     unbuildable: HashMap<ProgramKey, Failure>,
@@ -68,13 +68,13 @@ pub struct Station {
     pub build_ns: f64,
 }
 
-impl Station {
+impl ManagedWorker {
     pub fn new(device: &Device, folder: &Path, limits: Limits) -> Self {
         Self {
             device: device.clone(),
             folder: folder.to_owned(),
             limits,
-            worker: None,
+            process: None,
             programs: HashMap::new(),
             unbuildable: HashMap::new(),
             prepared: Vec::new(),
@@ -88,39 +88,39 @@ impl Station {
         &self.device
     }
 
-    /// A station like this one on another device.
+    /// A worker like this one on another device.
     pub fn beside(&self, device: &Device) -> Self {
         Self::new(device, &self.folder, self.limits.clone())
     }
 
     /// For a device that must work.
     pub fn start(&mut self) -> crate::Result<()> {
-        self.worker().map(drop).map_err(|failure| match failure {
+        self.process().map(drop).map_err(|failure| match failure {
             Failure::Cancelled => Error::Interrupted,
             failure => Error::NoDevice(format!("cannot use {}: {failure}", self.device.info.name)),
         })
     }
 
     pub fn is_open(&self) -> bool {
-        self.worker.as_ref().is_some_and(Worker::is_alive)
+        self.process.as_ref().is_some_and(Worker::is_alive)
     }
 
     pub fn is_ready(&self, setups: &[MemorySetup]) -> bool {
         self.is_open() && self.prepared == setups
     }
 
-    pub fn worker(&mut self) -> Result<&mut Worker> {
-        let worker = match self.worker.take().filter(Worker::is_alive) {
-            Some(worker) => worker,
+    pub fn process(&mut self) -> Result<&mut Worker> {
+        let process = match self.process.take().filter(Worker::is_alive) {
+            Some(process) => process,
             None => {
                 self.programs.clear();
                 self.prepared.clear();
                 self.device.open(&self.folder, self.limits.clone())?
             }
         };
-        let worker = self.worker.insert(worker);
-        worker.signature.clone_from(&self.signature);
-        Ok(worker)
+        let process = self.process.insert(process);
+        process.signature.clone_from(&self.signature);
+        Ok(process)
     }
 
     /// Makes the next `prepare` put every memory back as it started.
@@ -129,19 +129,19 @@ impl Station {
     }
 
     pub fn close(&mut self) {
-        self.worker = None;
+        self.process = None;
     }
 
     pub fn set_limits(&mut self, limits: Limits) {
-        self.worker.iter_mut().for_each(|worker| worker.limits = limits.clone());
+        self.process.iter_mut().for_each(|worker| worker.limits = limits.clone());
         self.limits = limits;
     }
 
-    pub fn build(&mut self, program: &Program) -> Result<Arc<Built>> {
+    pub fn build(&mut self, program: &ProgramSource) -> Result<Arc<Built>> {
         if let Some(failure) = self.unbuildable.get(&program.key()) {
             return Err(failure.clone());
         }
-        self.worker()?;
+        self.process()?;
         if let Some(loaded) = self.programs.get(&program.key()) {
             return Ok(loaded.built.clone());
         }
@@ -153,9 +153,9 @@ impl Station {
     }
 
     /// Builds with a `prelude` that may make the build fail, but changes nothing if it does not.
-    pub fn build_as(&mut self, program: &Program, prelude: &str) -> Result<Arc<Built>> {
+    pub fn build_as(&mut self, program: &ProgramSource, prelude: &str) -> Result<Arc<Built>> {
         let text = program.macros.program(program.source, prelude, "");
-        let built = Arc::new(self.worker()?.build(text, &program.source.driver_options())?);
+        let built = Arc::new(self.process()?.build(text, &program.source.driver_options())?);
         self.builds += 1;
         self.build_ns += built.build_ns;
         self.programs.insert(program.key(), Loaded { built: built.clone(), warm: HashSet::new() });
@@ -177,7 +177,7 @@ impl Station {
 
     pub fn release_all_but(&mut self, keep: &HashSet<ProgramKey>) -> Result<()> {
         let released: Vec<_> = self.programs.extract_if(|key, _| !keep.contains(key)).collect();
-        let mut worker = self.worker.as_mut().filter(|worker| worker.is_alive());
+        let mut worker = self.process.as_mut().filter(|worker| worker.is_alive());
         released
             .iter()
             .try_for_each(|(_, it)| worker.as_mut().map_or(Ok(()), |worker| worker.release(it.built.program)))
@@ -186,7 +186,7 @@ impl Station {
     pub fn prepare(&mut self, setups: &[MemorySetup]) -> Result<()> {
         if !self.is_ready(setups) {
             self.prepared.clear();
-            self.worker()?.prepare(setups)?;
+            self.process()?.prepare(setups)?;
             self.prepared = setups.to_vec();
         }
         Ok(())
@@ -196,7 +196,7 @@ impl Station {
     pub fn run(&mut self, candidate: &Candidate, setups: &[MemorySetup]) -> Result<Ran> {
         let built = self.build(&candidate.program)?;
         self.prepare(setups)?;
-        let ran = self.worker()?.run(built.program, &candidate.launches)?;
+        let ran = self.process()?.run(built.program, &candidate.launches)?;
         // On a CPU, a kernel that wrote outside its buffers may have hit the worker itself.
         if self.device.info.is_cpu() && ran.memories.iter().any(|memory| memory.overran()) {
             self.close();
@@ -220,7 +220,7 @@ impl Station {
             return Err(Failure::Crashed("the kernel wrote outside its buffers".into()));
         }
         let built = self.build(&candidate.program)?;
-        self.worker()?.time(built.program, &candidate.launches, count, mode)
+        self.process()?.time(built.program, &candidate.launches, count, mode)
     }
 }
 

@@ -13,7 +13,7 @@ use clpace_space::{Domain, Effort};
 
 use crate::store::{Store, Verdict};
 use crate::{Error, Options, Result, devices};
-use audit::{Audit, Auditor};
+use audit::{Audit, ExportChecker};
 
 /// The most winners that are run for one size before the default is taken.
 const MOST_CHECKS: usize = 8;
@@ -48,8 +48,8 @@ pub fn best(job: &Job, options: &Options) -> Result<Choice> {
     job.check_runnable()?;
     let ((device, notes), store) = (devices::choose(options)?, open_store(options)?);
     let stored = Stored::read(job, store.as_ref())?;
-    let auditor = Auditor::new(job, &device, options, store.as_ref());
-    Exporter { device: &device, auditor, notes }.best(job, &stored)
+    let checker = ExportChecker::new(job, &device, options, store.as_ref());
+    Exporter { device: &device, checker, notes }.best(job, &stored)
 }
 
 /// What [`best`] gives, with the winners for every other size and device.
@@ -57,8 +57,8 @@ pub fn export(job: &Job, options: &Options) -> Result<Export> {
     job.check_runnable()?;
     let ((device, notes), store) = (devices::choose(options)?, open_store(options)?);
     let stored = Stored::read(job, store.as_ref())?;
-    let auditor = Auditor::new(job, &device, options, store.as_ref());
-    let mut exporter = Exporter { device: &device, auditor, notes };
+    let checker = ExportChecker::new(job, &device, options, store.as_ref());
+    let mut exporter = Exporter { device: &device, checker, notes };
     let best = exporter.best(job, &stored)?;
     let mut default = exporter.fallback(job, &best)?;
     let mut tuned = exporter.table(job, &stored.catalog)?.tuned;
@@ -97,7 +97,7 @@ impl Stored {
 
 struct Exporter<'a> {
     device: &'a Device,
-    auditor: Auditor<'a>,
+    checker: ExportChecker<'a>,
     notes: Vec<Note>,
 }
 
@@ -173,7 +173,7 @@ impl Exporter<'_> {
                 continue;
             }
             let at = units::sizes(&job.size_vector()?);
-            match self.auditor.check(job, &offer.values, configuration)? {
+            match self.checker.check(job, &offer.values, configuration)? {
                 Audit::Done(Verdict::Passed) => return Ok(Some(offer)),
                 Audit::Done(Verdict::Failed(fault)) => {
                     self.note(format!(
@@ -197,10 +197,11 @@ impl Exporter<'_> {
         if let Ok(default) = Catalog::default().choose(job, "") {
             return Ok(default);
         }
-        let (rig, _) = self.auditor.rig_for(job)?;
-        let domain = Domain::new(rig.problem.space()?, Effort::Quick)?;
-        let values = domain.values(&domain.locate(&rig.default).unwrap_or_else(|| domain.first_choice()));
-        let locals = rig.problem.configuration(&values, None).locals();
+        let (prepared, _) = self.checker.prepared_for(job)?;
+        let domain = Domain::new(prepared.problem.space()?, Effort::Quick)?;
+        let values =
+            domain.values(&domain.locate(&prepared.default).unwrap_or_else(|| domain.first_choice()));
+        let locals = prepared.problem.configuration(&values, None).locals();
         Ok(catalog::choice(job, &values, locals.into_iter(), Origin::Default)?)
     }
 
@@ -211,7 +212,7 @@ impl Exporter<'_> {
         if is_own && job.default_is_the_answer() && job.default_values()? == job.whole_default()? {
             return Ok(None);
         }
-        match self.auditor.check(job, &values, &default.configuration)? {
+        match self.checker.check(job, &values, &default.configuration)? {
             Audit::Done(Verdict::Passed) => Ok(None),
             Audit::Done(Verdict::Failed(fault)) => Ok(Some(fault)),
             Audit::Impossible(error) => {

@@ -1,9 +1,9 @@
-//! Dealing a range of work out to devices, in chunks that shrink so that all finish together.
+//! Handing a range of work out to devices, in chunks that shrink so that all finish together.
 
 use std::collections::VecDeque;
 use std::ops::Range;
 
-/// A device takes this much of its fair share, and leaves the rest to be dealt with later knowledge.
+/// A device takes this much of its fair share, and leaves the rest to be handed out with later knowledge.
 const BITE: f64 = 0.7;
 /// A share is taken whole once it is this small beside the whole run, or beside a chunk's fixed cost.
 const LAST_BITE: f64 = 0.06;
@@ -48,7 +48,7 @@ pub enum Turn {
     Done,
 }
 
-pub struct Dealer {
+pub struct ChunkScheduler {
     /// `None` for a device that has failed, or takes no part.
     pub paces: Vec<Option<Pace>>,
     /// When each device's chunk should end.
@@ -57,7 +57,7 @@ pub struct Dealer {
     expected_ns: f64,
 }
 
-impl Dealer {
+impl ChunkScheduler {
     pub fn new(units: u64, paces: Vec<Option<Pace>>) -> Self {
         let expected_ns = units as f64 / paces.iter().flatten().map(Pace::rate).sum::<f64>();
         Self {
@@ -103,7 +103,7 @@ impl Dealer {
         self.paces[device].iter_mut().for_each(|pace| pace.observe(chunk.end - chunk.start, ns));
     }
 
-    /// The device takes no further part, and its chunk is dealt again.
+    /// The device takes no further part, and its chunk is handed out again.
     pub fn failed(&mut self, device: usize, chunk: Range<u64>) {
         (self.busy_until[device], self.paces[device]) = (None, None);
         self.left.push_front(chunk);
@@ -131,7 +131,7 @@ mod tests {
     /// Devices that are believed to take `believed` ns a unit and take `real`. Gives the end, and each unit's count.
     fn simulate(units: u64, believed: &[f64], real: &[f64], mut doomed: Option<usize>) -> (f64, Vec<u32>) {
         const FIXED_NS: f64 = 50.0;
-        let mut dealer = Dealer::new(
+        let mut scheduler = ChunkScheduler::new(
             units,
             believed.iter().map(|ns| Some(Pace::new(1000, 1000.0 * ns + FIXED_NS, FIXED_NS))).collect(),
         );
@@ -140,7 +140,7 @@ mod tests {
         loop {
             for (device, ns) in real.iter().enumerate() {
                 if running.iter().all(|it| it.2 != device)
-                    && let Turn::Take(chunk) = dealer.next(device, now)
+                    && let Turn::Take(chunk) = scheduler.next(device, now)
                 {
                     let ns = FIXED_NS + ns * (chunk.end - chunk.start) as f64;
                     running.push((now + ns, ns, device, chunk));
@@ -150,10 +150,10 @@ mod tests {
             let Some((end, ns, device, chunk)) = running.pop() else { return (now, done) };
             now = end;
             if doomed.take_if(|doomed| *doomed == device).is_some() {
-                dealer.failed(device, chunk);
+                scheduler.failed(device, chunk);
             } else {
                 chunk.clone().for_each(|unit| done[unit as usize] += 1);
-                dealer.finished(device, chunk, ns);
+                scheduler.finished(device, chunk, ns);
             }
         }
     }

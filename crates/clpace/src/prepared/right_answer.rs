@@ -12,8 +12,8 @@ use parking_lot::Mutex;
 
 use super::buffers::blank;
 use super::perturbed::PerturbedRuns;
-use super::traps::Subject;
-use crate::station::Station;
+use super::robustness::AnswerSource;
+use crate::worker::ManagedWorker;
 
 /// What one memory must hold after a launch.
 pub enum Expectation {
@@ -41,15 +41,15 @@ impl Expected {
         bytes: Blob,
         digest: Option<u64>,
         answer: Answer,
-        subject: &Subject,
+        answer_source: &AnswerSource,
         memory: usize,
         setup: &MemorySetup,
     ) -> Box<Self> {
-        let Memory { layout, rule, .. } = &subject.problem.memories[memory];
+        let Memory { layout, rule, .. } = &answer_source.problem.memories[memory];
         let expects_total = rule.expects_total && answer == Answer::ExpectFile;
         let mut rule = Rule { expects_total, ..*rule };
         if rule.method == Some(Method::Sum) {
-            rule.terms = subject.problem.terms();
+            rule.terms = answer_source.problem.terms();
         }
         let checker = Checker::new(layout, &rule, Contents { bytes: &bytes, blank: blank(setup) });
         let verdicts = Mutex::new(digest.into_iter().map(|digest| (digest, None)).collect());
@@ -59,7 +59,7 @@ impl Expected {
             blank: blank(setup),
             checker,
             memory,
-            perturbed: subject.perturbed.clone(),
+            perturbed: answer_source.perturbed.clone(),
             must_change: digest.is_some(),
             verdicts,
         })
@@ -78,7 +78,7 @@ impl Expected {
     }
 }
 
-pub struct Oracle {
+pub struct RightAnswer {
     pub expectations: Vec<Expectation>,
     /// Outputs with a new digest pass through here one at a time, so the host holds one, not one a worker.
     scratch: Mutex<Blob>,
@@ -92,7 +92,7 @@ pub struct Evidence<'a> {
     pub blanked: Option<(usize, &'a [u8])>,
 }
 
-impl Oracle {
+impl RightAnswer {
     pub fn new(expectations: Vec<Expectation>) -> std::io::Result<Self> {
         let bytes = |it: &Expectation| {
             if let Expectation::Contents(expected) = it { expected.bytes.len() } else { 1 }
@@ -113,10 +113,10 @@ impl Oracle {
         matches!(self.expectations[memory], Expectation::Unchanged)
     }
 
-    /// What is wrong with the launch that `station` has just run, if anything.
+    /// What is wrong with the launch that `worker` has just run, if anything.
     pub fn verdict(
         &self,
-        station: &mut Station,
+        worker: &mut ManagedWorker,
         memories: &[Memory],
         evidence: &Evidence,
     ) -> protocol::Result<Option<String>> {
@@ -137,7 +137,7 @@ impl Oracle {
                     Some(format!("it wrote nothing to `{name}`"))
                 }
                 Expectation::Contents(expected) => self
-                    .compare(station, index, expected, print, evidence)?
+                    .compare(worker, index, expected, print, evidence)?
                     .map(|how| format!("in `{name}`, {how}")),
                 _ => None,
             };
@@ -150,7 +150,7 @@ impl Oracle {
 
     fn compare(
         &self,
-        station: &mut Station,
+        worker: &mut ManagedWorker,
         memory: usize,
         expected: &Expected,
         print: &Fingerprint,
@@ -165,7 +165,7 @@ impl Oracle {
         if let Some(verdict) = known() {
             return Ok(verdict);
         }
-        station.worker()?.download(memory, &mut scratch)?;
+        worker.process()?.download(memory, &mut scratch)?;
         let mut wanted = expected.contents();
         if let Some((_, data)) = evidence.blanked.filter(|(blanked, _)| *blanked == memory) {
             wanted.blank = Blank::Data(data);

@@ -12,22 +12,22 @@ struct State {
 
 /// Unlike a library's lock it lets every waiting timer go first, so that one round serves them all.
 #[derive(Default)]
-pub struct Gate {
+pub struct DeviceLock {
     state: Mutex<State>,
     changed: Condvar,
 }
 
 pub struct Permit<'a> {
-    gate: &'a Gate,
+    device_lock: &'a DeviceLock,
     alone: bool,
 }
 
-impl Gate {
+impl DeviceLock {
     pub fn share(&self) -> Permit<'_> {
         let mut state = self.state.lock();
         self.changed.wait_while(&mut state, |state| state.timing > 0);
         state.sharing += 1;
-        Permit { gate: self, alone: false }
+        Permit { device_lock: self, alone: false }
     }
 
     pub fn alone(&self) -> Permit<'_> {
@@ -35,7 +35,7 @@ impl Gate {
         state.timing += 1;
         self.changed.wait_while(&mut state, |state| state.sharing > 0 || state.held_alone);
         state.held_alone = true;
-        Permit { gate: self, alone: true }
+        Permit { device_lock: self, alone: true }
     }
 
     pub fn is_timing(&self) -> bool {
@@ -45,13 +45,13 @@ impl Gate {
 
 impl Drop for Permit<'_> {
     fn drop(&mut self) {
-        let mut state = self.gate.state.lock();
+        let mut state = self.device_lock.state.lock();
         if self.alone {
             (state.timing, state.held_alone) = (state.timing - 1, false);
         } else {
             state.sharing -= 1;
         }
-        self.gate.changed.notify_all();
+        self.device_lock.changed.notify_all();
     }
 }
 
@@ -63,10 +63,10 @@ mod tests {
 
     #[test]
     fn nothing_shares_the_device_with_a_timed_launch() {
-        let (gate, users) = (Gate::default(), AtomicUsize::new(0));
+        let (device_lock, users) = (DeviceLock::default(), AtomicUsize::new(0));
         let use_device = |turn: usize| {
             let alone = turn.is_multiple_of(3);
-            let _permit = if alone { gate.alone() } else { gate.share() };
+            let _permit = if alone { device_lock.alone() } else { device_lock.share() };
             let others = users.fetch_add(1, SeqCst);
             std::thread::yield_now();
             let others_later = users.fetch_sub(1, SeqCst) - 1;

@@ -10,9 +10,9 @@ use clpace_job::problem::{BoundStep, Memory, Problem};
 use clpace_results::Answer;
 use clpace_source::kernel::Argument;
 
-use super::oracle::{Evidence, Oracle};
 use super::perturbed::PerturbedRuns;
-use crate::station::{Candidate, Station};
+use super::right_answer::{Evidence, RightAnswer};
+use crate::worker::{Candidate, ManagedWorker};
 use crate::{Error, Result};
 
 /// How much longer a `__local` buffer is made, to see whether that matters.
@@ -24,7 +24,7 @@ const CONFIRMATIONS: usize = 6;
 
 /// What gives the right answer: the reference kernel, or else the default configuration.
 #[derive(Clone)]
-pub struct Subject<'a> {
+pub struct AnswerSource<'a> {
     pub problem: &'a Problem,
     pub steps: &'a [BoundStep],
     pub candidate: Candidate<'a>,
@@ -39,7 +39,7 @@ pub(super) enum Change {
     Output(String),
 }
 
-impl Subject<'_> {
+impl AnswerSource<'_> {
     pub fn name(&self) -> &'static str {
         if self.answer == Answer::ReferenceKernel {
             "the reference kernel"
@@ -52,15 +52,15 @@ impl Subject<'_> {
         self.steps.iter().any(|step| step.takes(memory))
     }
 
-    /// Gives `None` where an `optional` subject fails, and otherwise finds out what is to blame.
+    /// Gives `None` where an `optional` answer source fails, and otherwise finds out what is to blame.
     pub fn first_run(
         &self,
-        station: &mut Station,
+        worker: &mut ManagedWorker,
         setups: &[MemorySetup],
         optional: bool,
     ) -> Result<Option<Ran>> {
         let job = &self.problem.job.place;
-        station.prepare(setups).map_err(|failure| match failure {
+        worker.prepare(setups).map_err(|failure| match failure {
             Failure::Cancelled => Error::Interrupted,
             failure => job
                 .error(format!("the buffers do not fit the device: {failure}"))
@@ -70,7 +70,7 @@ impl Subject<'_> {
                 })
                 .into(),
         })?;
-        let outcome = station.run(&self.candidate, setups);
+        let outcome = worker.run(&self.candidate, setups);
         let overrun = outcome.as_ref().ok().and_then(|ran| self.overrun(ran));
         match (outcome, overrun) {
             (Ok(ran), None) => Ok(Some(ran)),
@@ -79,14 +79,14 @@ impl Subject<'_> {
             (Err(Failure::Refused(why)), _) => {
                 Err(job.error(format!("{} cannot be launched: {why}", self.name())).into())
             }
-            (Err(failure), _) => Err(self.blame(station, setups, &failure)?),
+            (Err(failure), _) => Err(self.blame(worker, setups, &failure)?),
             (_, Some(overrun)) => Err(overrun.into()),
         }
     }
 
     /// The outcome of a launch, or `None` where it failed.
-    pub(super) fn attempt(&self, station: &mut Station, setups: &[MemorySetup]) -> Result<Option<Ran>> {
-        let outcome = station.run(&self.candidate, setups);
+    pub(super) fn attempt(&self, worker: &mut ManagedWorker, setups: &[MemorySetup]) -> Result<Option<Ran>> {
+        let outcome = worker.run(&self.candidate, setups);
         if matches!(outcome, Err(Failure::Cancelled)) { Err(Error::Interrupted) } else { Ok(outcome.ok()) }
     }
 
@@ -107,29 +107,29 @@ impl Subject<'_> {
     /// Whether a launch from `setups` fails, or gives another answer.
     pub fn differs(
         &self,
-        station: &mut Station,
-        oracle: &Oracle,
+        worker: &mut ManagedWorker,
+        right_answer: &RightAnswer,
         setups: &[MemorySetup],
         blanked: Option<(usize, &[u8])>,
     ) -> Result<bool> {
-        Ok(self.outcome(station, oracle, setups, blanked)?.is_err())
+        Ok(self.outcome(worker, right_answer, setups, blanked)?.is_err())
     }
 
     /// The launch's wall time, or how it differed.
     pub(super) fn outcome(
         &self,
-        station: &mut Station,
-        oracle: &Oracle,
+        worker: &mut ManagedWorker,
+        right_answer: &RightAnswer,
         setups: &[MemorySetup],
         blanked: Option<(usize, &[u8])>,
     ) -> Result<std::result::Result<f64, Change>> {
-        let ran = match station.run(&self.candidate, setups) {
+        let ran = match worker.run(&self.candidate, setups) {
             Err(Failure::Cancelled) => return Err(Error::Interrupted),
             Err(failure) => return Ok(Err(Change::Failed(failure))),
             Ok(ran) => ran,
         };
         let verdict =
-            oracle.verdict(station, &self.problem.memories, &Evidence { ran: &ran, setups, blanked })?;
+            right_answer.verdict(worker, &self.problem.memories, &Evidence { ran: &ran, setups, blanked })?;
         Ok(verdict.map_or(Ok(ran.wall_ns), |how| Err(Change::Output(how))))
     }
 
@@ -137,24 +137,25 @@ impl Subject<'_> {
     /// equal runs, if it does, and the launch's wall time.
     pub fn check_surroundings(
         &self,
-        station: &mut Station,
-        oracle: &Oracle,
+        worker: &mut ManagedWorker,
+        right_answer: &RightAnswer,
         setups: &[MemorySetup],
     ) -> Result<(Option<String>, f64)> {
         let roomy = self.with_longer_locals(|_| true);
-        let change = match roomy.outcome(station, oracle, &varied(setups, |_| true, |_| true), None)? {
+        let change = match roomy.outcome(worker, right_answer, &varied(setups, |_| true, |_| true), None)? {
             Ok(wall_ns) => return Ok((None, wall_ns)),
             Err(change) => change,
         };
         // A long overrun reads a neighbouring buffer, which would look like that one's fault, or like a race.
-        if let Some(error) = self.trace_with_wide_guards(station, setups)? {
+        if let Some(error) = self.trace_with_wide_guards(worker, setups)? {
             return Err(error.into());
         }
-        if let Some(error) = self.trace_short_local(station, oracle, setups)? {
+        if let Some(error) = self.trace_short_local(worker, right_answer, setups)? {
             return Err(error.into());
         }
-        let mut differs =
-            |subject: &Subject, setups: &[MemorySetup]| subject.differs(station, oracle, setups, None);
+        let mut differs = |answer_source: &AnswerSource, setups: &[MemorySetup]| {
+            answer_source.differs(worker, right_answer, setups, None)
+        };
         if !differs(self, setups)? {
             let mut is_cause = |changed: &[MemorySetup]| {
                 is_steady_cause(|is_changed| differs(self, if is_changed { changed } else { setups }))
@@ -203,8 +204,8 @@ impl Subject<'_> {
     /// Reaching a work-group built-in is harmless where the result does not depend on it, so this tries.
     pub fn check_local_size(
         &self,
-        station: &mut Station,
-        oracle: &Oracle,
+        worker: &mut ManagedWorker,
+        right_answer: &RightAnswer,
         setups: &[MemorySetup],
     ) -> Result<()> {
         let Some(error) = self.local_size_needed() else { return Ok(()) };
@@ -212,8 +213,8 @@ impl Subject<'_> {
         for launch in &mut single.candidate.launches {
             launch.local.get_or_insert_with(|| vec![1; launch.global.len()]);
         }
-        let matters =
-            single.differs(station, oracle, setups, None)? && !self.differs(station, oracle, setups, None)?;
+        let matters = single.differs(worker, right_answer, setups, None)?
+            && !self.differs(worker, right_answer, setups, None)?;
         if matters { Err(error.into()) } else { Ok(()) }
     }
 
@@ -222,7 +223,7 @@ impl Subject<'_> {
     }
 
     /// Memories that one step leaves for a later one, which does not change them.
-    pub fn intermediates(&self, station: &mut Station, setups: &[MemorySetup]) -> Result<Vec<usize>> {
+    pub fn intermediates(&self, worker: &mut ManagedWorker, setups: &[MemorySetup]) -> Result<Vec<usize>> {
         if self.steps.len() < 2 {
             return Ok(Vec::new());
         }
@@ -230,7 +231,7 @@ impl Subject<'_> {
         for step in 0..self.steps.len() {
             let prefix =
                 Candidate { launches: self.candidate.launches[..=step].to_vec(), ..self.candidate.clone() };
-            let prints = station.run(&prefix, setups)?.memories.into_iter().enumerate();
+            let prints = worker.run(&prefix, setups)?.memories.into_iter().enumerate();
             for (index, print) in
                 prints.filter(|(index, print)| print.changed && self.steps[step].takes(*index))
             {
@@ -247,10 +248,10 @@ impl Subject<'_> {
     }
 }
 
-/// The verdict on an output that `subject` does not give twice.
-pub fn changes_between_runs(subject: &str, change: &str) -> String {
+/// The verdict on an output that `answer source` does not give twice.
+pub fn changes_between_runs(answer_source: &str, change: &str) -> String {
     format!(
-        "the output of {subject} changes between runs: {change}\n  fix: look for a race or a buffer that is too \
+        "the output of {answer_source} changes between runs: {change}\n  fix: look for a race or a buffer that is too \
          short; if only the order of sums or of elements varies, raise `rtol`, or set `check = \"sum\"` or `false` \
          on the buffer"
     )

@@ -7,9 +7,9 @@ use clpace_job::problem::Memory;
 use clpace_source::kernel::Argument;
 
 use super::buffers::PAGE;
-use super::oracle::Oracle;
-use super::traps::{Subject, is_steady_cause, varied};
-use crate::station::Station;
+use super::right_answer::RightAnswer;
+use super::robustness::{AnswerSource, is_steady_cause, varied};
+use crate::worker::ManagedWorker;
 use crate::{Error, Result};
 
 /// Guards that are wide enough to turn most faults into accesses that can be traced to a buffer.
@@ -17,7 +17,7 @@ const WIDE_GUARD_BYTES: u64 = 128 << 20;
 /// Equal outputs in a row that a race is unlikely to give.
 const STEADY_RUNS: usize = 3;
 
-impl Subject<'_> {
+impl AnswerSource<'_> {
     pub(super) fn overrun(&self, ran: &Ran) -> Option<InputError> {
         let overrun = self.problem.memories.iter().zip(&ran.memories).filter(|(_, print)| print.overran());
         self.too_short(&overrun.map(|(memory, _)| memory).collect::<Vec<_>>(), "writes outside")
@@ -58,19 +58,19 @@ impl Subject<'_> {
     /// one that steadily gives another output, while the given one never gives that.
     pub(super) fn trace_short_local(
         &self,
-        station: &mut Station,
-        oracle: &Oracle,
+        worker: &mut ManagedWorker,
+        right_answer: &RightAnswer,
         setups: &[MemorySetup],
     ) -> Result<Option<InputError>> {
         let arguments = self.candidate.launches.iter().flat_map(|launch| &launch.args);
         for (name, _) in arguments.filter(|it| matches!(it.1, Argument::Local { .. })) {
             let roomy = self.with_longer_locals(|other| other == name);
-            if !roomy.differs(station, oracle, setups, None)? {
+            if !roomy.differs(worker, right_answer, setups, None)? {
                 continue;
             }
-            let mut outputs = |subject: &Self| -> Result<Vec<_>> {
+            let mut outputs = |answer_source: &Self| -> Result<Vec<_>> {
                 (0..STEADY_RUNS)
-                    .map(|_| Ok(subject.attempt(station, setups)?.map(|it| it.memories)))
+                    .map(|_| Ok(answer_source.attempt(worker, setups)?.map(|it| it.memories)))
                     .collect()
             };
             let longer = outputs(&roomy)?;
@@ -100,7 +100,7 @@ impl Subject<'_> {
     /// Why the first launch faulted or hung.
     pub(super) fn blame(
         &self,
-        station: &mut Station,
+        worker: &mut ManagedWorker,
         setups: &[MemorySetup],
         failure: &Failure,
     ) -> Result<Error> {
@@ -113,10 +113,10 @@ impl Subject<'_> {
             suspects.for_each(|index| setups[index].start = Start::Pattern(Pattern(0)));
             setups
         };
-        if memories.iter().any(is_index_garbage) && self.attempt(station, &zeroed(&|_| true))?.is_some() {
+        if memories.iter().any(is_index_garbage) && self.attempt(worker, &zeroed(&|_| true))?.is_some() {
             let read = self.culprits(
                 |it| is_index_garbage(it),
-                |index| Ok(self.attempt(station, &zeroed(&|other| other != index))?.is_none()),
+                |index| Ok(self.attempt(worker, &zeroed(&|other| other != index))?.is_none()),
             )?;
             if let Some(error) = self.needs_fill(&read) {
                 return Ok(error.into());
@@ -125,10 +125,10 @@ impl Subject<'_> {
         let guessed: Vec<&Memory> =
             memories.iter().filter(|it| it.len_is_guessed && it.image.is_none()).collect();
         if matches!(failure, Failure::Crashed(_)) {
-            if let Some(error) = self.trace_with_wide_guards(station, setups)? {
+            if let Some(error) = self.trace_with_wide_guards(worker, setups)? {
                 return Ok(error.into());
             }
-            if let Some(error) = self.trace_with_zero_guards(station, setups)? {
+            if let Some(error) = self.trace_with_zero_guards(worker, setups)? {
                 return Ok(error.into());
             }
             let random = |it: &&Memory| it.fill.as_ref().is_some_and(|fill| fill.is_unbounded(&it.layout));
@@ -159,7 +159,7 @@ impl Subject<'_> {
     /// An index or a count that is read just outside its buffer is huge, and faults elsewhere. A zero does not.
     fn trace_with_zero_guards(
         &self,
-        station: &mut Station,
+        worker: &mut ManagedWorker,
         setups: &[MemorySetup],
     ) -> Result<Option<InputError>> {
         let is_suspect = |it: &Memory| it.layout.has_wide_integers();
@@ -167,7 +167,7 @@ impl Subject<'_> {
             let mut setups = setups.to_vec();
             let others = setups.iter_mut().enumerate().filter(|(index, _)| Some(*index) != spared);
             others.for_each(|(_, setup)| setup.guard = Pattern(0));
-            Ok::<_, Error>(self.attempt(station, &setups)?.is_none())
+            Ok::<_, Error>(self.attempt(worker, &setups)?.is_none())
         };
         if !self.problem.memories.iter().any(is_suspect) || faults(None)? {
             return Ok(None);
@@ -177,7 +177,7 @@ impl Subject<'_> {
 
     pub(super) fn trace_with_wide_guards(
         &self,
-        station: &mut Station,
+        worker: &mut ManagedWorker,
         setups: &[MemorySetup],
     ) -> Result<Option<InputError>> {
         let device = &self.problem.device;
@@ -186,13 +186,13 @@ impl Subject<'_> {
             .min(device.global_memory_bytes / (4 * setups.len().max(1) as u64));
         let widen = |it: &MemorySetup| MemorySetup { guard_bytes: wide as usize / PAGE * PAGE, ..it.clone() };
         let setups: Vec<MemorySetup> = setups.iter().map(widen).collect();
-        let Some(ran) = self.attempt(station, &setups)? else { return Ok(None) };
+        let Some(ran) = self.attempt(worker, &setups)? else { return Ok(None) };
         if let Some(error) = self.overrun(&ran) {
             return Ok(Some(error));
         }
         let digests = |ran: &Ran| ran.memories.iter().map(|print| print.digest).collect::<Vec<_>>();
         let mut changes = |setups: &[MemorySetup]| {
-            Ok(self.attempt(station, setups)?.is_none_or(|it| digests(&it) != digests(&ran)))
+            Ok(self.attempt(worker, setups)?.is_none_or(|it| digests(&it) != digests(&ran)))
         };
         let is_read = |index| {
             let changed = varied(&setups, |other| other == index, |_| false);

@@ -15,9 +15,9 @@ use clpace_source::kernel::{Argument, KernelInfo, Launch, ParameterKind};
 use super::{SolveOptions, shape, source};
 use crate::devices::Chosen;
 use crate::error::out_of_memory;
-use crate::rig::inspect;
-use crate::station::{Program, Station};
-use crate::tune::Crew;
+use crate::prepared::inspect;
+use crate::tune::WorkerPool;
+use crate::worker::{ManagedWorker, ProgramSource};
 use crate::{Error, Event, Options, Result};
 
 /// What a solver needs of a device.
@@ -67,9 +67,9 @@ impl Memory {
 /// Bytes of a memory, by its name.
 pub type Part = (&'static str, Range<usize>);
 
-pub struct Engine {
+pub struct SolverWorker {
     pub(super) plan: Plan,
-    pub(super) crew: Crew,
+    pub(super) pool: WorkerPool,
     pub(super) kernels: Vec<KernelInfo>,
     program: Option<ProgramId>,
     spare: Option<ProgramId>,
@@ -79,7 +79,7 @@ pub struct Engine {
     pub notes: Vec<Note>,
 }
 
-impl Engine {
+impl SolverWorker {
     pub fn open(
         (device, notes): Chosen,
         plan: Plan,
@@ -87,14 +87,15 @@ impl Engine {
         solve: &SolveOptions,
     ) -> Result<Self> {
         check_fit(&plan, &device.info)?;
-        let mut station = Station::new(&device, ".".as_ref(), options.limits());
-        station.start()?;
-        let (kernels, crew) = (source::signatures(&plan.source), Crew { device, stations: vec![station] });
+        let mut worker = ManagedWorker::new(&device, ".".as_ref(), options.limits());
+        worker.start()?;
+        let (kernels, pool) =
+            (source::signatures(&plan.source), WorkerPool { device, workers: vec![worker] });
         let (source, shape) = (plan.source.clone(), Shape::default());
-        let mut engine =
-            Self { plan, crew, kernels, program: None, spare: None, shape, opened: Instant::now(), notes };
+        let mut solver =
+            Self { plan, pool, kernels, program: None, spare: None, shape, opened: Instant::now(), notes };
         options.report(Event::Stage("building"));
-        engine.adopt(source, options, solve).map(|()| engine)
+        solver.adopt(source, options, solve).map(|()| solver)
     }
 
     pub fn source(&self) -> &str {
@@ -142,10 +143,10 @@ impl Engine {
     fn build(&mut self, source: &str) -> Result<ProgramId> {
         let job = shape::draft(&self.plan, &SolveOptions::default(), "")?.with_source(source).validate()?;
         let program =
-            Program::new(&job.source, job.macros(&[self.shape.lanes.into(), self.shape.group.into()])?);
-        let station = &mut self.crew.stations[0];
-        station.signature.clone_from(&self.kernels);
-        inspect::build(station, &program).map(|built| built.program).map_err(|error| match error {
+            ProgramSource::new(&job.source, job.macros(&[self.shape.lanes.into(), self.shape.group.into()])?);
+        let worker = &mut self.pool.workers[0];
+        worker.signature.clone_from(&self.kernels);
+        inspect::build(worker, &program).map(|built| built.program).map_err(|error| match error {
             Error::Input(error) => InputError { place: self.plan.place.clone(), ..error }.into(),
             error => error,
         })
@@ -154,13 +155,13 @@ impl Engine {
     /// Builds for the present shape, and gives every memory its starting contents.
     fn load(&mut self) -> Result<()> {
         self.program = Some(self.build(&self.plan.source.clone())?);
-        let station = &mut self.crew.stations[0];
+        let worker = &mut self.pool.workers[0];
         let setups: Vec<MemorySetup> = self.plan.memories.iter().map(Memory::setup).collect();
-        station.prepare(&[]).and_then(|()| station.prepare(&setups)).map_err(|failure| self.explain(failure))
+        worker.prepare(&[]).and_then(|()| worker.prepare(&setups)).map_err(|failure| self.explain(failure))
     }
 
     pub fn device(&self) -> &DeviceInfo {
-        &self.crew.device.info
+        &self.pool.device.info
     }
 
     /// A launch of the plan's kernel.
@@ -198,8 +199,8 @@ impl Engine {
         };
         let [uploads, downloads] = [uploads, downloads].map(|parts| parts.iter().map(slice).collect());
         // A new worker would have lost the state.
-        let program = self.program.filter(|_| self.crew.stations[0].is_open()).ok_or(Failure::Cancelled)?;
-        self.crew.stations[0].worker()?.work_on(program, Chunk { launches, uploads, downloads })
+        let program = self.program.filter(|_| self.pool.workers[0].is_open()).ok_or(Failure::Cancelled)?;
+        self.pool.workers[0].process()?.work_on(program, Chunk { launches, uploads, downloads })
     }
 
     /// Launches, and then reads a part of a memory.
@@ -223,7 +224,7 @@ impl Engine {
     }
 
     pub(super) fn give_up_at(&mut self, deadline: Option<Instant>, options: &Options) {
-        self.crew.stations[0]
+        self.pool.workers[0]
             .set_limits(Limits { cancel: options.cancel.until(deadline), ..options.limits() });
     }
 

@@ -6,54 +6,59 @@ use clpace_job::problem::Memory;
 use clpace_results::{BufferSummary, JobSummary, Note, NoteKind};
 use clpace_space::expr::Expr;
 
-use super::Rig;
+use super::PreparedJob;
 
-pub fn job(rig: &Rig) -> JobSummary {
-    let problem = &rig.problem;
+pub fn job(prepared: &PreparedJob) -> JobSummary {
+    let problem = &prepared.problem;
     let buffer = |(index, memory): (usize, &Memory)| BufferSummary {
         name: memory.name.clone(),
         type_name: memory.layout.name.clone(),
         len: memory.len,
         bytes: memory.bytes(),
         guessed: memory.len_is_guessed,
-        role: rig.setups()[index].role,
-        checked_against: rig.reference.oracle.expected(index).map(|expected| expected.answer),
+        role: prepared.setups()[index].role,
+        checked_against: prepared.reference.right_answer.expected(index).map(|expected| expected.answer),
     };
-    let mut filled = problem.memories.iter().zip(&rig.buffers.data).filter(|(_, data)| data.is_some());
+    let mut filled = problem.memories.iter().zip(&prepared.buffers.data).filter(|(_, data)| data.is_some());
     JobSummary {
         name: problem.job.place.to_string(),
         kernels: problem.steps.iter().map(|step| step.kernel.name.clone()).collect(),
         options: problem.job.source.options.clone(),
         sizes: problem.job.sizes.clone(),
-        seed: rig.seed,
+        seed: prepared.seed,
         has_float_arithmetic: !problem.job.source.find(r"\b(float|double|half)\d*\b").is_empty(),
         synthetic_data: filled.any(|(memory, _)| memory.fill.as_ref().is_some_and(|fill| fill.is_random())),
         buffers: problem.memories.iter().enumerate().map(buffer).collect(),
     }
 }
 
-pub fn notes(rig: &Rig) -> Vec<Note> {
-    [guessed_lengths(rig), moved_default(rig)]
+pub fn notes(prepared: &PreparedJob) -> Vec<Note> {
+    [guessed_lengths(prepared), moved_default(prepared)]
         .into_iter()
         .flatten()
-        .chain(unused_parameters(rig))
-        .chain(weak_checks(rig))
-        .chain(mostly_untouched(rig))
+        .chain(unused_parameters(prepared))
+        .chain(weak_checks(prepared))
+        .chain(mostly_untouched(prepared))
         .collect()
 }
 
-fn guessed_lengths(rig: &Rig) -> Option<Note> {
-    let memories = rig.problem.memories.iter().filter(|memory| memory.len_is_guessed);
-    let locals = rig.problem.guessed_local_arguments().map(|name| format!("{name} = local_size"));
+fn guessed_lengths(prepared: &PreparedJob) -> Option<Note> {
+    let memories = prepared.problem.memories.iter().filter(|memory| memory.len_is_guessed);
+    let locals = prepared.problem.guessed_local_arguments().map(|name| format!("{name} = local_size"));
     let guesses: Vec<String> = memories.map(|it| format!("{} = {}", it.name, it.len)).chain(locals).collect();
     let message = format!("guessed lengths: {}; change one with `--arg NAME.len=N`", guesses.join(", "));
     (!guesses.is_empty()).then(|| NoteKind::GuessedLength.says(message))
 }
 
-fn moved_default(rig: &Rig) -> Option<Note> {
-    let moved =
-        rig.problem.job.params.iter().zip(&rig.default).any(|(param, value)| param.values[0] != *value);
-    let default = rig.problem.configuration(&rig.default, None);
+fn moved_default(prepared: &PreparedJob) -> Option<Note> {
+    let moved = prepared
+        .problem
+        .job
+        .params
+        .iter()
+        .zip(&prepared.default)
+        .any(|(param, value)| param.values[0] != *value);
+    let default = prepared.problem.configuration(&prepared.default, None);
     moved.then(|| {
         NoteKind::DefaultMoved.says(format!(
             "the parameters' first values are not allowed together, so the default is {default}"
@@ -61,13 +66,13 @@ fn moved_default(rig: &Rig) -> Option<Note> {
     })
 }
 
-fn unused_parameters(rig: &Rig) -> Vec<Note> {
-    let job = &rig.problem.job;
+fn unused_parameters(prepared: &PreparedJob) -> Vec<Note> {
+    let job = &prepared.problem.job;
     let sizes = job.steps.iter().flat_map(|step| {
         step.global.iter().chain(if let Local::Given(sizes) = &step.local { &sizes[..] } else { &[] })
     });
     let mut used: Vec<usize> = sizes.flat_map(Expr::slots).copied().chain(job.build_slots()).collect();
-    used.extend(rig.problem.steps.iter().flat_map(|step| step.argument_slots()));
+    used.extend(prepared.problem.steps.iter().flat_map(|step| step.argument_slots()));
     let unused =
         job.params.iter().enumerate().filter(|(slot, param)| param.values.len() > 1 && !used.contains(slot));
     let note = |name| {
@@ -76,12 +81,12 @@ fn unused_parameters(rig: &Rig) -> Vec<Note> {
     unused.map(|(_, param)| NoteKind::UnusedParameter.says(note(&param.name))).collect()
 }
 
-fn weak_checks(rig: &Rig) -> Vec<Note> {
-    let memories = rig.problem.memories.iter().enumerate();
+fn weak_checks(prepared: &PreparedJob) -> Vec<Note> {
+    let memories = prepared.problem.memories.iter().enumerate();
     let outputs: Vec<_> = memories
-        .filter_map(|(index, memory)| Some((memory, rig.reference.oracle.expected(index)?)))
+        .filter_map(|(index, memory)| Some((memory, prepared.reference.right_answer.expected(index)?)))
         .collect();
-    if outputs.is_empty() && rig.reference.doubt.is_none() {
+    if outputs.is_empty() && prepared.reference.doubt.is_none() {
         return vec![
             NoteKind::WeakCheck.says("no output is checked, so a wrong configuration would go unnoticed"),
         ];
@@ -95,22 +100,25 @@ fn weak_checks(rig: &Rig) -> Vec<Note> {
 }
 
 /// A launch that covers too little of its output passes every check, and looks fast.
-fn mostly_untouched(rig: &Rig) -> Option<Note> {
+fn mostly_untouched(prepared: &PreparedJob) -> Option<Note> {
     let is_untouched = |&(index, memory): &(usize, &Memory)| {
-        let Some(expected) = rig.reference.oracle.expected(index) else { return false };
+        let Some(expected) = prepared.reference.right_answer.expected(index) else { return false };
         // An update in place may well be sparse.
-        let (contents, most) = match &rig.buffers.data[index] {
+        let (contents, most) = match &prepared.buffers.data[index] {
             Some(data) => (Contents { bytes: &expected.bytes, blank: Blank::Data(data) }, 0.01),
             None => (expected.contents(), 0.5),
         };
         memory.rule.method != Some(Method::Sum) && contents.written_share(&memory.layout) <= most
     };
-    let name = &rig.problem.memories.iter().enumerate().find(is_untouched)?.1.name;
+    let name = &prepared.problem.memories.iter().enumerate().find(is_untouched)?.1.name;
     let follows_parameters = |it: &Expr| !it.slots().is_empty();
-    let advice = match rig.problem.reference.iter().any(|it| it.step.global.iter().any(follows_parameters)) {
-        true => "the reference's global size follows the parameters, so give `[reference]` its own `global`",
-        false => "if that is not meant, check the global size and the scalar arguments",
-    };
+    let advice =
+        match prepared.problem.reference.iter().any(|it| it.step.global.iter().any(follows_parameters)) {
+            true => {
+                "the reference's global size follows the parameters, so give `[reference]` its own `global`"
+            }
+            false => "if that is not meant, check the global size and the scalar arguments",
+        };
     Some(
         NoteKind::PartlyWritten
             .says(format!("the right answer leaves half or more of `{name}` untouched; {advice}")),
