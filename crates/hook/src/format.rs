@@ -8,43 +8,59 @@ use std::str::FromStr;
 
 /// Names the folder.
 pub const VARIABLE: &str = "CLPACE_HOOK";
-/// Records from clpace, and records from the hook.
-pub const ORDERS: &str = "orders";
+/// Records from clpace, which say what the hook is to do.
+pub const SETTINGS: &str = "settings";
+/// Records from the hook.
 pub const LOG: &str = "log";
 /// 64-bit words: rows, of which the first is the header; and then spans.
 pub const COUNTERS: &str = "counters";
 
+/// Rows in the counters.
 pub const ROWS: usize = 1 << 16;
+/// Words in a row.
 pub const ROW_WORDS: usize = 128;
+/// Timed commands that the timeline holds.
 pub const SPANS: usize = 100_000;
 /// Its row, its queue, its start and its duration.
 pub const SPAN_WORDS: usize = 4;
+/// Words in the counters.
 pub const WORDS: usize = ROWS * ROW_WORDS + SPANS * SPAN_WORDS;
 
+/// The words of the first row.
 pub mod header {
-    /// The last row, span and other number that were given out.
+    /// The last row that was given out.
     pub const ROWS: usize = 0;
+    /// How many spans were offered to the timeline.
     pub const SPANS: usize = 1;
+    /// The last number that a program, a queue or a capture got.
     pub const NUMBERS: usize = 2;
     /// The latest end of a timed command, in nanoseconds since 1970.
     pub const END: usize = 3;
+    /// The size of all captured buffers.
     pub const CAPTURED_BYTES: usize = 4;
+    /// Launches that were chosen for capture.
     pub const CAPTURES: usize = 5;
+    /// The estimated time of all kernels.
     pub const KERNEL_NS: usize = 6;
     /// Launches of the kernel that is to be captured.
-    pub const SIGHTINGS: usize = 7;
+    pub const NAMED_LAUNCHES: usize = 7;
     /// Commands for which no row was left.
     pub const UNLISTED: usize = 8;
 }
 
 /// A row counts one kind of command: a kernel at one shape, one kind of transfer, or builds.
 pub mod row {
+    /// Commands that the driver took.
     pub const COUNT: usize = 0;
+    /// Launches that got a winner's local size.
     pub const CHANGED: usize = 1;
+    /// Bytes that the transfers moved.
     pub const BYTES: usize = 2;
+    /// Commands that were timed.
     pub const TIMED: usize = 3;
     /// A timed command has the weight of those that it stands for.
     pub const WEIGHT: usize = 4;
+    /// The sum of each time by its weight.
     pub const WEIGHTED_NS: usize = 5;
     /// The rest of the row is a uniform sample of the times.
     pub const SAMPLES: usize = 8;
@@ -53,8 +69,11 @@ pub mod row {
 /// A launch's sizes. Unused axes have 1, and a local size that is left to the driver has zeros.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Sizes {
+    /// How many axes are used.
     pub axes: usize,
+    /// Work-items along each axis.
     pub global: [usize; 3],
+    /// A work-group's size along each axis.
     pub local: [usize; 3],
 }
 
@@ -62,10 +81,12 @@ pub struct Sizes {
 pub struct Record(String);
 
 impl Record {
+    /// A line that starts with `kind`.
     pub fn new(kind: &str) -> Self {
         Self(kind.into())
     }
 
+    /// Adds a value whose text has no tab or line break.
     #[must_use]
     pub fn field(mut self, value: impl Display) -> Self {
         let _ = write!(self.0, "\t{value}");
@@ -81,16 +102,19 @@ impl Record {
         self
     }
 
+    /// Adds a number for each axis.
     #[must_use]
     pub fn triple(self, numbers: [usize; 3]) -> Self {
         numbers.into_iter().fold(self, Self::field)
     }
 
+    /// Adds a launch's sizes.
     #[must_use]
     pub fn sizes(self, sizes: &Sizes) -> Self {
         self.field(sizes.axes).triple(sizes.global).triple(sizes.local)
     }
 
+    /// The finished line, with its line break.
     pub fn line(self) -> String {
         self.0 + "\n"
     }
@@ -108,29 +132,34 @@ pub fn records(text: &str) -> impl Iterator<Item = (&str, Fields<'_>)> {
 }
 
 impl Fields<'_> {
+    /// Reads what [`Record::field`] wrote.
     pub fn field<T: FromStr>(&mut self) -> Option<T> {
         self.0.next()?.parse().ok()
     }
 
+    /// Reads what [`Record::bytes`] wrote.
     pub fn bytes(&mut self) -> Option<Vec<u8>> {
         let text = self.0.next()?;
         (0..text.len()).step_by(2).map(|at| u8::from_str_radix(text.get(at..at + 2)?, 16).ok()).collect()
     }
 
+    /// Reads bytes as UTF-8.
     pub fn text(&mut self) -> Option<String> {
         Some(String::from_utf8_lossy(&self.bytes()?).into_owned())
     }
 
+    /// Reads what [`Record::triple`] wrote.
     pub fn triple(&mut self) -> Option<[usize; 3]> {
         Some([self.field()?, self.field()?, self.field()?])
     }
 
+    /// Reads what [`Record::sizes`] wrote.
     pub fn sizes(&mut self) -> Option<Sizes> {
-        Some(Sizes {
-            axes: self.field().filter(|axes| *axes <= 3)?,
-            global: self.triple()?,
-            local: self.triple()?,
-        })
+        let axes = self.field()?;
+        if axes > 3 {
+            return None;
+        }
+        Some(Sizes { axes, global: self.triple()?, local: self.triple()? })
     }
 }
 

@@ -1,4 +1,11 @@
 //! The library that clpace puts inside another OpenCL program, and the files through which the two talk.
+//!
+//! clpace writes [`LIBRARY`] and its settings into a folder, and has the program's OpenCL loader load it.
+//! [`mod@format`] lays out that folder's files, with [`format::Record`] to write a line and [`format::Fields`]
+//! to read one. [`split`] divides a launch that a local size does not divide. The code that runs in the
+//! program is private, under `inside/`, where `api.rs` lists each call that it intercepts.
+
+#![deny(missing_docs)]
 
 pub mod format;
 #[cfg(all(target_os = "linux", target_pointer_width = "64"))]

@@ -25,23 +25,23 @@ pub struct Folder {
 }
 
 impl Folder {
-    pub fn new(orders: &str) -> Result<Self> {
-        let usual = scratch::folder().and_then(|folder| Self::fill(folder, orders));
+    pub fn new(settings: &str) -> Result<Self> {
+        let usual = scratch::folder().and_then(|folder| Self::fill(folder, settings));
         usual.or_else(|error| {
             scratch::folder_in(SPARE_PARENT.as_ref())
-                .and_then(|folder| Self::fill(folder, orders))
+                .and_then(|folder| Self::fill(folder, settings))
                 .or(Err(error))
         })
     }
 
-    fn fill(folder: TempDir, orders: &str) -> Result<Self> {
+    fn fill(folder: TempDir, settings: &str) -> Result<Self> {
         let add = |name: &str, contents: &[u8], bytes: u64| -> io::Result<File> {
             let mut file = link_to_memory(&folder.path().join(name), bytes.max(contents.len() as u64))?;
             file.write_all(contents).map(|()| file)
         };
         let files = [
             add(LIBRARY, clpace_hook::LIBRARY, 0),
-            add(format::ORDERS, orders.as_bytes(), 0),
+            add(format::SETTINGS, settings.as_bytes(), 0),
             add(format::LOG, &[], 0),
             add(format::COUNTERS, &[], COUNTER_BYTES),
         ];

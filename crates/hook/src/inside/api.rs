@@ -3,8 +3,9 @@
 use std::ffi::{c_char, c_void};
 
 use super::attach::next;
+use super::call::Call;
+use super::queue_lock;
 use super::timing::{Kind, built, synced, transfer};
-use super::turns::{self, in_turn};
 use super::{Handle, builds, capture, kernels, launch, query, queues, timing};
 
 type In = *const c_void;
@@ -33,9 +34,9 @@ macro_rules! api {
         $(
             #[allow(clippy::too_many_arguments)]
             pub fn $name($object: Handle $(, $argument: $type)*) -> $result {
-                type Call = Option<extern "C" fn(Handle $(, $type)*) -> $result>;
+                type Function = Option<extern "C" fn(Handle $(, $type)*) -> $result>;
                 // SAFETY: The slot holds null or a function with this signature, as `cl_icd.h` lays down.
-                let call = unsafe { std::mem::transmute::<usize, Call>(next($object, $slot)) };
+                let call = unsafe { std::mem::transmute::<usize, Function>(next($object, $slot)) };
                 call.map_or(Absent::RESULT, |call| call($object $(, $argument)*))
             }
         )*
@@ -63,7 +64,7 @@ macro_rules! api {
 api! {
     1 clGetPlatformInfo platform_info(platform, name: u32, size: usize, value: Out, needed: *mut usize) -> i32;
     3 clGetDeviceInfo device_info(device, name: u32, size: usize, value: Out, needed: *mut usize) -> i32;
-    7 clReleaseContext release_context(context) -> i32 => { timing::harvest(); release_context(context) };
+    7 clReleaseContext release_context(context) -> i32 => { timing::collect_finished(); release_context(context) };
 
     9 clCreateCommandQueue create_queue(context, device: Handle, flags: u64, status: *mut i32) -> Handle
         => queues::create(context, device, flags, status);
@@ -108,8 +109,8 @@ api! {
 
     34 clCreateKernel create_kernel(program, name: *const c_char, status: Out) -> Handle
         => kernels::new_kernel(create_kernel(program, name, status), 0);
-    35 clCreateKernelsInProgram create_kernels(program, room: u32, all: *mut Handle, count: *mut u32) -> i32
-        => kernels::create_all(program, room, all, count);
+    35 clCreateKernelsInProgram create_kernels(program, capacity: u32, all: *mut Handle, count: *mut u32) -> i32
+        => kernels::create_all(program, capacity, all, count);
     137 clCloneKernel clone_kernel(kernel, status: Out) -> Handle => kernels::new_kernel(clone_kernel(kernel, status), kernel);
     38 clSetKernelArg set_argument(kernel, index: u32, size: usize, value: In) -> i32
         => kernels::argument_set(set_argument(kernel, index, size, value), kernel, index, size, value.cast());
@@ -127,7 +128,7 @@ api! {
         => queues::profiling_info(event, name, size, value, needed);
 
     59 clEnqueueNDRangeKernel enqueue(queue, kernel: Handle, axes: u32, offset: Extent, global: Extent, local: Extent, count: u32, waits: Events, event: *mut Handle) -> i32
-        => launch::enqueue(launch::Call { queue, kernel, axes, offset, global, local, count, waits }, event);
+        => launch::enqueue(Call { queue, kernel, axes, offset, global, local, count, waits }, event);
     60 clEnqueueTask enqueue_task(queue, kernel: Handle, count: u32, waits: Events, event: *mut Handle) -> i32
         => launch::task(queue, kernel, event, |event| enqueue_task(queue, kernel, count, waits, event));
 
@@ -167,39 +168,39 @@ api! {
         => transfer(queue, Kind::Unmap, || 0, event, |event| unmap(queue, memory, host, count, waits, event));
 
     61 clEnqueueNativeKernel native(queue, function: In, block: Out, size: usize, number: u32, memories: In, places: In, count: u32, waits: Events, event: Out) -> i32
-        => in_turn(queue, || native(queue, function, block, size, number, memories, places, count, waits, event));
+        => queue_lock::shared(queue, || native(queue, function, block, size, number, memories, places, count, waits, event));
     62 clEnqueueMarker marker(queue, event: Out) -> i32
-        => in_turn(queue, || marker(queue, event));
+        => queue_lock::shared(queue, || marker(queue, event));
     63 clEnqueueWaitForEvents await_events(queue, count: u32, waits: Events) -> i32
-        => in_turn(queue, || await_events(queue, count, waits));
+        => queue_lock::shared(queue, || await_events(queue, count, waits));
     64 clEnqueueBarrier barrier(queue) -> i32
-        => in_turn(queue, || barrier(queue));
+        => queue_lock::shared(queue, || barrier(queue));
     72 clEnqueueAcquireGLObjects acquire_gl(queue, number: u32, memories: In, count: u32, waits: Events, event: Out) -> i32
-        => in_turn(queue, || acquire_gl(queue, number, memories, count, waits, event));
+        => queue_lock::shared(queue, || acquire_gl(queue, number, memories, count, waits, event));
     73 clEnqueueReleaseGLObjects release_gl(queue, number: u32, memories: In, count: u32, waits: Events, event: Out) -> i32
-        => in_turn(queue, || release_gl(queue, number, memories, count, waits, event));
+        => queue_lock::shared(queue, || release_gl(queue, number, memories, count, waits, event));
     104 clEnqueueMigrateMemObjects migrate(queue, number: u32, memories: In, flags: u64, count: u32, waits: Events, event: Out) -> i32
-        => in_turn(queue, || migrate(queue, number, memories, flags, count, waits, event));
+        => queue_lock::shared(queue, || migrate(queue, number, memories, flags, count, waits, event));
     105 clEnqueueMarkerWithWaitList marker_after(queue, count: u32, waits: Events, event: Out) -> i32
-        => in_turn(queue, || marker_after(queue, count, waits, event));
+        => queue_lock::shared(queue, || marker_after(queue, count, waits, event));
     106 clEnqueueBarrierWithWaitList barrier_after(queue, count: u32, waits: Events, event: Out) -> i32
-        => in_turn(queue, || barrier_after(queue, count, waits, event));
+        => queue_lock::shared(queue, || barrier_after(queue, count, waits, event));
     120 clEnqueueAcquireEGLObjectsKHR acquire_egl(queue, number: u32, memories: In, count: u32, waits: Events, event: Out) -> i32
-        => in_turn(queue, || acquire_egl(queue, number, memories, count, waits, event));
+        => queue_lock::shared(queue, || acquire_egl(queue, number, memories, count, waits, event));
     121 clEnqueueReleaseEGLObjectsKHR release_egl(queue, number: u32, memories: In, count: u32, waits: Events, event: Out) -> i32
-        => in_turn(queue, || release_egl(queue, number, memories, count, waits, event));
+        => queue_lock::shared(queue, || release_egl(queue, number, memories, count, waits, event));
     128 clEnqueueSVMFree free_shared(queue, number: u32, pointers: In, function: In, data: Out, count: u32, waits: Events, event: Out) -> i32
-        => in_turn(queue, || free_shared(queue, number, pointers, function, data, count, waits, event));
+        => queue_lock::shared(queue, || free_shared(queue, number, pointers, function, data, count, waits, event));
     130 clEnqueueSVMMemFill fill_shared(queue, to: Out, pattern: In, width: usize, size: usize, count: u32, waits: Events, event: Out) -> i32
-        => in_turn(queue, || fill_shared(queue, to, pattern, width, size, count, waits, event));
+        => queue_lock::shared(queue, || fill_shared(queue, to, pattern, width, size, count, waits, event));
     131 clEnqueueSVMMap map_shared(queue, block: u32, flags: u64, at: Out, size: usize, count: u32, waits: Events, event: Out) -> i32
-        => in_turn(queue, || map_shared(queue, block, flags, at, size, count, waits, event));
+        => queue_lock::shared(queue, || map_shared(queue, block, flags, at, size, count, waits, event));
     132 clEnqueueSVMUnmap unmap_shared(queue, at: Out, count: u32, waits: Events, event: Out) -> i32
-        => in_turn(queue, || unmap_shared(queue, at, count, waits, event));
+        => queue_lock::shared(queue, || unmap_shared(queue, at, count, waits, event));
     139 clEnqueueSVMMigrateMem migrate_shared(queue, number: u32, pointers: In, sizes: In, flags: u64, count: u32, waits: Events, event: Out) -> i32
-        => in_turn(queue, || migrate_shared(queue, number, pointers, sizes, flags, count, waits, event));
+        => queue_lock::shared(queue, || migrate_shared(queue, number, pointers, sizes, flags, count, waits, event));
     107 clGetExtensionFunctionAddressForPlatform extension(platform, name: *const c_char) -> Handle
-        => turns::extension_found(name, extension(platform, name));
+        => queue_lock::extension_found(name, extension(platform, name));
 }
 
 /// The one call that does not start with its object.

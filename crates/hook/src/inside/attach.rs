@@ -7,7 +7,7 @@
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::sync::{Once, OnceLock};
 
-use super::{Handle, SUCCESS, api, give, items, ledger, orders, query};
+use super::{Handle, SUCCESS, api, give, items, query, settings, shared};
 use crate::format::Record;
 
 /// In OpenCL 3.0's table.
@@ -68,15 +68,16 @@ extern "C" fn start_layer(
 ) -> i32 {
     // The loader fills the empty slots from the table below.
     let mut table = vec![0; (count as usize).max(SLOTS)];
-    if DRIVERS[0].get().is_none() && ledger::get().is_some() {
+    if DRIVERS[0].get().is_none() && shared::get().is_some() {
         // A second loader in the process passes calls to the same drivers, so the first one's table serves.
         let below = LAYER.get_or_init(|| copy_of(items(below, count as usize)));
-        api::hooks()
-            .into_iter()
-            .filter(|(slot, _)| below[*slot] != 0)
-            .for_each(|(slot, hook)| table[slot] = hook);
+        for (slot, hook) in api::hooks() {
+            if below[slot] != 0 {
+                table[slot] = hook;
+            }
+        }
         keep_loaded(below[1]);
-        ledger::log(Record::new("hooked").field("layer"));
+        shared::log(Record::new("hooked").field("layer"));
     }
     give(own_count, count);
     give(own, table.leak().as_ptr());
@@ -119,11 +120,11 @@ extern "C" fn extension(name: *const c_char) -> usize {
     if wanted { platforms as *const () as usize } else { 0 }
 }
 
-extern "C" fn platforms(_room: u32, _platforms: *mut Handle, count: *mut u32) -> i32 {
+extern "C" fn platforms(_capacity: u32, _platforms: *mut Handle, count: *mut u32) -> i32 {
     static PATCHED: Once = Once::new();
-    if LAYER.get().is_none() && ledger::get().is_some() {
+    if LAYER.get().is_none() && shared::get().is_some() {
         PATCHED.call_once(|| {
-            orders::get().drivers.iter().filter_map(|name| platforms_of(name)).flatten().for_each(patch)
+            settings::get().drivers.iter().filter_map(|name| platforms_of(name)).flatten().for_each(patch)
         });
     }
     give(count, 0);
@@ -144,9 +145,14 @@ fn platforms_of(driver: &[u8]) -> Option<Vec<Handle>> {
         list?
     };
     let mut count = 0;
-    (list(0, std::ptr::null_mut(), &raw mut count) == SUCCESS).then_some(())?;
+    if list(0, std::ptr::null_mut(), &raw mut count) != SUCCESS {
+        return None;
+    }
     let mut platforms = vec![0; count as usize];
-    (list(count, platforms.as_mut_ptr(), std::ptr::null_mut()) == SUCCESS).then_some(platforms)
+    if list(count, platforms.as_mut_ptr(), std::ptr::null_mut()) != SUCCESS {
+        return None;
+    }
+    Some(platforms)
 }
 
 fn patch(platform: Handle) {
@@ -156,11 +162,14 @@ fn patch(platform: Handle) {
     const MANAGED: usize = 0x4F50_454E_434C_3331;
     let address = table_of(platform);
     let known = DRIVERS.iter().map_while(OnceLock::get).any(|(other, _)| *other == address);
-    let (&[first, info], false) = (items(address as *const usize, 2), known) else { return };
+    let &[first, info] = items(address as *const usize, 2) else { return };
+    if known || first == MANAGED {
+        return;
+    }
     // SAFETY: The second slot is `clGetPlatformInfo`.
     let info: Option<extern "C" fn(Handle, u32, usize, *mut c_void, *mut usize) -> i32> =
         unsafe { std::mem::transmute(info) };
-    let (Some(info), true) = (info, first != MANAGED) else { return };
+    let Some(info) = info else { return };
     // An older driver's table is shorter.
     let slots =
         match query::text(|size, value, needed| info(platform, VERSION, size, value, needed)).get(7..10) {
@@ -180,6 +189,6 @@ fn patch(platform: Handle) {
         for (slot, hook) in api::hooks().into_iter().filter(|(slot, _)| before[*slot] != 0) {
             give((address as *mut usize).wrapping_add(slot), hook);
         }
-        ledger::log(Record::new("hooked").field("driver"));
+        shared::log(Record::new("hooked").field("driver"));
     }
 }

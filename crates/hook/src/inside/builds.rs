@@ -3,13 +3,13 @@
 
 use std::os::unix::ffi::OsStringExt;
 
-use super::{Handle, kernels, orders, query, timing};
+use super::{Handle, kernels, query, settings, timing};
 
 #[derive(Clone, Default)]
 pub struct Build {
     /// The working directory.
     pub folder: Vec<u8>,
-    /// The winners whose headers it got, by their places in the orders.
+    /// The winners whose headers it got, by their places in the settings.
     pub same_headers: Vec<usize>,
     pub started_ns: u64,
     /// It has a callback, so the driver may read headers after the call has returned.
@@ -26,14 +26,16 @@ impl Build {
         if self.same_headers.is_empty() {
             return;
         }
-        let (source, folder, winners) = (query::source(program), working_directory(), &orders::get().winners);
+        let source = query::source(program);
+        let folder = working_directory();
+        let winners = &settings::get().winners;
         self.same_headers.retain(|&nth| winners[nth].finds_its_headers(&source, &folder));
     }
 }
 
 /// Looks at the headers before and after `send` builds the program.
 pub fn watch(program: Handle, has_callback: bool, send: impl FnOnce() -> i32) -> i32 {
-    let winners = &orders::get().winners;
+    let winners = &settings::get().winners;
     let mut build = Build {
         folder: working_directory(),
         same_headers: (0..winners.len()).filter(|&nth| winners[nth].has_headers()).collect(),

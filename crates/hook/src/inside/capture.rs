@@ -6,15 +6,15 @@
 use std::ptr::null_mut;
 use std::sync::Mutex;
 
+use super::call::Call;
+use super::counters::{self, HEADER, Row};
 use super::kernels::{Argument, Kernel, name_of};
-use super::launch::Call;
-use super::ledger::{self, HEADER, Row};
-use super::orders::{self, Capture};
-use super::{Handle, Map, SUCCESS, api, empty, lock, query, room, timing};
+use super::settings::{self, CaptureRequest};
+use super::{Handle, Map, SUCCESS, api, disk_space, empty, lock, query, shared};
 use crate::format::{Record, contents_name, header, row};
 
-/// Nothing is known at a first launch, so the first few shapes of each kernel are taken on trust.
-const SHAPES_ON_TRUST: u64 = 4;
+/// Nothing is known at a first launch, so the first few shapes of each kernel are always taken.
+const FIRST_SHAPES: u64 = 4;
 const MOST_CAPTURES: u64 = 512;
 /// Any other is taken once it has one part in so many of the kernels' time.
 const NOTABLE: u64 = 20;
@@ -28,7 +28,8 @@ enum Object {
 static OBJECTS: Mutex<Map<Handle, Object>> = Mutex::new(empty());
 /// Each row that was launched, and whether it was captured.
 static ROWS: Mutex<Map<Row, bool>> = Mutex::new(empty());
-static TRUSTED: Mutex<Map<Vec<u8>, u64>> = Mutex::new(empty());
+/// How many shapes of each kernel were launched.
+static SHAPE_COUNTS: Mutex<Map<Vec<u8>, u64>> = Mutex::new(empty());
 static READS: Mutex<Vec<Read>> = Mutex::new(Vec::new());
 
 struct Read {
@@ -40,7 +41,7 @@ struct Read {
 }
 
 fn note(handle: Handle, object: Object) -> Handle {
-    if handle != 0 && orders::get().capture.is_some() {
+    if handle != 0 && settings::get().capture.is_some() {
         lock(&OBJECTS).insert(handle, object);
     }
     handle
@@ -54,20 +55,20 @@ pub fn new_sampler(sampler: Handle) -> Handle {
     note(sampler, Object::Sampler)
 }
 
-pub fn wants(order: &Capture, row: Row, kernel: Handle) -> bool {
-    if let Some((name, nth)) = &order.only {
+pub fn wants(request: &CaptureRequest, row: Row, kernel: Handle) -> bool {
+    if let Some((name, nth)) = &request.only {
         let is_named = *lock(&ROWS).entry(row).or_insert_with(|| name_of(kernel) == *name);
-        return is_named && HEADER.add(header::SIGHTINGS, 1) + 1 == *nth;
+        return is_named && HEADER.add(header::NAMED_LAUNCHES, 1) + 1 == *nth;
     }
     let mut rows = lock(&ROWS);
     let wanted = match rows.get(&row) {
         Some(true) => return false,
         Some(false) => row.get(row::WEIGHTED_NS) > HEADER.get(header::KERNEL_NS) / NOTABLE,
         None => {
-            let mut trusted = lock(&TRUSTED);
-            let count = trusted.entry(name_of(kernel)).or_default();
+            let mut counts = lock(&SHAPE_COUNTS);
+            let count = counts.entry(name_of(kernel)).or_default();
             *count += 1;
-            *count <= SHAPES_ON_TRUST
+            *count <= FIRST_SHAPES
         }
     };
     rows.insert(row, wanted);
@@ -75,7 +76,7 @@ pub fn wants(order: &Capture, row: Row, kernel: Handle) -> bool {
 }
 
 /// A launch that is to be captured.
-pub struct Subject {
+pub struct Planned {
     arguments: Vec<Argument>,
     shares_memory: bool,
     most_bytes: u64,
@@ -83,12 +84,12 @@ pub struct Subject {
     built_ns: u64,
 }
 
-impl Subject {
-    pub fn of(kernel: &Kernel, order: &Capture, row: Row, built_ns: u64) -> Self {
+impl Planned {
+    pub fn of(kernel: &Kernel, request: &CaptureRequest, row: Row, built_ns: u64) -> Self {
         Self {
             arguments: kernel.arguments.clone(),
             shares_memory: kernel.shares_memory,
-            most_bytes: order.most_bytes,
+            most_bytes: request.most_bytes,
             row,
             built_ns,
         }
@@ -102,7 +103,8 @@ impl Subject {
         let objects: Vec<_> = self.arguments.iter().map(object).collect();
         let mut memories: Vec<Handle> =
             objects.iter().flatten().filter(|it| it.1 == Object::Memory).map(|it| it.0).collect();
-        let (aliased, number) = (query::overlap(&memories), ledger::new_number());
+        let aliased = query::overlap(&memories);
+        let number = counters::new_number();
         memories.sort_unstable();
         memories.dedup();
         let bytes: u64 = memories.iter().map(|&memory| Layout::of(memory).bytes as u64).sum();
@@ -110,16 +112,22 @@ impl Subject {
         if !fits {
             HEADER.add(header::CAPTURED_BYTES, bytes.wrapping_neg());
         }
-        let obstacle =
-            [(self.shares_memory, "shared"), (!fits, "large"), (query::overlap(&memories), "overlap")];
-        let obstacle = obstacle.into_iter().find(|it| it.0).map_or("none", |it| it.1);
+        let obstacle = if self.shares_memory {
+            Some("shared")
+        } else if !fits {
+            Some("large")
+        } else if query::overlap(&memories) {
+            Some("overlap")
+        } else {
+            None
+        };
         let mut record = Record::new("capture")
             .field(number)
             .field(self.row.0)
             .triple(call.offsets())
             .field(self.built_ns)
             .field(aliased)
-            .field(obstacle);
+            .field(obstacle.unwrap_or("none"));
         let mut last = None;
         for (index, (argument, object)) in self.arguments.iter().zip(&objects).enumerate() {
             let earlier = objects[..index].iter().position(|other| other == object);
@@ -127,10 +135,13 @@ impl Subject {
                 (_, Some((_, Object::Memory)), Some(earlier)) => record.field("same").field(earlier),
                 (_, Some((memory, Object::Memory)), None) => {
                     let layout = Layout::of(memory);
-                    let read = (obstacle == "none").then(|| layout.read(memory, call, last)).flatten();
-                    if let Some((event, bytes)) = read {
+                    if obstacle.is_none()
+                        && let Some((event, bytes)) = layout.read(memory, call, last)
+                    {
                         api::retain_event(event);
-                        last.replace(event).map(api::release_event);
+                        if let Some(previous) = last.replace(event) {
+                            api::release_event(previous);
+                        }
                         lock(&READS).push(Read { event, bytes, capture: number, argument: index });
                     }
                     layout.describe(record)
@@ -146,7 +157,7 @@ impl Subject {
                 (Argument::Unset, ..) => record.field("unset"),
             };
         }
-        ledger::log(record);
+        shared::log(record);
         last
     }
 }
@@ -168,7 +179,8 @@ impl Layout {
             };
         }
         let ask = |name| query::number(api::image_info, memory, name).unwrap_or(0);
-        let (format, region) = (ask(FORMAT), SIDES.map(|name| ask(name).max(1)));
+        let format = ask(FORMAT);
+        let region = SIDES.map(|name| ask(name).max(1));
         let kind = [query::memory_type(memory), format & 0xFFFF_FFFF, format >> 32];
         Self { bytes: query::pixel_bytes(memory, region.as_ptr()), image: Some((kind, region)) }
     }
@@ -189,7 +201,10 @@ impl Layout {
         bytes.try_reserve_exact(self.bytes).ok()?;
         bytes.resize(self.bytes, 0);
         let (count, waits) = previous.as_ref().map_or((call.count, call.waits), |event| (1, event));
-        let (queue, host, origin, mut event) = (call.queue, bytes.as_mut_ptr().cast(), [0; 3], 0);
+        let queue = call.queue;
+        let host = bytes.as_mut_ptr().cast();
+        let origin = [0; 3];
+        let mut event = 0;
         let status = if query::number(api::memory_info, memory, FLAGS)? & HOST_MAY_NOT_READ == 0 {
             match &self.image {
                 Some((_, region)) => api::read_image(
@@ -209,11 +224,11 @@ impl Layout {
             }
         } else {
             let context = query::number(api::memory_info, memory, CONTEXT)?;
-            let (copy, mut copied) = (
-                Some(api::create_buffer(context, 0, self.bytes, null_mut(), null_mut()))
-                    .filter(|it| *it != 0)?,
-                0,
-            );
+            let copy = api::create_buffer(context, 0, self.bytes, null_mut(), null_mut());
+            if copy == 0 {
+                return None;
+            }
+            let mut copied = 0;
             let mut status = match &self.image {
                 Some((_, region)) => api::image_to_buffer(
                     queue,
@@ -235,15 +250,16 @@ impl Layout {
             api::release_memory(copy);
             status
         };
-        (status == SUCCESS).then_some((event, bytes))
+        if status == SUCCESS { Some((event, bytes)) } else { None }
     }
 }
 
-/// Leaves no part of a file behind, since the program may need the room.
+/// Leaves no part of a file behind, since the program may need the space.
 fn save(read: &Read) -> bool {
-    let Some(ledger) = ledger::get() else { return false };
-    let path = ledger.folder.join(contents_name(read.capture, read.argument));
-    if room::can_spare(&ledger.folder, read.bytes.len() as u64) && std::fs::write(&path, &read.bytes).is_ok()
+    let Some(folder) = shared::get() else { return false };
+    let path = folder.path.join(contents_name(read.capture, read.argument));
+    if disk_space::can_spare(&folder.path, read.bytes.len() as u64)
+        && std::fs::write(&path, &read.bytes).is_ok()
     {
         return true;
     }
@@ -252,16 +268,16 @@ fn save(read: &Read) -> bool {
 }
 
 /// Saves what has been read. The record says that the file is whole.
-pub fn harvest() {
+pub fn save_finished() {
     let reads = std::mem::take(&mut *lock(&READS));
     for read in reads {
-        let Some(succeeded) = timing::outcome(read.event) else {
+        let Some(succeeded) = query::outcome(read.event) else {
             lock(&READS).push(read);
             continue;
         };
         if succeeded {
             let outcome = if save(&read) { "saved" } else { "unwritten" };
-            ledger::log(Record::new(outcome).field(read.capture).field(read.argument));
+            shared::log(Record::new(outcome).field(read.capture).field(read.argument));
         }
         api::release_event(read.event);
     }

@@ -4,31 +4,21 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 
-use super::boost::Winner;
 use super::builds::Build;
-use super::ledger::{self, HEADER, Row};
-use super::{Handle, Map, SUCCESS, api, capture, empty, give, items, lock, orders, query};
+use super::counters::{self, HEADER, Row};
+use super::winner::{ProgramKey, Winner};
+use super::{Handle, Map, SUCCESS, api, capture, empty, give, items, lock, query, settings, shared};
 use crate::format::{ROWS, Record, Sizes, header};
 
 /// Rises whenever a handle may have come to mean another memory.
-pub static MEMORY_ERA: AtomicU64 = AtomicU64::new(1);
+static MEMORY_GENERATION: AtomicU64 = AtomicU64::new(1);
 
 /// A source as it was built for one device.
-pub struct Program {
+pub struct BuiltSource {
     pub number: u64,
     pub key: ProgramKey,
-    /// The winners whose headers it was built with, by their places in the orders.
+    /// The winners whose headers it was built with, by their places in the settings.
     same_headers: Vec<usize>,
-}
-
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub struct ProgramKey {
-    pub device: String,
-    /// Empty where it was made from a binary, or linked.
-    pub source: Vec<u8>,
-    pub options: Vec<u8>,
-    /// The working directory, where a driver looks for headers.
-    pub folder: Vec<u8>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -51,18 +41,55 @@ pub struct Kernel {
     pub arguments: Vec<Argument>,
     /// It may reach memory that is not among its arguments.
     pub shares_memory: bool,
-    last: Option<(Handle, Sizes, Shape)>,
-    /// The era in which these arguments were last tested against the last shape's winner, and the outcome.
-    pub verdict: Option<(u64, bool)>,
+    last: Option<LastLaunch>,
+    /// Whether the arguments suit the last launch's winner, while that is known.
+    suitability: Option<Suitability>,
+}
+
+#[derive(Clone, Copy)]
+struct LastLaunch {
+    queue: Handle,
+    sizes: Sizes,
+    shape: Shape,
+}
+
+#[derive(Clone, Copy)]
+struct Suitability {
+    /// It holds until `MEMORY_GENERATION` rises above this.
+    generation: u64,
+    suits: bool,
+}
+
+impl Kernel {
+    /// Whether what was proved of `winner` holds for a launch with the present arguments.
+    pub fn suits(&mut self, winner: &Winner, offset: [usize; 3]) -> bool {
+        let generation = MEMORY_GENERATION.load(Relaxed);
+        let suits = match self.suitability {
+            Some(known) if known.generation == generation => known.suits,
+            _ => self.arguments_suit(winner),
+        };
+        self.suitability = Some(Suitability { generation, suits });
+        suits && offset == [0; 3] && !winner.was_refused()
+    }
+
+    fn arguments_suit(&self, winner: &Winner) -> bool {
+        let is_as_proved = |(index, proved): &(usize, Vec<u8>)| matches!(self.arguments.get(*index), Some(Argument::Bytes(now)) if now == proved);
+        if self.shares_memory || !winner.pinned.iter().all(is_as_proved) {
+            return false;
+        }
+        let memories: Option<Vec<Handle>> =
+            winner.memories.iter().map(|&index| self.arguments.get(index)?.handle()).collect();
+        memories.is_some_and(|memories| !query::overlap(&memories))
+    }
 }
 
 pub struct Registry {
     kernels: Map<Handle, Kernel>,
     /// By the program and then the device.
-    built: Map<Handle, Vec<(Handle, Arc<Program>)>>,
+    built: Map<Handle, Vec<(Handle, Arc<BuiltSource>)>>,
     /// The latest of each program.
     builds: Map<Handle, Build>,
-    programs: Map<(ProgramKey, Vec<usize>), Arc<Program>>,
+    programs: Map<(ProgramKey, Vec<usize>), Arc<BuiltSource>>,
     /// By the program's number and the kernel's name.
     shapes: Map<(u64, Vec<u8>, Sizes), Shape>,
 }
@@ -79,13 +106,13 @@ pub fn name_of(kernel: Handle) -> Vec<u8> {
     query::name(api::kernel_info, kernel, 0x1190)
 }
 
-impl Program {
+impl BuiltSource {
     fn winner(&self, kernel: &[u8], sizes: &Sizes) -> Option<&'static Winner> {
         let fits = |(nth, winner): &(usize, &Winner)| {
             winner.is_for(&self.key, kernel, sizes)
                 && (!winner.has_headers() || self.same_headers.contains(nth))
         };
-        orders::get().winners.iter().enumerate().find(fits).map(|(_, winner)| winner)
+        settings::get().winners.iter().enumerate().find(fits).map(|(_, winner)| winner)
     }
 }
 
@@ -105,11 +132,14 @@ impl Registry {
 
     /// `None` where the driver does not know the queue or the kernel.
     pub fn shape(&mut self, queue: Handle, kernel: Handle, sizes: Sizes) -> Option<Shape> {
-        if let Some((.., shape)) = self.kernel(kernel).last.filter(|last| (last.0, last.1) == (queue, sizes))
+        if let Some(last) = &self.kernel(kernel).last
+            && last.queue == queue
+            && last.sizes == sizes
         {
-            return Some(shape);
+            return Some(last.shape);
         }
-        let (program, name) = (self.program(queue, kernel)?, name_of(kernel));
+        let program = self.program(queue, kernel)?;
+        let name = name_of(kernel);
         // When rows run short, a kernel's further shapes share one.
         let key = (program.number, name.clone(), sizes);
         let is_listed = self.shapes.contains_key(&key) || HEADER.get(header::ROWS) < (ROWS - ROWS / 8) as u64;
@@ -119,14 +149,16 @@ impl Registry {
             winner: program.winner(&name, &listed),
         });
         let entry = self.kernel(kernel);
-        (entry.last, entry.verdict) = (Some((queue, sizes, shape)), None);
+        entry.last = Some(LastLaunch { queue, sizes, shape });
+        entry.suitability = None;
         Some(shape)
     }
 
-    fn program(&mut self, queue: Handle, kernel: Handle) -> Option<Arc<Program>> {
+    fn program(&mut self, queue: Handle, kernel: Handle) -> Option<Arc<BuiltSource>> {
         const DEVICE: u32 = 0x1091;
         const OPTIONS: u32 = 0x1182;
-        let (device, handle) = (query::number(api::queue_info, queue, DEVICE)?, program_of(kernel)?);
+        let device = query::number(api::queue_info, queue, DEVICE)?;
+        let handle = program_of(kernel)?;
         let built = self.built.entry(handle).or_default();
         if let Some((_, program)) = built.iter().find(|(own, _)| *own == device) {
             return Some(program.clone());
@@ -145,9 +177,9 @@ impl Registry {
             folder,
         };
         let program = self.programs.entry((key.clone(), same_headers.clone())).or_insert_with(|| {
-            let number = ledger::new_number();
-            let source = if orders::get().capture.is_some() { &key.source[..] } else { &[] };
-            ledger::log(
+            let number = counters::new_number();
+            let source = if settings::get().capture.is_some() { &key.source[..] } else { &[] };
+            shared::log(
                 Record::new("program")
                     .field(number)
                     .bytes(&key.device)
@@ -155,7 +187,7 @@ impl Registry {
                     .bytes(&key.options)
                     .bytes(&key.folder),
             );
-            Arc::new(Program { number, key, same_headers })
+            Arc::new(BuiltSource { number, key, same_headers })
         });
         built.push((device, program.clone()));
         Some(program.clone())
@@ -171,11 +203,13 @@ pub fn start_program(program: Handle, build: Build) -> Handle {
 }
 
 pub fn forget_queues() {
-    lock(&REGISTRY).kernels.values_mut().for_each(|kernel| kernel.last = None);
+    for kernel in lock(&REGISTRY).kernels.values_mut() {
+        kernel.last = None;
+    }
 }
 
 pub fn new_memory(memory: Handle) -> Handle {
-    MEMORY_ERA.fetch_add(1, Relaxed);
+    MEMORY_GENERATION.fetch_add(1, Relaxed);
     capture::new_memory(memory)
 }
 
@@ -191,25 +225,29 @@ pub fn new_kernel(kernel: Handle, original: Handle) -> Handle {
     kernel
 }
 
-pub fn create_all(program: Handle, room: u32, all: *mut Handle, count: *mut u32) -> i32 {
+pub fn create_all(program: Handle, capacity: u32, all: *mut Handle, count: *mut u32) -> i32 {
     let mut made = 0;
-    let status = api::create_kernels(program, room, all, &raw mut made);
+    let status = api::create_kernels(program, capacity, all, &raw mut made);
     if status == SUCCESS {
-        items(all, made.min(room) as usize).iter().for_each(|&kernel| _ = new_kernel(kernel, 0));
+        for &kernel in items(all, made.min(capacity) as usize) {
+            new_kernel(kernel, 0);
+        }
         give(count, made);
     }
     status
 }
 
 pub fn argument_set(status: i32, kernel: Handle, index: u32, size: usize, value: *const u8) -> i32 {
-    let orders = orders::get();
-    if status != SUCCESS || orders.capture.is_none() && orders.winners.is_empty() {
+    let settings = settings::get();
+    if status != SUCCESS || settings.capture.is_none() && settings.winners.is_empty() {
         return status;
     }
-    let (mut registry, index, bytes) = (lock(&REGISTRY), index as usize, items(value, size));
+    let mut registry = lock(&REGISTRY);
+    let index = index as usize;
+    let bytes = items(value, size);
     let kernel = registry.kernel(kernel);
     kernel.arguments.resize(kernel.arguments.len().max(index + 1), Argument::Unset);
-    let matters = kernel.last.is_none_or(|(.., shape)| shape.winner.is_some_and(|it| it.depends_on(index)));
+    let matters = kernel.last.is_none_or(|last| last.shape.winner.is_some_and(|it| it.depends_on(index)));
     match &mut kernel.arguments[index] {
         Argument::Bytes(known) if known == bytes => return status,
         Argument::Bytes(known) if known.len() == bytes.len() => known.copy_from_slice(bytes),
@@ -217,14 +255,16 @@ pub fn argument_set(status: i32, kernel: Handle, index: u32, size: usize, value:
             *other = if value.is_null() { Argument::Absent(size) } else { Argument::Bytes(bytes.into()) }
         }
     }
-    kernel.verdict.take_if(|_| matters);
+    if matters {
+        kernel.suitability = None;
+    }
     status
 }
 
 pub fn shares_memory(status: i32, kernel: Handle) -> i32 {
     let mut registry = lock(&REGISTRY);
     let kernel = registry.kernel(kernel);
-    (kernel.shares_memory, kernel.verdict) = (true, None);
+    (kernel.shares_memory, kernel.suitability) = (true, None);
     status
 }
 

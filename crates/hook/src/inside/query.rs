@@ -10,7 +10,8 @@ type Info = fn(Handle, u32, usize, *mut c_void, *mut usize) -> i32;
 /// An answer of up to 64 bits.
 pub fn number(info: Info, object: Handle, name: u32) -> Option<usize> {
     let mut value = 0usize;
-    (info(object, name, size_of::<usize>(), (&raw mut value).cast(), null_mut()) == SUCCESS).then_some(value)
+    let status = info(object, name, size_of::<usize>(), (&raw mut value).cast(), null_mut());
+    if status == SUCCESS { Some(value) } else { None }
 }
 
 /// Without its closing NUL, and empty where the driver has no answer.
@@ -68,7 +69,8 @@ pub fn overlap(memories: &[Handle]) -> bool {
     let ask = |memory, name| number(api::memory_info, memory, name).unwrap_or(0);
     // The object that owns the storage, or 0 for the host, and the bytes of it.
     let extent = |&(mut memory): &Handle| {
-        let (mut start, mut bytes) = (0, ask(memory, MEMORY_SIZE));
+        let mut start = 0;
+        let mut bytes = ask(memory, MEMORY_SIZE);
         while let parent @ 1.. = ask(memory, PARENT) {
             // An image's rows may be further apart than their length, so it counts as all of its buffer.
             if is_image(memory) {
@@ -97,4 +99,16 @@ pub fn memory_type(memory: Handle) -> usize {
 pub fn is_image(memory: Handle) -> bool {
     const BUFFER: usize = 0x10F0;
     memory_type(memory) != BUFFER
+}
+
+/// `Some(true)` where the command succeeded, and `None` while it has not ended.
+pub fn outcome(event: Handle) -> Option<bool> {
+    const STATUS: u32 = 0x11D3;
+    const COMPLETE: i32 = 0;
+    let Some(status) = number(api::event_info, event, STATUS) else { return Some(false) };
+    match status as i32 {
+        COMPLETE => Some(true),
+        ..COMPLETE => Some(false),
+        _ => None,
+    }
 }

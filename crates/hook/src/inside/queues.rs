@@ -1,10 +1,10 @@
-//! Queues, which get profiling behind the program's back.
+//! Queues, which get profiling that the program does not see.
 
 use std::ffi::c_void;
 use std::ptr::null;
 use std::sync::Mutex;
 
-use super::{Handle, Map, SUCCESS, api, boost, empty, give, items, ledger, lock, orders, query, timing};
+use super::{Handle, Map, SUCCESS, api, boost, counters, empty, give, items, lock, query, settings, timing};
 
 const PROPERTIES: u32 = 0x1093;
 const PROPERTIES_ARRAY: u32 = 0x1098;
@@ -15,7 +15,7 @@ const ON_DEVICE: u64 = 4;
 struct Queue {
     number: u64,
     /// Where profiling was added: the list that the program gave, with its closing zero, or an empty one.
-    disguise: Option<Vec<u64>>,
+    given_properties: Option<Vec<u64>>,
     /// The host's clock less the device's.
     skew: Option<u64>,
 }
@@ -25,13 +25,14 @@ static QUEUES: Mutex<Map<Handle, Queue>> = Mutex::new(empty());
 
 /// `make` takes whether to add profiling.
 fn create_either(flags: u64, list: &[u64], make: impl Fn(bool) -> Handle) -> Handle {
-    let profiled = if orders::get().timing && flags & (PROFILING | ON_DEVICE) == 0 { make(true) } else { 0 };
+    let profiled =
+        if settings::get().timing && flags & (PROFILING | ON_DEVICE) == 0 { make(true) } else { 0 };
     let queue = if profiled == 0 { make(false) } else { profiled };
-    let entry =
-        Queue { number: ledger::new_number(), disguise: (profiled != 0).then(|| list.to_vec()), skew: None };
+    let given_properties = if profiled == 0 { None } else { Some(list.to_vec()) };
+    let entry = Queue { number: counters::new_number(), given_properties, skew: None };
     lock(&QUEUES).insert(queue, entry);
     super::kernels::forget_queues();
-    timing::harvest_at_exit();
+    timing::collect_at_exit();
     queue
 }
 
@@ -65,9 +66,9 @@ pub fn create_with(context: Handle, device: Handle, list: *const u64, status: *m
 pub fn info(queue: Handle, name: u32, size: usize, value: *mut c_void, needed: *mut usize) -> i32 {
     const INVALID_VALUE: i32 = -30;
     // Events that the hook holds would show in the queue's reference count.
-    timing::harvest();
-    let disguise = lock(&QUEUES).get(&queue).and_then(|it| it.disguise.clone());
-    match (name, disguise) {
+    timing::collect_finished();
+    let given_properties = lock(&QUEUES).get(&queue).and_then(|it| it.given_properties.clone());
+    match (name, given_properties) {
         (PROPERTIES, Some(_)) if !value.is_null() && size >= size_of::<u64>() => {
             let flags = query::number(api::queue_info, queue, name).unwrap_or(0) as u64;
             give(value.cast(), flags & !PROFILING);
@@ -80,9 +81,11 @@ pub fn info(queue: Handle, name: u32, size: usize, value: *mut c_void, needed: *
             if !value.is_null() && size < size_of_val(&list[..]) {
                 return INVALID_VALUE;
             }
-            let places =
-                (0..).map(|nth| value.cast::<u64>().wrapping_add(nth)).take_while(|_| !value.is_null());
-            places.zip(&list).for_each(|(place, item)| give(place, *item));
+            if !value.is_null() {
+                for (nth, item) in list.iter().enumerate() {
+                    give(value.cast::<u64>().wrapping_add(nth), *item);
+                }
+            }
             give(needed, size_of_val(&list[..]));
             SUCCESS
         }
@@ -93,8 +96,10 @@ pub fn info(queue: Handle, name: u32, size: usize, value: *mut c_void, needed: *
 pub fn profiling_info(event: Handle, name: u32, size: usize, value: *mut c_void, needed: *mut usize) -> i32 {
     const QUEUE: u32 = 0x11D0;
     const NOT_AVAILABLE: i32 = -7;
-    let queue = orders::get().timing.then(|| query::number(api::event_info, event, QUEUE)).flatten();
-    if queue.is_some_and(|queue| lock(&QUEUES).get(&queue).is_some_and(|it| it.disguise.is_some())) {
+    if settings::get().timing
+        && let Some(queue) = query::number(api::event_info, event, QUEUE)
+        && lock(&QUEUES).get(&queue).is_some_and(|it| it.given_properties.is_some())
+    {
         return NOT_AVAILABLE;
     }
     api::profiling_info(boost::event_for_stamp(event, name), name, size, value, needed)
@@ -103,7 +108,7 @@ pub fn profiling_info(event: Handle, name: u32, size: usize, value: *mut c_void,
 /// The queue's number, and a time on its device as one on the host. `sample` is one moment on both clocks.
 pub fn locate(queue: Handle, device_ns: u64, (host, device): (u64, u64)) -> (u64, u64) {
     let mut queues = lock(&QUEUES);
-    let new = || Queue { number: ledger::new_number(), disguise: None, skew: None };
+    let new = || Queue { number: counters::new_number(), given_properties: None, skew: None };
     let queue = queues.entry(queue).or_insert_with(new);
     (queue.number, device_ns.wrapping_add(*queue.skew.get_or_insert(host.wrapping_sub(device))))
 }

@@ -9,8 +9,10 @@ use std::sync::atomic::{AtomicU32, AtomicU64};
 use std::sync::{Mutex, Once, OnceLock};
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use super::ledger::{self, HEADER, Row};
-use super::{Handle, Map, SUCCESS, api, capture, empty, give, items, lock, orders, query, queues, turns};
+use super::counters::{self, HEADER, Row};
+use super::{
+    Handle, Map, SUCCESS, api, capture, empty, give, items, lock, query, queue_lock, queues, settings,
+};
 use crate::format::{ROW_WORDS, header, row};
 
 /// Of each row, these first commands are all timed.
@@ -71,9 +73,9 @@ fn random(limit: u64) -> u64 {
 fn weight(row: Row, bytes: u64) -> u64 {
     /// A transfer's length is told by its size, since one row has all sizes.
     const BYTES_IN_NS: u64 = 4;
-    let orders = orders::get();
-    if !orders.timing || orders.every || row.get(row::COUNT) < ALWAYS_TIMED {
-        return orders.timing.into();
+    let settings = settings::get();
+    if !settings.timing || settings.times_every_command || row.get(row::COUNT) < ALWAYS_TIMED {
+        return settings.timing.into();
     }
     let mean_ns = row.get(row::WEIGHTED_NS) / row.get(row::WEIGHT).max(1);
     let one_in = (LONG_NS / mean_ns.max(bytes / BYTES_IN_NS).max(1)).clamp(1, SPARSEST);
@@ -89,7 +91,8 @@ pub fn measured(
     command: impl FnOnce(*mut Handle) -> i32,
 ) -> i32 {
     let weight = row.map_or(0, |row| weight(row, bytes.unwrap_or(0)));
-    let (enqueued_ns, mut own) = (if weight > 0 { now() } else { 0 }, 0);
+    let enqueued_ns = if weight > 0 { now() } else { 0 };
+    let mut own = 0;
     let status = command(if weight > 0 { &raw mut own } else { event });
     let (SUCCESS, Some(row)) = (status, row) else {
         HEADER.add(header::UNLISTED, (status == SUCCESS).into());
@@ -132,13 +135,18 @@ pub fn transfer(
     event: *mut Handle,
     command: impl FnOnce(*mut Handle) -> i32,
 ) -> i32 {
-    let command = |event| turns::in_turn(queue, || command(event));
-    if !orders::get().timing {
+    let command = |event| queue_lock::shared(queue, || command(event));
+    if !settings::get().timing {
         return command(event);
     }
-    let (row, bytes) = (kind.row(), bytes() as u64);
+    let row = kind.row();
+    let bytes = bytes() as u64;
     let status = measured(queue, row, Some(bytes), event, command);
-    row.filter(|_| status == SUCCESS).map(|row| row.add(row::BYTES, bytes));
+    if status == SUCCESS
+        && let Some(row) = row
+    {
+        row.add(row::BYTES, bytes);
+    }
     // A blocking read or map is how many programs wait.
     if matches!(kind, Kind::Download | Kind::Map) { synced(status) } else { status }
 }
@@ -158,8 +166,11 @@ pub fn mapping(
 }
 
 pub fn built<T>(build: impl FnOnce() -> T) -> T {
-    let (started, result) = (now(), build());
-    if let Some(row) = orders::get().timing.then(|| Kind::Build.row()).flatten() {
+    let started = now();
+    let result = build();
+    if settings::get().timing
+        && let Some(row) = Kind::Build.row()
+    {
         row.add(row::COUNT, 1);
         record(row, 1, [0, started, now().saturating_sub(started)]);
     }
@@ -169,40 +180,36 @@ pub fn built<T>(build: impl FnOnce() -> T) -> T {
 fn record(row: Row, weight: u64, [queue, start_ns, ns]: [u64; 3]) {
     row.add(row::WEIGHT, weight);
     row.add(row::WEIGHTED_NS, weight.saturating_mul(ns));
-    let (room, nth) = ((ROW_WORDS - row::SAMPLES) as u64, row.add(row::TIMED, 1));
-    let slot = if nth < room { nth } else { random((row.get(row::WEIGHT) / weight).max(room)) };
-    if slot < room {
+    let capacity = (ROW_WORDS - row::SAMPLES) as u64;
+    let nth = row.add(row::TIMED, 1);
+    let slot = if nth < capacity { nth } else { random((row.get(row::WEIGHT) / weight).max(capacity)) };
+    if slot < capacity {
         row.word(row::SAMPLES + slot as usize).store(ns, Relaxed);
     }
-    ledger::add_span([row.0 as u64, queue, start_ns, ns]);
+    counters::add_span([row.0 as u64, queue, start_ns, ns]);
 }
 
-/// `Some(true)` where the command succeeded, and `None` while it has not ended.
-pub fn outcome(event: Handle) -> Option<bool> {
-    const STATUS: u32 = 0x11D3;
-    let status = query::number(api::event_info, event, STATUS).map_or(-1, |status| status as i32);
-    (status <= 0).then_some(status == 0)
-}
-
-/// Takes in finished events, the oldest first, until `patience` were found unfinished.
-fn collect(patience: usize) {
+/// Takes in finished events, the oldest first, until `most_unfinished` were found unfinished.
+fn collect(most_unfinished: usize) {
     const STAMPS: [u32; 3] = [0x1280, 0x1282, 0x1283];
-    let (mut unfinished, waiting) = (0, lock(&PENDING).len());
+    let mut unfinished = 0;
+    let waiting = lock(&PENDING).len();
     for _ in 0..waiting {
-        let Some(command) = (unfinished < patience).then(|| lock(&PENDING).pop_front()).flatten() else {
+        if unfinished >= most_unfinished {
             return;
-        };
+        }
+        let Some(command) = lock(&PENDING).pop_front() else { return };
         let Pending { event, queue, row, weight, enqueued_ns, is_kernel } = command;
-        let Some(succeeded) = outcome(event) else {
+        let Some(succeeded) = query::outcome(event) else {
             // It goes to the back, so that a stalled queue does not hold up the others.
             lock(&PENDING).push_back(command);
             unfinished += 1;
             continue;
         };
         let stamps = STAMPS.map(|name| query::number(api::profiling_info, event, name).map(|it| it as u64));
-        if let ([Some(queued), Some(start @ 1..), Some(end)], true) = (stamps, succeeded) {
-            let ((queue, start_ns), ns) =
-                (queues::locate(queue, start, (enqueued_ns, queued)), end.saturating_sub(start));
+        if succeeded && let [Some(queued), Some(start @ 1..), Some(end)] = stamps {
+            let (queue, start_ns) = queues::locate(queue, start, (enqueued_ns, queued));
+            let ns = end.saturating_sub(start);
             record(row, weight, [queue, start_ns, ns]);
             HEADER.add(header::KERNEL_NS, if is_kernel { weight.saturating_mul(ns) } else { 0 });
         }
@@ -211,21 +218,21 @@ fn collect(patience: usize) {
     }
 }
 
-pub fn harvest() {
-    if orders::get().timing {
+pub fn collect_finished() {
+    if settings::get().timing {
         collect(BACKLOG / 4);
-        capture::harvest();
+        capture::save_finished();
     }
 }
 
 /// After a call that waited.
 pub fn synced(status: i32) -> i32 {
-    harvest();
+    collect_finished();
     status
 }
 
 /// Called once the driver has started, so that this runs before the driver's own clean-up.
-pub fn harvest_at_exit() {
+pub fn collect_at_exit() {
     static ONCE: Once = Once::new();
     static OWNER: AtomicU32 = AtomicU32::new(0);
     unsafe extern "C" {
@@ -235,7 +242,7 @@ pub fn harvest_at_exit() {
         // A forked child has the list, but not the driver's threads.
         if OWNER.load(Relaxed) == std::process::id() {
             collect(usize::MAX);
-            capture::harvest();
+            capture::save_finished();
         }
     }
     ONCE.call_once(|| {
@@ -247,8 +254,9 @@ pub fn harvest_at_exit() {
 pub fn event_info(event: Handle, name: u32, size: usize, value: *mut c_void, needed: *mut usize) -> i32 {
     const REFERENCES: u32 = 0x11D2;
     let status = api::event_info(event, name, size, value, needed);
-    if let (REFERENCES, SUCCESS, &[count]) =
-        (name, status, items(value.cast::<u32>(), usize::from(name == REFERENCES)))
+    if name == REFERENCES
+        && status == SUCCESS
+        && let &[count] = items(value.cast::<u32>(), 1)
         && lock(&SHARED).contains_key(&event)
     {
         give(value.cast(), count.saturating_sub(1));

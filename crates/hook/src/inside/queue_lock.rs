@@ -1,6 +1,6 @@
 //! Keeps other threads' commands from coming between the parts of one launch.
 //!
-//! A launch never waits for its turn, since another thread may be blocked until that very launch is done.
+//! A launch never waits for the lock, since another thread may be blocked until that very launch is done.
 //! It goes whole instead. So only commands wait, and only for as long as the parts take to enqueue.
 
 use std::cell::Cell;
@@ -9,10 +9,10 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::time::Duration;
 
-use super::{Handle, orders};
+use super::{Handle, settings};
 
 /// The bit that a launch in parts sets. The other bits count the commands that are being enqueued.
-const TAKEN: u32 = 1 << 31;
+const EXCLUSIVE: u32 = 1 << 31;
 const SLOT_BITS: u32 = 10;
 const PAUSE: Duration = Duration::from_micros(10);
 
@@ -31,13 +31,13 @@ fn slot(queue: Handle) -> &'static AtomicU32 {
 }
 
 /// Enqueues a command before or after any launch in parts on its queue.
-pub fn in_turn<T>(queue: Handle, command: impl FnOnce() -> T) -> T {
-    if !orders::get().has_parts {
+pub fn shared<T>(queue: Handle, command: impl FnOnce() -> T) -> T {
+    if !settings::get().has_parts {
         return command();
     }
     let slot = slot(queue);
     let mut state = slot.fetch_add(1, Acquire);
-    while state & TAKEN != 0 && !IS_SENDING_PARTS.get() {
+    while state & EXCLUSIVE != 0 && !IS_SENDING_PARTS.get() {
         std::thread::sleep(PAUSE);
         state = slot.load(Acquire);
     }
@@ -47,15 +47,15 @@ pub fn in_turn<T>(queue: Handle, command: impl FnOnce() -> T) -> T {
 }
 
 /// Enqueues `parts` with no other command between them. `None` where the queue is in use.
-pub fn alone<T>(queue: Handle, parts: impl FnOnce() -> Option<T>) -> Option<T> {
+pub fn try_exclusive<T>(queue: Handle, parts: impl FnOnce() -> Option<T>) -> Option<T> {
     let slot = slot(queue);
-    if HAS_UNSEEN_COMMANDS.load(Relaxed) || slot.compare_exchange(0, TAKEN, Acquire, Relaxed).is_err() {
+    if HAS_UNSEEN_COMMANDS.load(Relaxed) || slot.compare_exchange(0, EXCLUSIVE, Acquire, Relaxed).is_err() {
         return None;
     }
     let before = IS_SENDING_PARTS.replace(true);
     let result = parts();
     IS_SENDING_PARTS.set(before);
-    slot.fetch_sub(TAKEN, Release);
+    slot.fetch_sub(EXCLUSIVE, Release);
     result
 }
 
