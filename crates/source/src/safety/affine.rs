@@ -24,13 +24,15 @@ impl Affine {
     }
 
     pub fn as_constant(&self) -> Option<i128> {
-        self.terms.is_empty().then_some(self.constant)
+        if self.terms.is_empty() { Some(self.constant) } else { None }
     }
 
     /// Adds `factor` times `other`.
     pub fn plus(&self, factor: i128, other: &Self) -> Self {
         let mut terms = self.terms.clone();
-        other.terms.iter().for_each(|(which, own)| *terms.entry(*which).or_default() += factor * own);
+        for (which, own) in &other.terms {
+            *terms.entry(*which).or_default() += factor * own;
+        }
         terms.retain(|_, factor| *factor != 0);
         Self { constant: self.constant + factor * other.constant, terms }
     }
@@ -47,16 +49,18 @@ impl Affine {
     /// Narrows `ranges` to where this is at most 0, as far as a box can. False where it never is.
     pub fn narrow(&self, ranges: &mut Ranges) -> bool {
         let least = self.range(ranges).0;
+        if least > 0 {
+            return false;
+        }
         for (which, &factor) in &self.terms {
-            if let Some((low, high)) = ranges.get_mut(which).filter(|_| least <= 0) {
-                let slack = -least / factor.abs();
-                (*low, *high) = if factor > 0 {
-                    (*low, (*high).min(*low + slack))
-                } else {
-                    ((*low).max(*high - slack), *high)
-                };
+            let Some((low, high)) = ranges.get_mut(which) else { continue };
+            let slack = -least / factor.abs();
+            if factor > 0 {
+                *high = (*high).min(*low + slack);
+            } else {
+                *low = (*low).max(*high - slack);
             }
         }
-        least <= 0
+        true
     }
 }

@@ -1,6 +1,7 @@
 //! What a build's options, and the source before preprocessing, may hide from the proof.
 
-use super::{Proof, Safe};
+use super::Safe;
+use super::doubt::{Doubt, Proof};
 use crate::text::{Source, captures};
 
 /// They let a compiler compute differently for each local size.
@@ -17,10 +18,10 @@ const MISREAD: &str = r"(%:|\?\?[=/]|\b__LINE__\b|\b__COUNTER__\b|\b_cl_\w*)";
 /// Whether the text that the proof reads is the one that the driver compiles.
 pub fn check_source(source: &Source) -> Proof<()> {
     if source.has_unknown_headers {
-        return Err("names a header through a macro or an option".into());
+        return Err(Doubt::HiddenHeader);
     }
     match source.find(MISREAD).into_iter().chain(captures(MISREAD, &source.options)).next() {
-        Some(word) => Err(format!("has `{word}` in its source, which clpace does not follow")),
+        Some(word) => Err(Doubt::MisreadWord(word)),
         None => Ok(()),
     }
 }
@@ -30,14 +31,12 @@ pub fn check_options(options: &str, safe: &Safe) -> Proof<()> {
     for option in captures(r#"-[DIU]\s+(?:"[^"]*"|\S)+|((?:"[^"]*"|\S)+)"#, options) {
         if FAST_MATHS.contains(&option.as_str()) {
             if safe.uses_floats {
-                return Err(format!(
-                    "is built with `{option}`, which lets its bits vary with the local size"
-                ));
+                return Err(Doubt::FastMaths(option));
             }
         } else if option.starts_with("-Wp,")
             || !KNOWN.split_whitespace().any(|start| option.starts_with(start))
         {
-            return Err(format!("is built with `{option}`, which clpace does not know"));
+            return Err(Doubt::UnknownOption(option));
         }
     }
     Ok(())

@@ -2,8 +2,8 @@
 
 use lang_c::ast::{BinaryOperator, CallExpression};
 
-use super::Proof;
 use super::affine::{AXES, Affine};
+use super::doubt::{Doubt, Proof};
 use super::kinds::callee;
 use super::walk::{Pointer, Value, Walk};
 
@@ -23,8 +23,8 @@ const STORING: &str = "fract frexp lgamma_r modf remquo sincos";
 
 impl<'a> Walk<'a> {
     pub fn call(&mut self, call: &'a CallExpression) -> Proof<Value> {
-        let (name, arguments) =
-            (callee(call)?, call.arguments.iter().map(|it| self.value(&it.node)).collect::<Proof<Vec<_>>>()?);
+        let name = callee(call)?;
+        let arguments = call.arguments.iter().map(|it| self.value(&it.node)).collect::<Proof<Vec<_>>>()?;
         if let Some(function) = self.functions.get(name) {
             return self.run(function, arguments);
         }
@@ -45,9 +45,10 @@ impl<'a> Walk<'a> {
         };
         let stem = FAST_FORMS.iter().find_map(|form| name.strip_prefix(form)).unwrap_or(name);
         Ok(match (name, &arguments[..]) {
-            ("get_global_id", _) => axis
-                .filter(|axis| *axis < AXES)
-                .map_or(Value::Unknown, |axis| self.number(Affine::unknown(axis))),
+            ("get_global_id", _) => match axis {
+                Some(axis @ ..AXES) => self.number(Affine::unknown(axis)),
+                _ => Value::Unknown,
+            },
             ("get_global_size", _) => constant(ids.map(|it| it.end() - it.start() + 1)),
             ("get_global_offset", _) => constant(ids.map(|it| *it.start())),
             ("mul24" | "mad24", [a, b, addend @ ..]) if is_short(a) && is_short(b) => {
@@ -76,7 +77,8 @@ impl<'a> Walk<'a> {
                 Value::Unknown
             }
             (_, [image, ..]) if name.starts_with("read_image") => {
-                self.touch(image, None, false).map(|()| Value::Unknown)?
+                self.touch(image, None, false)?;
+                Value::Unknown
             }
             (_, [image, at, _]) if name.starts_with("write_image") => {
                 let parts = if let Value::Vector(parts) = at {
@@ -88,17 +90,19 @@ impl<'a> Walk<'a> {
                     .iter()
                     .rev()
                     .try_fold(Affine::of(0), |rest, part| Some(part.number()?.plus(1 << 33, &rest)));
-                self.touch(image, pixel.as_ref(), true).map(|()| Value::Unknown)?
+                self.touch(image, pixel.as_ref(), true)?;
+                Value::Unknown
             }
             (_, [.., pointer]) if STORING.split(' ').any(|it| it == name) => {
-                self.touch(pointer, Some(&Affine::of(0)), true).map(|()| Value::Unknown)?
+                self.touch(pointer, Some(&Affine::of(0)), true)?;
+                Value::Unknown
             }
             _ if PURE.split_whitespace().any(|it| it == stem)
                 || PURE_STARTS.iter().any(|it| name.starts_with(it)) =>
             {
                 Value::Unknown
             }
-            _ => return Err(format!("calls `{name}`, which clpace does not know")),
+            _ => return Err(Doubt::UnknownFunction(name.into())),
         })
     }
 
@@ -110,7 +114,7 @@ impl<'a> Walk<'a> {
             }
             Value::Within(pointer) => self.access(Pointer { offset: None, ..pointer.clone() }, stores),
             Value::Private => {}
-            _ => return Err(super::expressions::LOST.into()),
+            _ => return Err(Doubt::LostPointer),
         }
         Ok(())
     }

@@ -25,8 +25,13 @@ const MOST_BYTES: usize = 32 << 20;
 /// Directives stay where they are, between the stretches of code, so each has the effect that it had.
 pub fn expansion_program(source: &Source) -> String {
     let mut lines = String::new();
-    source.files.iter().for_each(|file| inline(source, file, &mut Vec::new(), &mut lines));
-    let (mut text, mut is_open, mut depth, mut at_branch) = (String::new(), false, 0, Vec::new());
+    for file in &source.files {
+        inline(source, file, &mut Vec::new(), &mut lines);
+    }
+    let mut text = String::new();
+    let mut is_open = false;
+    let mut depth = 0;
+    let mut at_branch = Vec::new();
     for line in lines.lines().chain(["#"]) {
         match directive(line).map(|(name, _)| name) {
             Some("if" | "ifdef" | "ifndef") => at_branch.push(depth),
@@ -37,8 +42,14 @@ pub fn expansion_program(source: &Source) -> String {
         }
         // Within brackets, as in a list of parameters, a stretch goes on around a directive.
         match (directive(line).is_some(), is_open) {
-            (true, true) if depth == 0 => (text, is_open) = (text + CLOSE + ")\n", false),
-            (false, false) => (text, is_open) = (text + "CLPACE_TEXT(" + OPEN + "\n", true),
+            (true, true) if depth == 0 => {
+                text = text + CLOSE + ")\n";
+                is_open = false;
+            }
+            (false, false) => {
+                text = text + "CLPACE_TEXT(" + OPEN + "\n";
+                is_open = true;
+            }
             _ => {}
         }
         text = text + line + "\n";
@@ -78,10 +89,8 @@ fn directive(line: &str) -> Option<(&str, &str)> {
 
 /// A file's logical lines with no comments, and with each header's in its place.
 fn inline<'a>(source: &'a Source, file: &'a SourceFile, within: &mut Vec<&'a Path>, lines: &mut String) {
-    let Ok(comment) = Regex::new(r#"("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])')|//[^\n]*|(?s:/\*.*?\*/)"#)
-    else {
-        return;
-    };
+    let comment = Regex::new(r#"("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])')|//[^\n]*|(?s:/\*.*?\*/)"#)
+        .expect("the pattern is a valid constant");
     let joined = file.text.replace("\r\n", "\n").replace("\\\n", "");
     let bare = comment
         .replace_all(&joined, |found: &Captures| found.get(1).map_or(" ", |it| it.as_str()).to_owned());

@@ -3,13 +3,12 @@
 use lang_c::ast::BinaryOperator::*;
 use lang_c::ast::*;
 
-use super::Proof;
 use super::affine::{AXES, Affine};
+use super::changes::{compound, increment};
+use super::doubt::{Doubt, Proof};
 use super::kinds::place_of;
 use super::types::Type;
 use super::walk::{Pointer, State, Value, Walk};
-
-pub const LOST: &str = "uses a pointer that clpace cannot follow";
 
 enum Place {
     Variable(usize),
@@ -19,29 +18,6 @@ enum Place {
     Element(Pointer),
     /// A member of an element.
     Within(Pointer),
-}
-
-/// The operator that an assignment such as `+=` applies.
-pub fn compound(operator: &BinaryOperator) -> Option<BinaryOperator> {
-    Some(match operator {
-        AssignPlus => Plus,
-        AssignMinus => Minus,
-        AssignMultiply => Multiply,
-        AssignDivide => Divide,
-        AssignModulo => Modulo,
-        AssignShiftLeft => ShiftLeft,
-        AssignShiftRight => ShiftRight,
-        AssignBitwiseAnd | AssignBitwiseOr | AssignBitwiseXor => BitwiseXor,
-        _ => return None,
-    })
-}
-
-pub fn increment(operator: &UnaryOperator) -> Option<i128> {
-    match operator {
-        UnaryOperator::PreIncrement | UnaryOperator::PostIncrement => Some(1),
-        UnaryOperator::PreDecrement | UnaryOperator::PostDecrement => Some(-1),
-        _ => None,
-    }
 }
 
 impl<'a> Walk<'a> {
@@ -104,7 +80,7 @@ impl<'a> Walk<'a> {
                 let value = self.binary(&binary.node, expression)?;
                 self.unless_wrapped(value, expression)
             }
-            _ => return Err("has an expression that clpace does not follow".into()),
+            _ => return Err(Doubt::UnknownExpression),
         })
     }
 
@@ -168,7 +144,8 @@ impl<'a> Walk<'a> {
                 Value::Unknown
             }
             (Assign, applied) | (_, applied @ Some(_)) => {
-                let (value, place) = (self.value(&rhs.node)?, self.place(&lhs.node)?);
+                let value = self.value(&rhs.node)?;
+                let place = self.place(&lhs.node)?;
                 let value = match applied {
                     Some(operator) => {
                         self.load(&place).map(|before| self.combine(&operator, before, value))?
@@ -187,10 +164,13 @@ impl<'a> Walk<'a> {
 
     /// A quotient of ids is an unknown of its own, so that `id / n * n + id % n` is the id again.
     fn divide(&mut self, operator: &BinaryOperator, left: &Value, right: &Value) -> Option<Value> {
-        let (dividend, divisor) = (left.number()?, right.number()?.as_constant().filter(|it| *it > 0)?);
+        let dividend = left.number()?;
+        let divisor = right.number()?.as_constant()?;
         let is_of_ids = dividend.terms.keys().max().is_some_and(|last| *last < AXES);
         let (low, high) = dividend.range(&self.state.ranges);
-        (matches!(operator, Divide | Modulo) && is_of_ids && low >= 0).then_some(())?;
+        if !matches!(operator, Divide | Modulo) || !is_of_ids || low < 0 || divisor <= 0 {
+            return None;
+        }
         let which = *self.quotients.entry((dividend.clone(), divisor)).or_insert(self.unknowns);
         self.unknowns += 1;
         self.state.ranges.insert(which, (low / divisor, high / divisor));
@@ -235,7 +215,7 @@ impl<'a> Walk<'a> {
             Value::Pointer(pointer) => Ok(Place::Element(pointer)),
             Value::Within(pointer) => Ok(Place::Within(pointer)),
             Value::Private => Ok(Place::Private),
-            _ => Err(LOST.to_owned()),
+            _ => Err(Doubt::LostPointer),
         };
         match expression {
             // What is not declared is an enumerator, or one of OpenCL's constants.
@@ -247,7 +227,7 @@ impl<'a> Walk<'a> {
             }
             Expression::BinaryOperator(binary) if binary.node.operator.node == Index => {
                 match (self.value(&binary.node.lhs.node)?, self.value(&binary.node.rhs.node)?) {
-                    (_, Value::Pointer(_)) => Err(LOST.into()),
+                    (_, Value::Pointer(_)) => Err(Doubt::LostPointer),
                     (base @ Value::Pointer(_), index) => pointed_at(self.combine(&Plus, base, index)),
                     // Nothing shows that an index keeps within the array of one element.
                     (Value::Within(pointer), _) => Ok(Place::Within(Pointer { offset: None, ..pointer })),
@@ -260,28 +240,27 @@ impl<'a> Walk<'a> {
             Expression::Member(member) => {
                 let MemberExpression { operator, expression, identifier } = &member.node;
                 let is_direct = operator.node == MemberOperator::Direct;
-                Ok(
-                    match if is_direct {
-                        self.place(&expression.node)?
-                    } else {
-                        pointed_at(self.value(&expression.node)?)?
-                    } {
-                        Place::Variable(index) => {
-                            let nth = ["x", "y", "z", "w", "s0", "s1", "s2", "s3"]
-                                .iter()
-                                .position(|it| *it == identifier.node.name);
-                            let part = if let Value::Vector(parts) = &self.state.variables[index].value {
-                                nth.and_then(|nth| parts.get(nth % 4))
-                            } else {
-                                None
-                            };
-                            Place::Member(index, part.cloned().unwrap_or(Value::Private))
-                        }
-                        Place::Member(index, _) => Place::Member(index, Value::Private),
-                        Place::Element(pointer) | Place::Within(pointer) => Place::Within(pointer),
-                        Place::Private => Place::Private,
-                    },
-                )
+                let whole = if is_direct {
+                    self.place(&expression.node)?
+                } else {
+                    pointed_at(self.value(&expression.node)?)?
+                };
+                Ok(match whole {
+                    Place::Variable(index) => {
+                        let nth = ["x", "y", "z", "w", "s0", "s1", "s2", "s3"]
+                            .iter()
+                            .position(|it| *it == identifier.node.name);
+                        let part = if let Value::Vector(parts) = &self.state.variables[index].value {
+                            nth.and_then(|nth| parts.get(nth % 4))
+                        } else {
+                            None
+                        };
+                        Place::Member(index, part.cloned().unwrap_or(Value::Private))
+                    }
+                    Place::Member(index, _) => Place::Member(index, Value::Private),
+                    Place::Element(pointer) | Place::Within(pointer) => Place::Within(pointer),
+                    Place::Private => Place::Private,
+                })
             }
             other => self.value(other).map(|_| Place::Private),
         }
@@ -290,10 +269,7 @@ impl<'a> Walk<'a> {
     fn load(&mut self, place: &Place) -> Proof<Value> {
         Ok(match place {
             Place::Variable(index) if self.state.is_reached && !self.state.variables[*index].is_set => {
-                return Err(format!(
-                    "may read `{}` before it has a value",
-                    self.state.variables[*index].name
-                ));
+                return Err(Doubt::ReadBeforeSet(self.state.variables[*index].name.into()));
             }
             Place::Variable(index) => self.state.variables[*index].value.clone(),
             Place::Member(_, value) => value.clone(),
@@ -309,7 +285,7 @@ impl<'a> Walk<'a> {
         match place {
             Place::Variable(index) => self.set(*index, value),
             Place::Member(index, _) => self.set(*index, Value::Unknown),
-            Place::Private if matches!(value, Value::Pointer(_)) => return Err(LOST.into()),
+            Place::Private if matches!(value, Value::Pointer(_)) => return Err(Doubt::LostPointer),
             Place::Private => {}
             Place::Element(pointer) | Place::Within(pointer) => self.access(pointer.clone(), true),
         }
@@ -347,9 +323,11 @@ impl<'a> Walk<'a> {
         };
         let mut otherwise = self.state.clone();
         // A negative number would compare differently if the other side were unsigned.
-        let [left, right] =
-            [&left, &right].map(|side| side.number().filter(|it| it.range(&self.state.ranges).0 >= 0));
-        if let Some((left, right)) = left.zip(right) {
+        let is_natural = |number: &Affine| number.range(&self.state.ranges).0 >= 0;
+        if let (Some(left), Some(right)) = (left.number(), right.number())
+            && is_natural(left)
+            && is_natural(right)
+        {
             let at_most = |state: &mut State, small: &Affine, large: &Affine, gap| {
                 state.is_reached &= small.plus(-1, large).plus(gap, &Affine::of(1)).narrow(&mut state.ranges);
             };

@@ -8,14 +8,12 @@ use lang_c::ast::*;
 use lang_c::span::Span;
 use lang_c::visit::{self, Visit};
 
-use super::expressions::{compound, increment};
+use super::changes::{Changes, compound, increment, root};
 use super::kinds::{Element, INT, Kind, Kinds, Named, UINT, callee, place_of};
 use super::types::{name_of, parameters_of};
-use super::walk::{Changes, root};
-use super::{Doubt, Proof};
 
-const OUT_OF_RANGE: &str = "converts a float to an integer that may not hold it, with a result that can vary; \
-    `clamp` or a `convert_..._sat` function would make that safe";
+use super::doubt::{Doubt, Proof};
+
 const NOWHERE: Span = Span { start: 0, end: 0 };
 
 /// What the types tell of code that has no hazard.
@@ -27,7 +25,7 @@ pub struct Typing {
 }
 
 #[derive(Default)]
-struct Search<'a> {
+struct HazardFinder<'a> {
     kinds: Kinds<'a>,
     typing: Typing,
     doubt: Option<Doubt>,
@@ -38,29 +36,32 @@ struct Search<'a> {
 }
 
 pub fn check(unit: &TranslationUnit) -> Proof<Typing> {
-    let mut search = Search::default();
+    let mut finder = HazardFinder::default();
     let mut definitions = Vec::new();
     // The first declaration only tells the parser of OpenCL's types.
     for item in unit.0.iter().skip(1) {
         match &item.node {
-            ExternalDeclaration::Declaration(declaration) => search.declaration(&declaration.node)?,
+            ExternalDeclaration::Declaration(declaration) => finder.declaration(&declaration.node)?,
             ExternalDeclaration::FunctionDefinition(function) => {
-                definitions.push((search.signature(&function.node)?, &function.node.statement));
+                definitions.push((finder.signature(&function.node)?, &function.node.statement));
             }
             ExternalDeclaration::StaticAssert(_) => {}
         }
     }
-    let outer = search.kinds.names.len();
+    let outer = finder.kinds.names.len();
     for ((result, parameters), body) in definitions {
-        search.kinds.names.extend(parameters);
-        search.function = Some((result, Changes::within(&body.node)));
-        search.visit_statement(&body.node, &body.span);
-        search.kinds.names.truncate(outer);
+        finder.kinds.names.extend(parameters);
+        finder.function = Some((result, Changes::within(&body.node)));
+        finder.visit_statement(&body.node, &body.span);
+        finder.kinds.names.truncate(outer);
     }
-    search.doubt.map_or(Ok(search.typing), Err)
+    match finder.doubt {
+        Some(doubt) => Err(doubt),
+        None => Ok(finder.typing),
+    }
 }
 
-impl<'a> Search<'a> {
+impl<'a> HazardFinder<'a> {
     fn signature(&mut self, function: &'a FunctionDefinition) -> Proof<(Kind, Vec<Named<'a>>)> {
         let declarator = &function.declarator.node;
         let result = self.kinds.of_declaration(&function.specifiers)?.with(Some(declarator));
@@ -76,10 +77,12 @@ impl<'a> Search<'a> {
 
     fn declaration(&mut self, declaration: &'a Declaration) -> Proof<()> {
         let base = self.kinds.of_declaration(&declaration.specifiers)?;
-        declaration.specifiers.iter().for_each(|it| self.visit_declaration_specifier(&it.node, &it.span));
+        for specifier in &declaration.specifiers {
+            self.visit_declaration_specifier(&specifier.node, &specifier.span);
+        }
         for InitDeclarator { declarator, initializer } in declaration.declarators.iter().map(|it| &it.node) {
-            let (name, kind) =
-                (name_of(&declarator.node).unwrap_or_default(), base.with(Some(&declarator.node)));
+            let name = name_of(&declarator.node).unwrap_or_default();
+            let kind = base.with(Some(&declarator.node));
             let index = self.kinds.names.len();
             self.kinds.names.push(Named { name, kind, bounds: None });
             let Some(initializer) = initializer else { continue };
@@ -139,7 +142,7 @@ impl<'a> Search<'a> {
         }
         match self.kinds.bounds(value) {
             Some((low, high)) if low > (least - 1) as f64 && high < (most + 1) as f64 => Ok(()),
-            _ => Err(OUT_OF_RANGE.into()),
+            _ => Err(Doubt::FloatOutOfRange),
         }
     }
 
@@ -177,7 +180,7 @@ impl<'a> Search<'a> {
     fn cast(&mut self, cast: &'a CastExpression, to: Kind) -> Proof<()> {
         let value = &cast.expression.node;
         if (self.kinds.of(value)?.depth > 0) != (to.depth > 0) && to.element != Element::Other {
-            return Err("converts between a pointer and a number".into());
+            return Err(Doubt::PointerCast);
         }
         let parts = match value {
             Expression::Comma(parts) if to.is_vector => parts.iter().map(|it| &it.node).collect(),
@@ -190,7 +193,8 @@ impl<'a> Search<'a> {
     }
 
     fn call(&mut self, call: &'a CallExpression, result: Kind) -> Proof<()> {
-        let (name, arguments) = (callee(call)?, Vec::from_iter(call.arguments.iter().map(|it| &it.node)));
+        let name = callee(call)?;
+        let arguments = Vec::from_iter(call.arguments.iter().map(|it| &it.node));
         let as_int = Kind { element: INT, ..result };
         let conversions: Vec<(&Expression, Kind)> = match (self.kinds.functions.get(name), &arguments[..]) {
             (Some((_, parameters)), _) => {
@@ -227,14 +231,17 @@ impl<'a> Search<'a> {
                 return Ok(());
             }
             LogicalAnd | LogicalOr if !self.kinds.of(left)?.is_vector => {
-                return Err("joins a number's condition to a vector's".into());
+                return Err(Doubt::MixedCondition);
             }
-            Index if given.depth > 0 => return Err(super::expressions::LOST.into()),
-            Assign => self.change(left).and_then(|()| self.convert(right, result))?,
+            Index if given.depth > 0 => return Err(Doubt::LostPointer),
+            Assign => {
+                self.change(left)?;
+                self.convert(right, result)?;
+            }
             operator if compound(operator).is_some() => {
                 self.change(left)?;
                 if given.is_float() && result.element != Element::Float {
-                    return Err(OUT_OF_RANGE.into());
+                    return Err(Doubt::FloatOutOfRange);
                 }
             }
             _ => {}
@@ -265,18 +272,20 @@ impl<'a> Search<'a> {
             let mut mention = Mention { name, is_found: false };
             mention.visit_expression(other, &NOWHERE);
             if mention.is_found && !are_other_members {
-                return Err(format!("changes `{name}` and uses it in one expression, in no set order"));
+                return Err(Doubt::UnorderedChange(name.into()));
             }
         }
         Ok(())
     }
 
     fn note(&mut self, outcome: Proof<()>) {
-        self.doubt = self.doubt.take().or(outcome.err());
+        if self.doubt.is_none() {
+            self.doubt = outcome.err();
+        }
     }
 }
 
-impl<'a> Visit<'a> for Search<'a> {
+impl<'a> Visit<'a> for HazardFinder<'a> {
     fn visit_expression(&mut self, expression: &'a Expression, _: &'a Span) {
         let outcome = self.expression(expression);
         self.note(outcome);
@@ -300,10 +309,7 @@ impl<'a> Visit<'a> for Search<'a> {
     /// It could hide a variable.
     fn visit_enumerator(&mut self, enumerator: &'a Enumerator, _: &'a Span) {
         if self.function.is_some() {
-            self.note(Err(format!(
-                "defines the enumerator `{}` in a function",
-                enumerator.identifier.node.name
-            )));
+            self.note(Err(Doubt::LocalEnumerator(enumerator.identifier.node.name.clone())));
         }
     }
 }

@@ -6,15 +6,15 @@ use lang_c::ast::TranslationUnit;
 use lang_c::driver::{Config, Flavor, parse_preprocessed};
 use regex_lite::Regex;
 
-use super::Proof;
+use super::doubt::{Doubt, Feature, Proof};
 use super::types::{builtin_names, is_builtin};
 
 /// Each with the starts of the words that show it.
-const SIGNS: [(&str, &[&str]); 7] = [
-    ("uses local memory", &["__local ", "local ", "async_work_group", "address_space "]),
-    ("has a barrier or a fence", &["barrier ", "mem_fence ", "read_mem_fence ", "write_mem_fence "]),
+const FEATURES: [(Feature, &[&str]); 7] = [
+    (Feature::LocalMemory, &["__local ", "local ", "async_work_group", "address_space "]),
+    (Feature::Barrier, &["barrier ", "mem_fence ", "read_mem_fence ", "write_mem_fence "]),
     (
-        "asks about its work-group",
+        Feature::WorkGroupQuery,
         &[
             "get_local_",
             "get_group_id ",
@@ -26,10 +26,10 @@ const SIGNS: [(&str, &[&str]); 7] = [
             "get_num_sub_groups ",
         ],
     ),
-    ("uses atomics", &["atomic_", "atom_", "_Atomic "]),
-    ("uses `volatile`", &["volatile ", "__volatile"]),
-    ("prints", &["printf "]),
-    ("has inline assembly", &["asm ", "__asm"]),
+    (Feature::Atomics, &["atomic_", "atom_", "_Atomic "]),
+    (Feature::Volatile, &["volatile ", "__volatile"]),
+    (Feature::Printing, &["printf "]),
+    (Feature::Assembly, &["asm ", "__asm"]),
 ];
 const WHOLE_LAUNCH: [&str; 3] = ["get_global_size", "get_global_offset", "get_global_linear_id"];
 const DROPPED: &str = "kernel __kernel private __private generic __generic read_only __read_only \
@@ -67,39 +67,40 @@ struct Item<'a> {
 
 pub fn reached(text: &str, kernel: &str) -> Proof<Reached> {
     let token = r#""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])+'|\.?\d(?:[eEpP][-+]|[\w.])*|\w+|<<=|>>=|->|\+\+|--|<<|>>|&&|\|\||[-+*/%&|^<>=!]=|\S"#;
-    let token = Regex::new(token).map_err(|cause| cause.to_string())?;
+    let token = Regex::new(token).expect("the pattern is a valid constant");
     if let Some(pragma) = super::expansion::unknown_pragma(text) {
-        return Err(format!("has the pragma `{pragma}`, which clpace does not follow"));
+        return Err(Doubt::UnknownPragma(pragma));
     }
     // PoCL renames the built-ins.
     let items =
         divide(token.find_iter(text).map(|it| it.as_str()).map(|it| it.strip_prefix("_cl_").unwrap_or(it)));
-    let (mut words, mut taken) = (HashSet::from([kernel]), vec![false; items.len()]);
+    let mut words = HashSet::from([kernel]);
+    let mut taken = vec![false; items.len()];
     while let Some(nth) =
         (0..items.len()).find(|&nth| !taken[nth] && items[nth].names.iter().any(|it| words.contains(it)))
     {
         taken[nth] = true;
         words.extend(items[nth].tokens.iter().chain(&items[nth].attributes));
     }
-    for (sign, starts) in SIGNS {
+    for (feature, starts) in FEATURES {
         let shows = |word: &&&str| starts.iter().any(|start| format!("{word} ").starts_with(start));
         if let Some(word) = words.iter().filter(shows).filter(|word| **word != "work_group_size_hint").min() {
-            return Err(format!("{sign} (`{word}`)"));
+            return Err(Doubt::Uses { feature, word: (*word).into() });
         }
     }
     let items: Vec<&Item> = items.iter().zip(taken).filter(|it| it.1).map(|it| it.0).collect();
     let mut attributes = items.iter().flat_map(|item| &item.attribute_names);
     if let Some(name) = attributes.find(|name| !HARMLESS_ATTRIBUTES.contains(&name.trim_matches('_'))) {
-        return Err(format!("has the attribute `{name}`, which clpace does not follow"));
+        return Err(Doubt::UnknownAttribute((*name).into()));
     }
     let kept = items.iter().flat_map(|item| &item.tokens);
     let kept: Vec<&str> =
         kept.copied().filter(|word| !DROPPED.split_whitespace().any(|it| it == *word)).collect();
     if kept.len() > MOST_TOKENS {
-        return Err("is too long to examine".into());
+        return Err(Doubt::TooLong);
     }
     if words.contains("_Alignas") || casts_a_sequence(&kept) {
-        return Err("has syntax that clpace does not follow".into());
+        return Err(Doubt::UnknownSyntax);
     }
     // `volatile` cannot occur by now, so it stands for `global`, which C lacks.
     let as_c = kept.into_iter().map(|word| match word {
@@ -113,7 +114,7 @@ pub fn reached(text: &str, kernel: &str) -> Proof<Reached> {
         |error| {
             let near =
                 error.source.get(error.offset..).unwrap_or_default().chars().take(30).collect::<String>();
-            format!("has syntax that clpace does not follow, at `{near}`")
+            Doubt::Unparsed(near)
         },
     )?;
     Ok(Reached { unit: unit.unit, sees_whole_launch: WHOLE_LAUNCH.iter().any(|it| words.contains(it)) })
@@ -128,7 +129,8 @@ fn step(token: &str) -> i32 {
 fn casts_a_sequence(tokens: &[&str]) -> bool {
     (0..tokens.len()).filter(|&at| tokens[at..].starts_with(&[")", "(", "("])).any(|at| {
         let opened = tokens[at + 1..].iter().take_while(|it| **it == "(").count() as i32;
-        let (mut depth, mut lowest) = (opened, opened);
+        let mut depth = opened;
+        let mut lowest = opened;
         for &token in &tokens[at + 1 + opened as usize..] {
             depth += step(token);
             lowest = lowest.min(depth);
@@ -141,7 +143,10 @@ fn casts_a_sequence(tokens: &[&str]) -> bool {
 }
 
 fn divide<'a>(mut tokens: impl Iterator<Item = &'a str>) -> Vec<Item<'a>> {
-    let (mut items, mut item, mut depth, mut is_body) = (Vec::new(), Item::default(), 0, false);
+    let mut items = Vec::new();
+    let mut item = Item::default();
+    let mut depth = 0;
+    let mut is_body = false;
     while let Some(token) = tokens.next() {
         if token.starts_with("__attribute") {
             let mut within = 0;

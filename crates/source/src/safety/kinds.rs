@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use lang_c::ast::BinaryOperator::*;
 use lang_c::ast::*;
 
-use super::Proof;
 use super::bounds::Bounds;
-use super::expressions::compound;
+use super::changes::compound;
+use super::doubt::{Doubt, Proof};
 use super::types::name_of;
 use crate::types::{Class, Layout};
 
@@ -139,7 +139,8 @@ impl<'a> Kinds<'a> {
     }
 
     fn of_specifiers(&mut self, specifiers: impl Iterator<Item = &'a TypeSpecifier>) -> Proof<Kind> {
-        let (mut sign, mut name) = ("", "int");
+        let mut sign = "";
+        let mut name = "int";
         for specifier in specifiers {
             match specifier {
                 TypeSpecifier::Signed | TypeSpecifier::Int => {}
@@ -153,10 +154,10 @@ impl<'a> Kinds<'a> {
                 TypeSpecifier::Enum(_) => return Ok(Kind::scalar(UINT)),
                 TypeSpecifier::Struct(record) => return self.of_record(&record.node),
                 TypeSpecifier::TypedefName(own) => return Ok(self.of_typedef(&own.node.name)),
-                _ => return Err("has a type that clpace does not follow".into()),
+                _ => return Err(Doubt::UnknownType),
             }
         }
-        Kind::builtin(&format!("{sign}{name}")).ok_or("has a type that clpace does not follow".into())
+        Kind::builtin(&format!("{sign}{name}")).ok_or(Doubt::UnknownType)
     }
 
     fn of_typedef(&self, name: &str) -> Kind {
@@ -177,7 +178,7 @@ impl<'a> Kinds<'a> {
             self.records.push(Vec::new());
         }
         if record.declarations.is_some() && !self.records[index].is_empty() {
-            return Err("defines two structs of one name".into());
+            return Err(Doubt::StructDefinedTwice);
         }
         for declaration in record.declarations.iter().flatten() {
             let StructDeclaration::Field(field) = &declaration.node else { continue };
@@ -229,7 +230,7 @@ impl<'a> Kinds<'a> {
                 }
             }
             Expression::BinaryOperator(binary) => self.of_binary(&binary.node)?,
-            _ => return Err("has an expression that clpace does not follow".into()),
+            _ => return Err(Doubt::UnknownExpression),
         };
         self.known.insert(place_of(expression), kind);
         Ok(kind)
@@ -252,10 +253,11 @@ impl<'a> Kinds<'a> {
     }
 
     fn of_member(&mut self, member: &'a MemberExpression) -> Proof<Kind> {
-        let (whole, name) = (self.of(&member.expression.node)?, member.identifier.node.name.as_str());
+        let whole = self.of(&member.expression.node)?;
+        let name = member.identifier.node.name.as_str();
         if let Element::Record(index) = whole.element {
             let found = self.records[index].iter().find(|it| it.0 == name);
-            return found.map(|it| it.1).ok_or(format!("has the member `{name}`, which clpace cannot find"));
+            return found.map(|it| it.1).ok_or(Doubt::UnknownMember(name.into()));
         }
         let is_one = name.trim_start_matches(['s', 'S']).len() == 1;
         Ok(Kind { element: whole.element, is_vector: !is_one, depth: 0 })
@@ -294,6 +296,6 @@ impl<'a> Kinds<'a> {
 pub fn callee(call: &CallExpression) -> Proof<&str> {
     match &call.callee.node {
         Expression::Identifier(name) => Ok(&name.node.name),
-        _ => Err("calls through a pointer".into()),
+        _ => Err(Doubt::CallThroughPointer),
     }
 }

@@ -8,6 +8,8 @@ mod affine;
 mod bounds;
 mod build;
 mod calls;
+mod changes;
+mod doubt;
 mod expansion;
 mod expressions;
 mod hazards;
@@ -23,21 +25,22 @@ mod walk;
 use std::ops::RangeInclusive;
 
 pub use build::{check_options, check_source};
+use doubt::Proof;
+pub use doubt::{Doubt, Feature};
 pub use expansion::{KERNEL as EXPANSION_KERNEL, expanded, expansion_program};
-
-/// Why a launch is left alone, to follow "it".
-pub type Doubt = String;
-type Proof<T> = Result<T, Doubt>;
 
 /// The parser and the walk recurse as deep as the source nests.
 const STACK_BYTES: usize = 256 << 20;
 
+/// What a proof rests on, and what else it showed.
 #[derive(Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Safe {
     /// The scalar arguments on whose values the proof rests.
     pub pinned: Vec<usize>,
     /// It cannot tell a part of the launch from the whole.
     pub may_split: bool,
+    /// It computes with floating-point numbers.
     pub uses_floats: bool,
     /// An index or the length of a loop may depend on data, so not all data is fit to run it on.
     pub is_steered_by_data: bool,
@@ -54,15 +57,18 @@ pub fn examine(
     let examine = || {
         let reached = items::reached(text, kernel)?;
         let typing = hazards::check(&reached.unit)?;
-        let prove = |integers: &[Option<i128>]| {
+        let prove = |integers: &[Option<i128>]| -> Proof<bool> {
             let walked = walk::run(&reached.unit, &typing, kernel, ids, integers)?;
-            races::check(&walked.accesses).map(|()| walked.is_steered_by_data)
+            races::check(&walked.accesses)?;
+            Ok(walked.is_steered_by_data)
         };
         let is_steered_by_data = prove(integers)?;
         let mut needed = integers.to_vec();
         for index in 0..needed.len() {
             let value = needed[index].take();
-            needed[index] = value.filter(|_| prove(&needed).is_err());
+            if value.is_some() && prove(&needed).is_err() {
+                needed[index] = value;
+            }
         }
         let pinned = (0..needed.len()).filter(|&index| needed[index].is_some()).collect();
         Ok(Safe {
@@ -75,5 +81,5 @@ pub fn examine(
     std::thread::scope(|scope| {
         std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, examine).ok()?.join().ok()
     })
-    .unwrap_or(Err("could not be examined".into()))
+    .unwrap_or(Err(Doubt::NotExamined))
 }

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::Proof;
 use super::affine::{AXES, Affine, Ranges};
+use super::doubt::{Doubt, Proof};
 
 /// Tried for one pair of accesses. An ordinary index takes a handful.
 const MOST_STEPS: u32 = 20_000;
@@ -25,20 +25,22 @@ pub fn check(accesses: &BTreeSet<Access>) -> Proof<()> {
         accesses.iter().filter(|it| it.memory == store.memory).map(move |other| (store, other))
     });
     if let Some(Access { memory, .. }) = accesses.iter().find(|it| it.stores && it.offset.is_none()) {
-        return Err(format!(
-            "stores to `{memory}` at an index that clpace cannot show to be each work-item's own, as in a scatter"
-        ));
+        return Err(Doubt::Scatter(memory.clone()));
     }
     for (nth, (store, other)) in pairs.enumerate() {
-        let offsets = store
-            .offset
-            .as_ref()
-            .zip(other.offset.as_ref())
-            .filter(|_| store.view == other.view && nth < MOST_PAIRS);
-        if offsets.is_none_or(|(a, b)| may_meet((a, &store.ranges), (b, &other.ranges))) {
-            let verb =
-                if other.stores { "store to one element" } else { "read what others store in one element" };
-            return Err(format!("has work-items that may {verb} of `{}`", store.memory));
+        let may_conflict = match (&store.offset, &other.offset) {
+            (Some(a), Some(b)) if store.view == other.view && nth < MOST_PAIRS => {
+                may_meet((a, &store.ranges), (b, &other.ranges))
+            }
+            _ => true,
+        };
+        if may_conflict {
+            let memory = store.memory.clone();
+            return Err(if other.stores {
+                Doubt::ConflictingStores(memory)
+            } else {
+                Doubt::ReadsOthersStores(memory)
+            });
         }
     }
     Ok(())

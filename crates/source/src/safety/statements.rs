@@ -4,11 +4,11 @@ use lang_c::ast::*;
 use lang_c::span::Node;
 use lang_c::visit::Visit;
 
-use super::Proof;
 use super::affine::Affine;
-use super::expressions::increment;
+use super::changes::{Changes, increment};
+use super::doubt::{Doubt, Proof};
 use super::types::{Type, name_of};
-use super::walk::{Changes, Pointer, Value, Walk};
+use super::walk::{Pointer, Value, Walk};
 
 type Optional<'a> = Option<&'a Node<Expression>>;
 
@@ -22,8 +22,8 @@ impl<'a> Walk<'a> {
                 .any(|it| matches!(&it.node, DeclarationSpecifier::StorageClass(it) if it.node == class))
         };
         for InitDeclarator { declarator, initializer } in declaration.declarators.iter().map(|it| &it.node) {
-            let (name, own) =
-                (name_of(&declarator.node).unwrap_or_default(), base.with(Some(&declarator.node))?);
+            let name = name_of(&declarator.node).unwrap_or_default();
+            let own = base.with(Some(&declarator.node))?;
             let is_constant = declaration.specifiers.iter().any(|it| matches!(&it.node, DeclarationSpecifier::TypeQualifier(it) if it.node == TypeQualifier::Const));
             let is_function = declarator.node.derived.iter().any(|it| {
                 matches!(it.node, DerivedDeclarator::Function(_) | DerivedDeclarator::KRFunction(_))
@@ -34,7 +34,7 @@ impl<'a> Walk<'a> {
             if has(StorageClassSpecifier::Typedef) {
                 self.typedefs.define(name, &base, &declarator.node)?;
             } else if is_shared && !is_function && (!is_constant || matches!(own, Type::Pointer(..))) {
-                return Err(format!("has the variable `{name}`, which all work-items share"));
+                return Err(Doubt::SharedVariable(name.into()));
             } else if !is_function {
                 let index = self.add_variable(name, own)?;
                 if let Some(initializer) = initializer {
@@ -67,7 +67,9 @@ impl<'a> Walk<'a> {
                 let otherwise = self.split(&condition.node)?;
                 self.statement(&then_statement.node)?;
                 let then = std::mem::replace(&mut self.state, otherwise);
-                else_statement.iter().try_for_each(|it| self.statement(&it.node))?;
+                if let Some(otherwise) = else_statement {
+                    self.statement(&otherwise.node)?;
+                }
                 self.state.merge(then);
             }
             Statement::For(repeat) => {
@@ -89,14 +91,18 @@ impl<'a> Walk<'a> {
             Statement::Break | Statement::Continue => self.state.is_reached = false,
             Statement::Return(expression) => {
                 let value = self.optional(expression.as_deref())?;
-                if let Some(frame) = self.frames.last_mut().filter(|_| self.state.is_reached) {
-                    frame.result =
-                        Some(frame.result.as_ref().map_or(value.clone(), |earlier| earlier.merged(&value)));
+                if self.state.is_reached
+                    && let Some(frame) = self.frames.last_mut()
+                {
+                    frame.result = Some(match &frame.result {
+                        Some(earlier) => earlier.merged(&value),
+                        None => value,
+                    });
                 }
                 self.state.is_reached = false;
             }
             Statement::Labeled(_) | Statement::Goto(_) | Statement::Asm(_) => {
-                return Err("has a label that clpace does not follow".into());
+                return Err(Doubt::Label);
             }
         }
         self.state.variables.truncate(count);
@@ -112,7 +118,10 @@ impl<'a> Walk<'a> {
     }
 
     fn optional(&mut self, expression: Optional<'a>) -> Proof<Value> {
-        expression.map_or(Ok(Value::Unknown), |it| self.value(&it.node))
+        match expression {
+            Some(expression) => self.value(&expression.node),
+            None => Ok(Value::Unknown),
+        }
     }
 
     fn forget(&mut self, changes: &Changes) {
@@ -128,7 +137,7 @@ impl<'a> Walk<'a> {
         }
     }
 
-    /// After a `switch`, or a loop's turn that has run. Its paths are not followed one by one.
+    /// After a `switch`, or a loop's iteration that has run. Its paths are not followed one by one.
     fn assume_set(&mut self, changes: &Changes) {
         for name in &changes.replaced {
             if let Some(index) = self.find(name) {
@@ -139,7 +148,7 @@ impl<'a> Walk<'a> {
 
     fn switch(&mut self, switch: &'a SwitchStatement) -> Proof<()> {
         let Statement::Compound(items) = &switch.statement.node else {
-            return Err("has a `switch` with no block".into());
+            return Err(Doubt::SwitchWithoutBlock);
         };
         self.value(&switch.expression.node)?;
         let changes = Changes::within(&switch.statement.node);
@@ -147,7 +156,7 @@ impl<'a> Walk<'a> {
         let entry = self.state.clone();
         for item in items {
             let BlockItem::Statement(statement) = &item.node else {
-                return Err("declares a variable in a `switch`".into());
+                return Err(Doubt::DeclarationInSwitch);
             };
             let mut statement = &statement.node;
             while let Statement::Labeled(labelled) = statement {
@@ -161,46 +170,64 @@ impl<'a> Walk<'a> {
     }
 
     fn repeat(&mut self, condition: Optional<'a>, body: &'a Statement, step: Optional<'a>) -> Proof<()> {
-        let (before, mut changes) = (self.state.clone(), Changes::within(body));
-        condition.iter().for_each(|it| changes.visit_expression(&it.node, &it.span));
-        let counter = step
-            .and_then(|it| stepped(&it.node))
-            .filter(|(name, _)| !changes.replaced.contains(name) && !changes.moved.contains(name));
-        step.iter().for_each(|it| changes.visit_expression(&it.node, &it.span));
+        let before = self.state.clone();
+        let mut changes = Changes::within(body);
+        if let Some(condition) = condition {
+            changes.visit_expression(&condition.node, &condition.span);
+        }
+        let mut counter = None;
+        if let Some(step) = step {
+            if let Some((name, stride)) = stepped(&step.node)
+                && !changes.replaced.contains(name)
+                && !changes.moved.contains(name)
+            {
+                counter = Some((name, stride));
+            }
+            changes.visit_expression(&step.node, &step.span);
+        }
         self.forget(&changes);
-        let any_turn = self.state.clone();
+        let any_iteration = self.state.clone();
         // `continue` can reach the step from anywhere, so that is run from the state that covers them all.
         self.assume_set(&changes);
         self.optional(step)?;
-        self.state = any_turn.clone();
+        self.state = any_iteration.clone();
         let mut is_counted = false;
-        if let Some(((name, stride), condition)) = counter.zip(condition) {
-            let index = self.find(name).filter(|&index| before.variables[index].value.number().is_some());
+        if let Some((name, stride)) = counter
+            && let Some(condition) = condition
+        {
+            let index = self.find(name);
             let stride = match stride {
-                Ok(expression) => self.value(expression)?.number().and_then(Affine::as_constant),
-                Err(unit) => Some(unit),
+                Stride::Expression(expression) => {
+                    self.value(expression)?.number().and_then(Affine::as_constant)
+                }
+                Stride::Unit(unit) => Some(unit),
             };
-            // The step does not run before the first turn.
-            self.state = any_turn.clone();
-            if let Some((index, stride)) = index.zip(stride) {
+            // The step does not run before the first iteration.
+            self.state = any_iteration.clone();
+            if let Some(index) = index
+                && let Some(stride) = stride
+                && before.variables[index].value.number().is_some()
+            {
                 self.count(index, &before.variables[index].value, stride, &condition.node)?;
                 is_counted = self.state.variables[index].value.number().is_some();
             }
         }
         self.found.is_steered_by_data |= !is_counted;
-        condition.map(|it| self.split(&it.node)).transpose()?;
+        if let Some(condition) = condition {
+            self.split(&condition.node)?;
+        }
         self.statement(body)?;
         // The test is also made once more than the body runs.
-        self.state = any_turn.clone();
+        self.state = any_iteration.clone();
         self.optional(condition)?;
-        self.state = any_turn;
+        self.state = any_iteration;
         if condition.is_none() {
             self.assume_set(&changes);
         }
         Ok(())
     }
 
-    /// Makes a variable `start + stride * turns`, where the condition bounds it from above.
+    /// Makes a variable `start + stride * iterations`, where the condition bounds it from above.
     fn count(
         &mut self,
         index: usize,
@@ -231,9 +258,9 @@ impl<'a> Walk<'a> {
             && limit.range(ranges).0 >= 0
             && limit.range(ranges).1 + stride <= most;
         if is_plain {
-            let turns = (limit.plus(-1, start).range(ranges).1 - margin).max(0) / stride;
+            let iterations = (limit.plus(-1, start).range(ranges).1 - margin).max(0) / stride;
             let counter = start.plus(stride, &Affine::unknown(self.unknowns));
-            self.state.ranges.insert(self.unknowns, (0, turns));
+            self.state.ranges.insert(self.unknowns, (0, iterations));
             self.unknowns += 1;
             self.assign(index, self.number(counter));
         }
@@ -241,12 +268,21 @@ impl<'a> Walk<'a> {
     }
 }
 
-/// The variable that a loop's step adds to, and an expression for the amount, or else the amount.
-fn stepped(step: &Expression) -> Option<(&str, Result<&Expression, i128>)> {
+/// What a loop's step adds to its counter.
+enum Stride<'a> {
+    /// 1 or -1, from `++` or `--`.
+    Unit(i128),
+    Expression(&'a Expression),
+}
+
+/// The variable that a loop's step adds to, and the amount.
+fn stepped(step: &Expression) -> Option<(&str, Stride<'_>)> {
     let (target, amount) = match step {
-        Expression::UnaryOperator(unary) => (&unary.node.operand, Err(increment(&unary.node.operator.node)?)),
+        Expression::UnaryOperator(unary) => {
+            (&unary.node.operand, Stride::Unit(increment(&unary.node.operator.node)?))
+        }
         Expression::BinaryOperator(binary) if binary.node.operator.node == BinaryOperator::AssignPlus => {
-            (&binary.node.lhs, Ok(&binary.node.rhs.node))
+            (&binary.node.lhs, Stride::Expression(&binary.node.rhs.node))
         }
         _ => return None,
     };

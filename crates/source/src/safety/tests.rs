@@ -74,7 +74,7 @@ fn anything_that_another_local_size_could_change_is_doubted() {
         ("global float *p = f > 0 ? out : (global float *)in; p[i] = 1;", "cannot follow"),
         ("again: out[i] = 1; if (f < 0) goto again;", "label"),
     ] {
-        let doubt = verdict(helpers, body).expect_err(body);
+        let doubt = verdict(helpers, body).expect_err(body).to_string();
         assert!(doubt.contains(words), "{body}: {doubt}");
     }
 }
@@ -114,7 +114,7 @@ fn what_the_walk_does_not_model_is_doubted() {
             "two structs",
         ),
     ] {
-        let doubt = verdict(before, body).expect_err(body);
+        let doubt = verdict(before, body).expect_err(body).to_string();
         assert!(doubt.contains(words), "{body}: {doubt}");
     }
     for (before, body) in [
@@ -145,7 +145,7 @@ fn a_float_becomes_an_integer_only_where_it_is_sure_to_fit() {
         "out[i] = (uchar)min(max(f, 0.0f), 255.0f);",
         "float g = clamp(f, 0.0f, 1.0f); g *= 300; out[i] = (uchar)g;",
     ] {
-        assert!(verdict(helpers, body).expect_err(body).contains("converts a float"), "{body}");
+        assert!(verdict(helpers, body).expect_err(body).to_string().contains("converts a float"), "{body}");
     }
     for body in [
         "out[i] = convert_uchar_sat(in[i] * 255.0f);",
@@ -163,9 +163,12 @@ fn fast_maths_and_unknown_options_are_doubted() {
     let floats = verdict("", "out[i] = in[i] / f;").unwrap();
     let integers = verdict("", "((global int *)out)[i] = map[i];").unwrap();
     assert!(check_options("-D A=1 -DB=\"a -b\" -I \"x y\" -cl-std=CL1.2", &floats).is_ok());
-    assert!(check_options("-DA -cl-fast-relaxed-math", &floats).is_err());
+    assert_eq!(
+        check_options("-DA -cl-fast-relaxed-math", &floats),
+        Err(Doubt::FastMaths("-cl-fast-relaxed-math".into()))
+    );
     assert!(check_options("-cl-fast-relaxed-math", &integers).is_ok());
-    assert!(check_options("-ffast-math", &integers).is_err());
+    assert_eq!(check_options("-ffast-math", &integers), Err(Doubt::UnknownOption("-ffast-math".into())));
 }
 
 #[test]

@@ -5,11 +5,14 @@ use std::collections::HashMap;
 use lang_c::ast::*;
 use lang_c::span::Node;
 
-use super::Proof;
+use super::doubt::{Doubt, Proof};
 use crate::types::{Class, Layout, SCALARS};
 
 const OTHERS: &str = "bool size_t ptrdiff_t intptr_t uintptr_t sampler_t image1d_t image1d_buffer_t image1d_array_t \
     image2d_t image2d_array_t image3d_t";
+
+/// What a pointer to arrays points to. No type has this name, and offsets through it are not followed.
+pub const ARRAY_VIEW: &str = "an array";
 
 /// OpenCL C's types that C lacks.
 pub fn builtin_names() -> Vec<String> {
@@ -78,7 +81,7 @@ impl Typedefs {
             None => is_builtin(name) && alias != name,
         };
         if is_changed {
-            return Err(format!("defines the type `{name}` twice"));
+            return Err(Doubt::TypeDefinedTwice(name.into()));
         }
         self.0.insert(
             name.into(),
@@ -112,7 +115,8 @@ impl Typedefs {
         specifiers: impl Iterator<Item = &'a Node<TypeSpecifier>>,
         is_global: bool,
     ) -> Proof<Base> {
-        let (mut sign, mut name) = ("", "int".to_owned());
+        let mut sign = "";
+        let mut name = "int".to_owned();
         for specifier in specifiers {
             match &specifier.node {
                 TypeSpecifier::Unsigned => sign = "u",
@@ -156,7 +160,7 @@ impl Typedefs {
                 if let Type::Pointer(..) =
                     base.with(declarator.node.declarator.as_ref().map(|it| &it.node))?
                 {
-                    return Err("keeps a pointer in a struct".into());
+                    return Err(Doubt::PointerInStruct);
                 }
             }
         }
@@ -169,12 +173,12 @@ impl Base {
     pub fn with(&self, declarator: Option<&Declarator>) -> Proof<Type> {
         let mut own = self.own.clone();
         if declarator.is_some_and(|it| matches!(it.kind.node, DeclaratorKind::Declarator(_))) {
-            return Err("has a declaration that clpace does not follow".into());
+            return Err(Doubt::UnknownDeclaration);
         }
         for derived in declarator.iter().flat_map(|it| &it.derived) {
             own = match (&derived.node, own) {
                 (DerivedDeclarator::Function(_) | DerivedDeclarator::KRFunction(_), own) => own,
-                (_, Type::Pointer(..)) => return Err("keeps a pointer in an array or behind another".into()),
+                (_, Type::Pointer(..)) => return Err(Doubt::NestedPointer),
                 (DerivedDeclarator::Array(_), _) => Type::Array,
                 _ => Type::Pointer(self.name.clone(), self.is_global),
             };
@@ -187,7 +191,7 @@ impl Base {
         let is_flat = declarator.is_some_and(|it| it.derived.len() == 1) && self.own != Type::Array;
         Ok(match self.with(declarator)? {
             Type::Array if is_flat => Type::Pointer(self.name.clone(), self.is_global),
-            Type::Array => Type::Pointer("an array".into(), self.is_global),
+            Type::Array => Type::Pointer(ARRAY_VIEW.into(), self.is_global),
             own => own,
         })
     }

@@ -4,14 +4,13 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ops::RangeInclusive;
 
 use lang_c::ast::*;
-use lang_c::span::Span;
-use lang_c::visit::{self, Visit};
 
-use super::Proof;
 use super::affine::{AXES, Affine, Ranges};
+use super::changes::Changes;
+use super::doubt::{Doubt, Proof};
 use super::hazards::Typing;
 use super::races::Access;
-use super::types::{Type, Typedefs, name_of, parameters_of};
+use super::types::{ARRAY_VIEW, Type, Typedefs, name_of, parameters_of};
 
 /// Within this, no integer type of 32 bits or more wraps round.
 pub const LARGEST: i128 = i32::MAX as i128;
@@ -67,7 +66,9 @@ impl State<'_> {
             }
             // An unknown that only one path has is gone, with every value that used it.
             self.ranges.retain(|which, own| {
-                other.ranges.get(which).map(|&(low, high)| *own = (own.0.min(low), own.1.max(high))).is_some()
+                let Some(&(low, high)) = other.ranges.get(which) else { return false };
+                *own = (own.0.min(low), own.1.max(high));
+                true
             });
         }
     }
@@ -157,18 +158,18 @@ pub fn run(
             ExternalDeclaration::Declaration(declaration) => walk.declare(&declaration.node)?,
             ExternalDeclaration::FunctionDefinition(function) => {
                 let name = name_of(&function.node.declarator.node).unwrap_or_default();
-                walk.functions
-                    .insert(name, &function.node)
-                    .map_or(Ok(()), |_| Err(format!("overloads `{name}`")))?;
+                if walk.functions.insert(name, &function.node).is_some() {
+                    return Err(Doubt::Overloaded(name.into()));
+                }
             }
             ExternalDeclaration::StaticAssert(_) => {}
         }
     }
     walk.outer = walk.state.variables.len();
-    let function = *walk.functions.get(kernel).ok_or("was not found in the source")?;
+    let function = *walk.functions.get(kernel).ok_or(Doubt::KernelNotFound)?;
     let argument = |(index, (name, own)): (usize, (&str, Type))| match own {
         Type::Pointer(view, _) => {
-            let offset = (view != "an array").then(Affine::default);
+            let offset = if view == ARRAY_VIEW { None } else { Some(Affine::default()) };
             Value::Pointer(Pointer { memory: name.into(), view, offset })
         }
         _ => integers.get(index).copied().flatten().map_or(Value::Unknown, |it| walk.number(Affine::of(it))),
@@ -193,9 +194,10 @@ impl<'a> Walk<'a> {
     pub fn run(&mut self, function: &'a FunctionDefinition, arguments: Vec<Value>) -> Proof<Value> {
         self.calls += 1;
         if self.calls > MOST_CALLS || self.frames.len() > DEEPEST_CALL {
-            return Err("makes too many calls to follow".into());
+            return Err(Doubt::TooManyCalls);
         }
-        let (caller, exposed) = (self.state.clone(), Changes::within(&function.statement.node).exposed);
+        let caller = self.state.clone();
+        let exposed = Changes::within(&function.statement.node).exposed;
         self.frames.push(Frame { base: caller.variables.len(), exposed, result: None });
         for ((name, own), value) in self.parameters(function)?.into_iter().zip(arguments) {
             let index = self.add_variable(name, own)?;
@@ -212,10 +214,11 @@ impl<'a> Walk<'a> {
     /// Gives its index. It has no value yet.
     pub fn add_variable(&mut self, name: &'a str, own: Type) -> Proof<usize> {
         if matches!(own, Type::Pointer(..)) && self.is_exposed(name) {
-            return Err(format!("takes the address of the pointer `{name}`"));
+            return Err(Doubt::AddressOfPointer(name.into()));
         }
         // What is stored through a pointer is not followed.
-        let (index, is_set) = (self.state.variables.len(), own == Type::Array || self.is_exposed(name));
+        let index = self.state.variables.len();
+        let is_set = own == Type::Array || self.is_exposed(name);
         self.state.variables.push(Variable { name, own, value: Value::Unknown, is_set });
         self.assign(index, Value::Unknown);
         Ok(index)
@@ -241,7 +244,8 @@ impl<'a> Walk<'a> {
     }
 
     pub fn find(&self, name: &str) -> Option<usize> {
-        let (base, count) = (self.frames.last().map_or(0, |frame| frame.base), self.state.variables.len());
+        let base = self.frames.last().map_or(0, |frame| frame.base);
+        let count = self.state.variables.len();
         (0..self.outer).chain(base..count).rev().find(|&index| self.state.variables[index].name == name)
     }
 
@@ -266,9 +270,8 @@ impl<'a> Walk<'a> {
                 )
             }
             (Value::Pointer(pointer), Type::Pointer(view, _)) => {
-                let offset = pointer
-                    .offset
-                    .filter(|it| (*view == pointer.view || *it == Affine::of(0)) && view != "an array");
+                let counts_alike = *view == pointer.view || pointer.offset == Some(Affine::of(0));
+                let offset = if counts_alike && view != ARRAY_VIEW { pointer.offset } else { None };
                 Value::Pointer(Pointer { view: view.clone(), offset, memory: pointer.memory })
             }
             _ => Value::Unknown,
@@ -287,65 +290,8 @@ impl<'a> Walk<'a> {
             .collect();
         let offset = offset.filter(|it| it.terms.keys().all(|which| ranges.contains_key(which)));
         self.found.is_steered_by_data |= offset.is_none();
-        self.found.accesses.extend(self.state.is_reached.then_some(Access {
-            memory,
-            stores,
-            view,
-            offset,
-            ranges,
-        }));
-    }
-}
-
-/// The variables that some code may change.
-#[derive(Default)]
-pub struct Changes<'a> {
-    /// By `=`, which can make a pointer point to another memory.
-    pub replaced: HashSet<&'a str>,
-    pub moved: HashSet<&'a str>,
-    pub exposed: HashSet<&'a str>,
-}
-
-impl<'a> Changes<'a> {
-    pub fn include(&self, name: &str) -> bool {
-        [&self.replaced, &self.moved, &self.exposed].iter().any(|names| names.contains(name))
-    }
-
-    pub fn within(statement: &'a Statement) -> Self {
-        const NOWHERE: Span = Span { start: 0, end: 0 };
-        let mut changes = Self::default();
-        changes.visit_statement(statement, &NOWHERE);
-        changes
-    }
-}
-
-/// The variable that an expression is, or is a member of.
-pub fn root(expression: &Expression) -> Option<&str> {
-    match expression {
-        Expression::Identifier(name) => Some(&name.node.name),
-        Expression::Member(member) if member.node.operator.node == MemberOperator::Direct => {
-            root(&member.node.expression.node)
+        if self.state.is_reached {
+            self.found.accesses.insert(Access { memory, stores, view, offset, ranges });
         }
-        _ => None,
-    }
-}
-
-impl<'a> Visit<'a> for Changes<'a> {
-    fn visit_binary_operator_expression(&mut self, binary: &'a BinaryOperatorExpression, span: &'a Span) {
-        match (&binary.operator.node, super::expressions::compound(&binary.operator.node)) {
-            (BinaryOperator::Assign, _) => self.replaced.extend(root(&binary.lhs.node)),
-            (_, Some(_)) => self.moved.extend(root(&binary.lhs.node)),
-            _ => {}
-        }
-        visit::visit_binary_operator_expression(self, binary, span);
-    }
-
-    fn visit_unary_operator_expression(&mut self, unary: &'a UnaryOperatorExpression, span: &'a Span) {
-        match (&unary.operator.node, super::expressions::increment(&unary.operator.node)) {
-            (UnaryOperator::Address, _) => self.exposed.extend(root(&unary.operand.node)),
-            (_, Some(_)) => self.moved.extend(root(&unary.operand.node)),
-            _ => {}
-        }
-        visit::visit_unary_operator_expression(self, unary, span);
     }
 }
