@@ -48,16 +48,19 @@ fn a_driver_that_hangs_is_named_and_the_others_appear() {
 fn broken_timestamps_give_way_to_the_wall_clock_on_the_cpu() {
     let sandbox = variants("float x = src[I]; for (int i = 0; i < 100; i++) x = sin(x);\ndst[I] = x;", 2);
     let library = sandbox.wrap_opencl(include_str!("drivers/timestamps.c"));
-    for (fault, command) in
-        [("zero", "bench"), ("backwards", "bench"), ("slow", "bench"), ("fast", "bench"), ("zero", "tune")]
+    // `tune` has no time limit here, which could leave no time for the finals that give its wall time.
+    let bench = "bench job.toml --time 1";
+    for (fault, line) in
+        [("zero", bench), ("backwards", bench), ("slow", bench), ("fast", bench), ("zero", "tune job.toml")]
     {
-        let mut command = sandbox.command(&format!("{command} job.toml --json --time 1 --device cpu"));
+        let mut command = sandbox.command(&format!("{line} --json --device cpu"));
         let result = Output::of(command.env("OPENCL_DYLIB_PATH", &library).env("FAULT", fault)).json(0);
         assert!(
             result["clock"] == "wall" && note(&result, "broken-timestamps").contains("wall clock"),
             "{fault}"
         );
         let timed = result.get("best").unwrap_or(&result);
-        assert!(timed["kernel"] == timed["wall"] || timed["wall"].is_null());
+        assert!(number(&timed["wall"]["median_ns"]) > 0.0, "{fault}");
+        assert_eq!(timed["kernel"], timed["wall"], "{fault}");
     }
 }

@@ -89,16 +89,30 @@ fn a_prime_global_size_points_to_padding() {
     let result = sandbox.json("tune k.cl --global 100003 --arg n=100003");
     let locals: Vec<_> = items(&result["trials"]).iter().map(|trial| trial["local"].clone()).collect();
     assert_eq!(locals, [json!(null), json!([1])]);
-    assert!(
-        note(&result, "no-good-divisor").contains("costs")
-            && note(&result, "no-good-divisor").contains("--pad")
-    );
+    let advice = note(&result, "no-good-divisor");
+    assert!(advice.contains("has no good divisor") && advice.contains("--pad"), "{advice}");
 
     let padded = sandbox.json("tune k.cl --global 100003 --arg n=100003 --pad --where local_x==96");
     assert_eq!((&padded["best"]["local"], &padded["best"]["global"]), (&json!([96]), &json!([100032])));
     sandbox
         .run("bench k.cl --global 100003 --arg n=100003 --local 64")
         .fails(2, &["does not divide", "--pad"]);
+}
+
+#[test]
+fn the_cost_of_a_prime_global_size_is_measured() {
+    // The kernel has hundreds of times more work at one of the sizes, so the machine cannot decide the note.
+    for (slow_where, words) in [("==", "which costs about"), ("!=", "that costs under 10% here")] {
+        let sandbox = Sandbox::new(&format!(
+            "kernel void k(global float *x) {{
+                float sum = I;
+                if (get_global_size(0) {slow_where} 4099) for (int i = 0; i < 1000; i++) sum = sin(sum);
+                x[I] = I + (sum < -2);
+            }}"
+        ));
+        let result = sandbox.json("tune k.cl --global 4099 --where local_x<2");
+        assert!(note(&result, "no-good-divisor").contains(words), "{}", result["notes"]);
+    }
 }
 
 #[test]

@@ -97,6 +97,19 @@ fn a_time_limit_ends_the_search_with_a_winner() {
     let result = variants("dst[I] = src[I] + (V < 0);", 100_000).json("tune job.toml --time 1");
     assert_eq!(result["search"]["stop"], "time");
     assert!(number(&result["best"]["kernel"]["median_ns"]) > 0.0);
+    // Only a fifth of the time is kept for the finals, however fast the machine is.
+    assert!(number(&result["search"]["seconds"]) >= 0.8, "{}", result["search"]);
+}
+
+#[test]
+fn a_time_limit_stops_a_launch_that_would_outlast_it_on_the_cpu() {
+    let sandbox =
+        variants("while (V > 0 && ((volatile global const float *)src)[0] >= 0) {}\ndst[I] = src[I];", 2);
+    // Only `--time` or `--timeout` can end the second trial, and the latter would record it.
+    let result = sandbox.json("tune job.toml --device cpu -j 1 --time 4 --timeout 120");
+    assert_eq!(statuses(&result), ["ok"]);
+    assert_eq!(result["search"]["stop"], "time");
+    assert!(number(&result["search"]["seconds"]) < 120.0, "{}", result["search"]);
 }
 
 #[test]

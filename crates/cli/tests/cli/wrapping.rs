@@ -2,6 +2,7 @@
 #![cfg(target_os = "linux")]
 
 mod captures;
+mod refusals;
 mod unchanged;
 
 use std::os::unix::fs::PermissionsExt;
