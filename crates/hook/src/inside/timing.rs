@@ -193,11 +193,9 @@ fn record(row: Row, weight: u64, [queue, start_ns, ns]: [u64; 3]) {
 fn collect(most_unfinished: usize) {
     const STAMPS: [u32; 3] = [0x1280, 0x1282, 0x1283];
     let mut unfinished = 0;
-    let waiting = lock(&PENDING).len();
-    for _ in 0..waiting {
-        if unfinished >= most_unfinished {
-            return;
-        }
+    let mut unseen = lock(&PENDING).len();
+    while unseen > 0 && unfinished < most_unfinished {
+        unseen -= 1;
         let Some(command) = lock(&PENDING).pop_front() else { return };
         let Pending { event, queue, row, weight, enqueued_ns, is_kernel } = command;
         let Some(succeeded) = query::outcome(event) else {
