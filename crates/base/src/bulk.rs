@@ -32,6 +32,7 @@ pub fn allocate_pages(bytes: &mut [u8]) {
     in_pieces(bytes, |_, piece| piece.iter_mut().step_by(PAGE_BYTES).for_each(|byte| *byte = 1));
 }
 
+/// A quick digest, which is the same for any number of threads.
 pub fn hash(bytes: &[u8]) -> u64 {
     if bytes.len() <= PIECE_BYTES {
         return xxh3_64(bytes);

@@ -11,18 +11,22 @@ pub struct Place {
 }
 
 impl Place {
+    /// A whole file or flag, by the name that the user knows.
     pub fn new(origin: impl fmt::Display) -> Self {
         Self { origin: origin.to_string().into(), line: None }
     }
 
+    /// A line of the same file, counted from 1.
     pub fn at_line(&self, line: usize) -> Self {
         Self { origin: self.origin.clone(), line: Some(line) }
     }
 
+    /// The line, where one is known.
     pub fn line(&self) -> Option<usize> {
         self.line
     }
 
+    /// A mistake at this place.
     pub fn error(&self, message: impl fmt::Display) -> InputError {
         InputError { place: self.clone(), message: message.to_string(), fix: None }
     }
@@ -31,21 +35,29 @@ impl Place {
 impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}", self.origin)?;
-        self.line.map_or(Ok(()), |line| write!(f, ":{line}"))
+        if let Some(line) = self.line {
+            write!(f, ":{line}")?;
+        }
+        Ok(())
     }
 }
 
 /// Input that cannot be used as it is.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub struct InputError {
+    /// Where the mistake is.
     pub place: Place,
+    /// What is wrong.
     pub message: String,
+    /// What the user can do about it.
     pub fix: Option<String>,
 }
 
+/// The outcome of reading or checking a user's input.
 pub type Result<T> = std::result::Result<T, InputError>;
 
 impl InputError {
+    /// Adds what the user can do about it.
     #[must_use]
     pub fn fix(self, fix: impl fmt::Display) -> Self {
         Self { fix: Some(fix.to_string()), ..self }
@@ -58,7 +70,10 @@ impl fmt::Display for InputError {
             write!(f, "{}: ", self.place)?;
         }
         write!(f, "{}", self.message)?;
-        self.fix.as_ref().map_or(Ok(()), |fix| write!(f, "\n  fix: {fix}"))
+        if let Some(fix) = &self.fix {
+            write!(f, "\n  fix: {fix}")?;
+        }
+        Ok(())
     }
 }
 

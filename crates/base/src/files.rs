@@ -19,7 +19,7 @@ pub fn unreadable<E: std::fmt::Display>(path: &Path) -> impl Fn(E) -> InputError
 }
 
 /// All that `reader` holds, unless that is more than `limit` bytes.
-pub fn read_limited(reader: impl Read, path: &Path, limit: u64) -> Result<Vec<u8>> {
+fn read_limited(reader: impl Read, path: &Path, limit: u64) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     reader.take(limit + 1).read_to_end(&mut bytes).map_err(unreadable(path))?;
     if bytes.len() as u64 > limit {
@@ -41,6 +41,7 @@ fn too_large(path: &Path, limit: u64) -> InputError {
     Place::new(path.display()).error(format!("the file is larger than the limit of {}", units::bytes(limit)))
 }
 
+/// A file of at most `limit` bytes, as UTF-8 or as its byte order mark says.
 pub fn read_text(path: &Path, limit: u64) -> Result<String> {
     let bytes = read_file(path, limit)?;
     Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
@@ -74,6 +75,7 @@ impl<R: Read> Read for UntilCut<R> {
     }
 }
 
+/// Replaces a file whole or not at all. It refuses to replace the store.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
     check_not_store(path)?;
     replace(path, bytes).map_err(unwritable(path))
@@ -159,7 +161,10 @@ fn resolved(path: &Path) -> PathBuf {
 
 /// The folder that holds `path`; `.` for a bare name.
 pub fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+    match path.parent() {
+        Some(folder) if !folder.as_os_str().is_empty() => folder,
+        _ => Path::new("."),
+    }
 }
 
 fn unwritable(path: &Path) -> impl Fn(io::Error) -> InputError {

@@ -5,7 +5,7 @@ pub const JOB_FILE_BYTES: u64 = 4 << 20;
 /// Bytes in one source file or header.
 pub const SOURCE_FILE_BYTES: u64 = 16 << 20;
 /// Bytes in a result file or another tuner's cache, after unpacking.
-pub const RESULT_FILE_BYTES: u64 = 2 << 30;
+pub(crate) const RESULT_FILE_BYTES: u64 = 2 << 30;
 /// Headers that one job's sources may include.
 pub const HEADERS: usize = 4096;
 /// Bytes in one expression.

@@ -10,6 +10,7 @@ use crate::files::Identity;
 pub struct Output {
     /// The flag or the line that names it.
     pub place: Place,
+    /// The file that is written.
     pub path: PathBuf,
 }
 
@@ -23,7 +24,9 @@ impl Output {
 /// The files that a piece of work reads and writes.
 #[derive(Clone, Debug, Default)]
 pub struct FileUse {
+    /// The files that it reads.
     pub inputs: Vec<PathBuf>,
+    /// The files that it writes.
     pub outputs: Vec<Output>,
 }
 

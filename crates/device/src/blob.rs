@@ -21,12 +21,14 @@ pub struct Blob {
 }
 
 impl Blob {
+    /// A blob of this many zeros.
     pub fn new(bytes: usize) -> io::Result<Self> {
         let file = SharedFile::create()?;
         file.handle().set_len(bytes as u64)?;
         Ok(Self { map: map(file.handle())?, file, serial: SERIAL.fetch_add(1, Ordering::Relaxed) })
     }
 
+    /// What a worker needs to open it.
     pub fn path(&self) -> BlobPath {
         BlobPath { path: self.file.path(), serial: self.serial }
     }

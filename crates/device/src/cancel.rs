@@ -12,10 +12,12 @@ pub struct Cancel {
 }
 
 impl Cancel {
+    /// Asks all the work that has a clone to stop.
     pub fn request(&self) {
         self.requested.store(true, Ordering::Relaxed);
     }
 
+    /// Whether a stop was asked for, whatever the deadline.
     pub fn is_requested(&self) -> bool {
         self.requested.load(Ordering::Relaxed)
     }
@@ -26,10 +28,12 @@ impl Cancel {
         Self { requested: self.requested.clone(), deadline: deadline.into_iter().chain(self.deadline).min() }
     }
 
+    /// When the work has to end, if there is such a time.
     pub fn deadline(&self) -> Option<Instant> {
         self.deadline
     }
 
+    /// Whether a stop was asked for, or the deadline has passed.
     pub fn is_due(&self) -> bool {
         self.is_requested() || self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
     }

@@ -25,8 +25,10 @@ struct Loader {
     spare: Mutex<Option<Process>>,
 }
 
+/// A device on which workers can be started.
 #[derive(Clone)]
 pub struct Device {
+    /// What its driver says of it.
     pub info: DeviceInfo,
     position: Position,
     part: Option<Part>,
@@ -68,12 +70,15 @@ impl Device {
     /// A worker with a context on this device. Its compiler runs in `folder`.
     pub fn open(&self, folder: &Path, limits: Limits) -> Result<Worker> {
         let variable = crate::openmp::thread_binding(&self.info);
-        let spare =
-            self.loader.spare.lock().ok().filter(|_| variable.is_none()).and_then(|mut spare| spare.take());
-        let mut process = spare.map_or_else(
-            || Process::start(self.loader.confinement.as_ref().map(TempDir::path), variable),
-            Ok,
-        )?;
+        // The spare process has started already, so it cannot be given a variable.
+        let spare = match self.loader.spare.lock() {
+            Ok(mut spare) if variable.is_none() => spare.take(),
+            _ => None,
+        };
+        let mut process = match spare {
+            Some(process) => process,
+            None => Process::start(self.loader.confinement.as_ref().map(TempDir::path), variable)?,
+        };
         let folder = std::path::absolute(Path::new(".").join(folder))?;
         process.call::<()>(
             &Request::Open {
@@ -89,9 +94,13 @@ impl Device {
     }
 }
 
+/// What the installed drivers offer.
 #[derive(Debug, Default)]
+#[non_exhaustive]
 pub struct Discovery {
+    /// The devices of the drivers that work.
     pub devices: Vec<Device>,
+    /// The drivers that crashed or hung.
     pub broken: Vec<BrokenDriver>,
 }
 

@@ -18,7 +18,7 @@ pub trait Driver {
     type Buffer;
     /// What a kernel is given for a memory.
     type View;
-    type Program;
+    type Compiled;
     /// A launch whose arguments are set.
     type Ready;
     type Event;
@@ -56,12 +56,12 @@ pub trait Driver {
         source: &str,
         options: &str,
         signature: Vec<KernelInfo>,
-    ) -> Result<(Self::Program, Vec<KernelInfo>, String)>;
+    ) -> Result<(Self::Compiled, Vec<KernelInfo>, String)>;
 
     /// `step` tells apart two launches of one kernel. `views` has an item for each memory.
     fn bind(
         &mut self,
-        program: &mut Self::Program,
+        program: &mut Self::Compiled,
         step: usize,
         kernel: &KernelInfo,
         launch: &Launch,

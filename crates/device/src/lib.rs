@@ -1,6 +1,12 @@
 //! Devices behind one "build, launch, time" interface, served by worker processes.
 //!
 //! Drivers, compilers and users' kernels crash and hang, so none of them runs in the caller's process.
+//!
+//! [`discover`] lists the [`Device`]s, and [`Device::open`] starts a [`Worker`] on one. A worker builds, runs and
+//! times kernels within its [`Limits`], and a [`Cancel`] stops it. [`protocol`] has what passes to and from it,
+//! and a [`Blob`] carries bulk data. Only a [`ReadyDevice`] loads a driver into the caller's own process.
+
+#![deny(missing_docs)]
 
 #[allow(unsafe_code)]
 mod blob;
@@ -20,6 +26,7 @@ mod openmp;
 #[allow(unsafe_code)]
 mod os;
 mod process;
+#[allow(missing_docs)]
 pub mod protocol;
 mod server;
 mod session;

@@ -72,16 +72,18 @@ impl<D: Driver> Memory<D> {
                 let keep = |copy: D::Buffer| {
                     driver.copy((&self.whole, guard_bytes), (&copy, 0), bytes).map(|()| copy)
                 };
-                self.pristine = (self.setup.role == Role::InPlace)
-                    .then(|| driver.buffer(bytes).and_then(keep).ok())
-                    .flatten();
+                self.pristine = match self.setup.role {
+                    Role::InPlace => driver.buffer(bytes).and_then(keep).ok(),
+                    _ => None,
+                };
             }
         }
         self.synchronise(driver, true)?;
         if self.digests.is_none() {
             self.digests = Some(self.digest(driver)?);
         }
-        (self.contents_changed, self.guards_changed) = (false, false);
+        self.contents_changed = false;
+        self.guards_changed = false;
         Ok(())
     }
 
@@ -116,12 +118,14 @@ impl<D: Driver> Memory<D> {
             changed: differs(1),
             wrote_after: differs(2),
         };
-        (self.contents_changed, self.guards_changed) = (found.changed, found.overran());
+        self.contents_changed = found.changed;
+        self.guards_changed = found.overran();
         Ok(found)
     }
 
     fn digest(&self, driver: &D) -> Result<[u64; 3]> {
-        let (start, end) = (self.setup.guard_bytes, self.setup.guard_bytes + self.setup.bytes);
+        let start = self.setup.guard_bytes;
+        let end = self.setup.guard_bytes + self.setup.bytes;
         self.synchronise(driver, false)?;
         driver.digests(&self.whole, [0..start, start..end, end..whole_bytes(&self.setup)])
     }

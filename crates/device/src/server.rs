@@ -30,9 +30,10 @@ pub fn serve() -> ! {
     let mut open = None;
     for line in requests {
         let request = serde_json::from_str(&line).map_err(|error| Failure::Crashed(error.to_string()));
-        let reply = serde_json::to_string(&request.and_then(|request| answer(request, &mut open)));
+        let reply = serde_json::to_string(&request.and_then(|request| answer(request, &mut open)))
+            .expect("a reply is JSON already, or a failure");
         let mut output = std::io::stdout().lock();
-        let _ = output.write_all(format!("\n{REPLY_MARK}{}\n", reply.unwrap_or_default()).as_bytes());
+        let _ = output.write_all(format!("\n{REPLY_MARK}{reply}\n").as_bytes());
         let _ = output.flush();
     }
     os::exit_at_once()

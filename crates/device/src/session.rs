@@ -18,7 +18,7 @@ use crate::protocol::{Built, Chunk, Failure, MemorySetup, ProgramId, Ran, Result
 const TRANSFER_SAMPLES: usize = 3;
 
 pub struct Session<D: Driver> {
-    programs: HashMap<ProgramId, (D::Program, Vec<KernelInfo>)>,
+    programs: HashMap<ProgramId, (D::Compiled, Vec<KernelInfo>)>,
     builds: usize,
     memories: Vec<Memory<D>>,
     /// The blobs that chunks use, by their serial. Mapping one again would fault its pages in again.
@@ -97,9 +97,17 @@ impl<D: Driver> Session<D> {
             driver.finish()?;
             let started = Instant::now();
             let transfers = mode == TimeMode::WithTransfers;
-            memories.iter_mut().filter(|_| transfers).try_for_each(|memory| memory.send_input(driver))?;
+            if transfers {
+                for memory in memories.iter_mut() {
+                    memory.send_input(driver)?;
+                }
+            }
             let events = steps.iter().map(|step| driver.enqueue(step)).collect::<Result<Vec<_>>>()?;
-            memories.iter_mut().filter(|_| transfers).try_for_each(|memory| memory.fetch_output(driver))?;
+            if transfers {
+                for memory in memories.iter_mut() {
+                    memory.fetch_output(driver)?;
+                }
+            }
             driver.finish()?;
             let ended = Instant::now();
             let since = |earlier: Instant| (ended - earlier).as_nanos() as u64;
@@ -147,8 +155,8 @@ impl<D: Driver> Session<D> {
                     Entry::Occupied(known) => known.into_mut(),
                     Entry::Vacant(free) => free.insert(host.open()?),
                 };
-                let (memory, offset) =
-                    (memories.get_mut(memory).ok_or_else(|| missing("memory"))?, bytes.start);
+                let memory = memories.get_mut(memory).ok_or_else(|| missing("memory"))?;
+                let offset = bytes.start;
                 if upload {
                     memory.upload(driver, offset, &host[bytes])
                 } else {

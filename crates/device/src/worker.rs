@@ -21,14 +21,18 @@ const RESTORING: Duration = Duration::from_secs(5);
 /// How long a worker may take before it is killed.
 #[derive(Clone, Debug)]
 pub struct Limits {
+    /// For one build.
     pub build: Duration,
+    /// For one launch.
     pub launch: Duration,
+    /// Ends any call early.
     pub cancel: Cancel,
 }
 
 /// After a [fatal](Failure::is_fatal) failure it is dead, and the device must be opened again.
 pub struct Worker {
     pub(crate) process: Process,
+    /// They apply from the next call.
     pub limits: Limits,
     /// The kernels that a back end other than OpenCL should expect in a source.
     pub signature: Vec<KernelInfo>,
@@ -36,10 +40,12 @@ pub struct Worker {
 }
 
 impl Worker {
+    /// Whether it can still take calls.
     pub fn is_alive(&self) -> bool {
         self.process.is_alive()
     }
 
+    /// Ends its process at once.
     pub fn kill(&mut self) {
         self.process.stop();
     }
@@ -48,6 +54,7 @@ impl Worker {
         self.process.call(request, limit, &self.limits.cancel)
     }
 
+    /// Compiles a program, which the worker keeps until it is released.
     pub fn build(&mut self, source: String, options: &str) -> Result<Built> {
         self.call(
             &Request::Build { source, options: options.into(), signature: self.signature.clone() },
@@ -55,6 +62,7 @@ impl Worker {
         )
     }
 
+    /// Frees a program.
     pub fn release(&mut self, program: ProgramId) -> Result<()> {
         self.call(&Request::Release(program), HOUSEKEEPING)
     }
@@ -94,6 +102,7 @@ impl Worker {
         self.call(&Request::Download { memory, into: into.path() }, HOUSEKEEPING)
     }
 
+    /// Measures how fast `bytes` go to and from the device.
     pub fn probe_transfers(&mut self, bytes: usize) -> Result<TransferRates> {
         self.call(&Request::ProbeTransfers { bytes }, HOUSEKEEPING)
     }

@@ -1,4 +1,9 @@
 //! The one search. It is asked for points and told their times, and measures nothing itself.
+//!
+//! A [`Search`] over a [`Domain`] starts from [`Settings`], and follows a [`Strategy`]. Call [`Search::ask`] and
+//! [`Search::tell`] until no point is left. [`what_mattered`] then shares the variation among the dimensions.
+
+#![deny(missing_docs)]
 
 mod guided;
 mod importance;
@@ -25,6 +30,7 @@ const MOST_LISTED: usize = 500_000;
 /// Repeated draws in a row that show a space to be used up.
 const FRUITLESS_DRAWS: usize = 100_000;
 
+/// How a search goes, and how far.
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
     /// `None` is exhaustive where the budget covers the space, and guided elsewhere.
@@ -33,6 +39,7 @@ pub struct Settings {
     pub budget: Option<usize>,
     /// The caller stops the search by the clock, so it needs no default budget.
     pub timed: bool,
+    /// Of every random choice.
     pub seed: u64,
     /// Tried before anything else.
     pub first: Vec<Point>,
@@ -56,6 +63,7 @@ pub struct Search {
 }
 
 impl Search {
+    /// A search that has tried nothing yet.
     pub fn new(domain: Arc<Domain>, settings: Settings) -> Self {
         let size = domain.exact_size().and_then(|size| usize::try_from(size).ok()).unwrap_or(usize::MAX);
         let unbounded = settings.timed || settings.strategy == Some(Strategy::Exhaustive);
@@ -80,7 +88,10 @@ impl Search {
             Strategy::Random => Vec::new(),
         };
         Self {
-            guided: (strategy == Strategy::Guided).then(|| Guided::new(domain.clone(), settings.seed)),
+            guided: match strategy {
+                Strategy::Guided => Some(Guided::new(domain.clone(), settings.seed)),
+                _ => None,
+            },
             queue: settings.first.into_iter().chain(next).collect(),
             taken: FxHashSet::default(),
             build_slots: settings.build_slots,
@@ -91,13 +102,14 @@ impl Search {
         }
     }
 
+    /// The one that the settings named, or that was chosen for them.
     pub fn strategy(&self) -> Strategy {
         self.strategy
     }
 
     /// How many points it will take, where that is bounded.
     pub fn planned(&self) -> Option<usize> {
-        (self.budget < usize::MAX).then_some(self.budget)
+        if self.budget == usize::MAX { None } else { Some(self.budget) }
     }
 
     /// The next point to try. A batch may be asked for before any is told, and is then spread out.
@@ -105,8 +117,10 @@ impl Search {
         if let Some(queued) = self.take_queued(|_| true) {
             return Some(queued);
         }
+        if self.taken.len() >= self.budget {
+            return None;
+        }
         let point = match &mut self.guided {
-            _ if self.taken.len() >= self.budget => None,
             Some(guided) => guided.ask(),
             None => {
                 let mut draws = (0..FRUITLESS_DRAWS).map_while(|_| self.domain.sample(&mut self.rng));
@@ -133,14 +147,18 @@ impl Search {
             return;
         }
         self.taken.insert(point.clone());
-        self.guided.iter_mut().for_each(|guided| guided.tell(point, time));
+        if let Some(guided) = &mut self.guided {
+            guided.tell(point, time);
+        }
     }
 
     fn take_queued(&mut self, wanted: impl Fn(&Point) -> bool) -> Option<Point> {
         while self.queue.pop_front_if(|point| self.taken.contains(point)).is_some() {}
         let point = self.queue.pop_front_if(|point| self.taken.len() < self.budget && wanted(point))?;
         self.taken.insert(point.clone());
-        self.guided.iter_mut().for_each(|guided| guided.await_result(point.clone()));
+        if let Some(guided) = &mut self.guided {
+            guided.await_result(point.clone());
+        }
         Some(point)
     }
 }

@@ -44,7 +44,9 @@ impl Sheet {
         let separator = SEPARATORS.into_iter().find(is_usual).unwrap_or(';');
         let mut format = ReaderBuilder::new();
         format.delimiter(separator as u8).has_headers(false).flexible(true).trim(Trim::All);
-        let (mut rows, mut line, mut counted) = (Vec::new(), 1, 0);
+        let mut rows = Vec::new();
+        let mut line = 1;
+        let mut counted = 0;
         for record in format.from_reader(text.as_bytes()).into_records() {
             let mut cells = record.map_err(|cause| place.error(cause))?;
             // The reader's own count leaves out the empty lines before a row.
@@ -96,7 +98,13 @@ impl Sheet {
         let plain = |text: &str| text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
         self.headers.iter().rev().find_map(|names| {
             let mut alike = (0..names.len()).filter(|&column| plain(&names[column]) == plain(name));
-            names.iter().position(|it| it == name).or(alike.next().filter(|_| alike.next().is_none()))
+            if let Some(exact) = names.iter().position(|it| it == name) {
+                return Some(exact);
+            }
+            match (alike.next(), alike.next()) {
+                (Some(only), None) => Some(only),
+                _ => None,
+            }
         })
     }
 
@@ -177,8 +185,14 @@ fn is_numeric(cell: &str) -> bool {
 
 fn number(cell: &str, decimal_comma: bool) -> Option<f64> {
     let text = cell.replace('\u{2212}', "-");
-    let text = if decimal_comma { (!text.contains('.')).then(|| text.replace(',', "."))? } else { text };
-    text.parse().ok().filter(|number: &f64| number.is_finite())
+    if decimal_comma && text.contains('.') {
+        return None;
+    }
+    let text = if decimal_comma { text.replace(',', ".") } else { text };
+    match text.parse::<f64>() {
+        Ok(number) if number.is_finite() => Some(number),
+        _ => None,
+    }
 }
 
 #[cfg(test)]

@@ -18,20 +18,26 @@ pub const INCLUDE_OPTION: &str = r#"(?:^|\s)-I\s*(?:"([^"]*)"|(\S+))"#;
 const HEADER_OPTIONS: [&str; 6] =
     ["-include", "-isystem", "-iquote", "-idirafter", "-imacros", "__has_include"];
 
+/// A source or a header, as it was when it was read.
 #[derive(Clone, Debug)]
 pub struct SourceFile {
+    /// Where it lies, or a name for text that has no file.
     pub path: PathBuf,
+    /// Its contents.
     pub text: String,
 }
 
 impl SourceFile {
+    /// Refuses a file that is past the limit on sources.
     pub fn read(path: PathBuf) -> Result<Self> {
         Ok(Self { text: files::read_text(&path, limits::SOURCE_FILE_BYTES)?, path })
     }
 }
 
+/// All the text that decides what a driver builds.
 #[derive(Clone, Debug)]
 pub struct Source {
+    /// The files that are joined into the program, in order.
     pub files: Vec<SourceFile>,
     /// Every header that an `#include` could mean, whatever conditions surround it.
     headers: Vec<SourceFile>,
@@ -63,12 +69,16 @@ impl Source {
         let words = texts().flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && c != '_'));
         let words = words.collect::<HashSet<_>>().into_iter().map(str::to_owned).collect();
         let mut digest = Xxh3::new();
-        texts().for_each(|text| [text, "\0"].iter().for_each(|part| digest.update(part.as_bytes())));
+        for text in texts() {
+            digest.update(text.as_bytes());
+            digest.update(b"\0");
+        }
 
         let mut includes: Vec<String> =
             own_folders.iter().filter_map(|own| include_option(own, folder)).collect();
         includes.dedup();
-        let (options, include_options) = (options.to_owned(), includes.join(" "));
+        let options = options.to_owned();
+        let include_options = includes.join(" ");
         Ok(Self {
             files,
             headers,
@@ -81,14 +91,17 @@ impl Source {
         })
     }
 
+    /// The job's options, after an `-I` for each source's folder.
     pub fn driver_options(&self) -> String {
         format!("{} {}", self.include_options, self.options)
     }
 
+    /// The sources, and then the headers.
     pub fn all_files(&self) -> impl Iterator<Item = &SourceFile> {
         self.files.iter().chain(&self.headers)
     }
 
+    /// Whether the files, the headers or the options have this whole word.
     pub fn mentions(&self, word: &str) -> bool {
         self.words.contains(word)
     }
@@ -110,10 +123,16 @@ impl Source {
 
     /// As `find`, but within one kernel if that has a match.
     pub fn find_in(&self, kernel: &str, pattern: &str) -> Vec<String> {
-        let own = self.start_of(kernel).and_then(|(file, start)| {
-            Some(captures(pattern, Regex::new(r"\b(__)?kernel\s").ok()?.split(&file.text[start..]).next()?))
-        });
-        own.filter(|found| !found.is_empty()).unwrap_or_else(|| self.find(pattern))
+        if let Some((file, start)) = self.start_of(kernel) {
+            let next_kernel = Regex::new(r"\b(__)?kernel\s").expect("the pattern is a valid constant");
+            let rest = &file.text[start..];
+            let end = next_kernel.find(rest).map_or(rest.len(), |next| next.start());
+            let found = captures(pattern, &rest[..end]);
+            if !found.is_empty() {
+                return found;
+            }
+        }
+        self.find(pattern)
     }
 
     fn start_of(&self, kernel: &str) -> Option<(&SourceFile, usize)> {
@@ -164,6 +183,7 @@ pub fn relocate_log(text: &str, log: &str) -> String {
     log.lines().map(|line| relocate(line).unwrap_or_else(|| line.to_owned())).collect::<Vec<_>>().join("\n")
 }
 
+/// Whether `word` occurs in `text`, other than as part of a longer name.
 pub fn has_word(text: &str, word: &str) -> bool {
     text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|found| found == word)
 }
@@ -196,7 +216,9 @@ fn with_anchored_includes(file: &SourceFile) -> String {
     let mut text = file.text.clone();
     for name in captures(r#"#[ \t]*include[ \t]*"([^"\n]+)""#, &file.text) {
         let beside = std::path::absolute(files::folder_of(&file.path).join(&name));
-        if let Some(path) = beside.ok().filter(|path| path.is_file()) {
+        if let Ok(path) = beside
+            && path.is_file()
+        {
             text = text.replace(&format!("include \"{name}\""), &format!("include \"{}\"", path.display()));
         }
     }
@@ -211,7 +233,9 @@ struct Found {
 }
 
 fn find_headers(files: &[SourceFile], search: &[PathBuf]) -> Result<Found> {
-    let (mut pending, mut seen, mut found) = (files.to_vec(), HashSet::new(), Found::default());
+    let mut pending = files.to_vec();
+    let mut seen = HashSet::new();
+    let mut found = Found::default();
     while let Some(file) = pending.pop() {
         found.is_incomplete |= file.text.contains("__has_include");
         for operand in

@@ -8,7 +8,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::types::{Field, Layout, SCALARS, Scalar};
 use clpace_base::limits::STRUCT_FIELDS;
 
+/// The probe kernel's name.
 pub const KERNEL: &str = "clpace_probe";
+/// The name of its one parameter.
 pub const OUTPUT: &str = "clpace_out";
 
 /// Room for one constant, and for the words before it.
@@ -19,6 +21,7 @@ const SECTION: usize = 16 * STRUCT_FIELDS;
 pub struct TypeProbe(pub BTreeMap<String, BTreeSet<String>>);
 
 impl TypeProbe {
+    /// The size of the buffer that the kernel needs.
     pub fn output_bytes(&self) -> usize {
         3 * SECTION * self.0.len()
     }
@@ -26,7 +29,8 @@ impl TypeProbe {
     /// To follow the user's source. It has more initialisers than fields, so build it without warnings.
     pub fn source(&self) -> String {
         let all = |number| [number; STRUCT_FIELDS].join(",");
-        let (mut constants, mut body) = (String::new(), String::new());
+        let mut constants = String::new();
+        let mut body = String::new();
         for (index, (name, members)) in self.0.iter().enumerate() {
             let start = 3 * SECTION * index;
             constants += &format!("struct clpace_{index} {{ {name} clpace_value; }};\n");
@@ -84,7 +88,8 @@ impl TypeProbe {
 }
 
 fn fields(minus_one: &[u8], one: &[u8]) -> Vec<Field> {
-    let (mut fields, mut offset) = (Vec::new(), 0);
+    let mut fields = Vec::new();
+    let mut offset = 0;
     while offset < one.len() {
         let holds = |scalar: Scalar, bytes: &[u8], number| {
             bytes.len() >= offset + scalar.size
@@ -92,8 +97,11 @@ fn fields(minus_one: &[u8], one: &[u8]) -> Vec<Field> {
         };
         let mut scalars = SCALARS.iter().rev().map(|&(_, scalar)| scalar);
         let number = scalars.find(|&it| holds(it, minus_one, -1.0) && holds(it, one, 1.0));
-        let boolean = (minus_one[offset] == 1).then_some(SCALARS[1].1);
-        let scalar = number.or(boolean);
+        let scalar = match number {
+            // A `bool` turns -1 into 1, and counts as a `uchar`.
+            None if minus_one[offset] == 1 => Some(SCALARS[1].1),
+            number => number,
+        };
         fields.extend(scalar.map(|scalar| Field { offset, scalar }));
         offset += scalar.map_or(1, |scalar| scalar.size);
     }

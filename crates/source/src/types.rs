@@ -7,21 +7,29 @@ use serde::{Deserialize, Serialize};
 
 use clpace_results::Value;
 
-pub const VECTOR_WIDTHS: [usize; 6] = [1, 2, 3, 4, 8, 16];
+const VECTOR_WIDTHS: [usize; 6] = [1, 2, 3, 4, 8, 16];
 
+/// How the bits of a number are read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Class {
+    /// An integer in two's complement.
     Signed,
+    /// An integer from 0 up.
     Unsigned,
+    /// An IEEE 754 number.
     Float,
 }
 
+/// The type of one number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Scalar {
+    /// How its bits are read.
     pub class: Class,
+    /// In bytes.
     pub size: usize,
 }
 
+/// OpenCL C's types of numbers, by name.
 pub const SCALARS: [(&str, Scalar); 11] = [
     ("char", Scalar::new(Class::Signed, 1)),
     ("uchar", Scalar::new(Class::Unsigned, 1)),
@@ -37,14 +45,17 @@ pub const SCALARS: [(&str, Scalar); 11] = [
 ];
 
 impl Scalar {
+    /// `size` is in bytes.
     pub const fn new(class: Class, size: usize) -> Self {
         Self { class, size }
     }
 
+    /// As OpenCL C spells it.
     pub fn name(self) -> &'static str {
         SCALARS.iter().find(|(_, scalar)| *scalar == self).map_or("unknown", |(name, _)| name)
     }
 
+    /// Whether it is `half`, `float` or `double`.
     pub fn is_float(self) -> bool {
         self.class == Class::Float
     }
@@ -54,6 +65,7 @@ impl Scalar {
         !self.is_float() && self.size > 2
     }
 
+    /// The number at the start of `bytes`, which are little-endian.
     #[inline]
     pub fn read_bits(self, bytes: &[u8]) -> u64 {
         match self.size {
@@ -62,6 +74,7 @@ impl Scalar {
         }
     }
 
+    /// Puts a number at the start of `bytes`.
     #[inline]
     pub fn write_bits(self, bits: u64, bytes: &mut [u8]) {
         match self.size {
@@ -76,6 +89,7 @@ impl Scalar {
         if self.class == Class::Signed { ((bits << unused) as i64 >> unused).into() } else { bits.into() }
     }
 
+    /// The number that `bits` hold, rounded where a double cannot hold it.
     #[inline]
     pub fn number_of(self, bits: u64) -> f64 {
         match (self.class, self.size) {
@@ -97,6 +111,7 @@ impl Scalar {
         }
     }
 
+    /// The number that `bits` hold, for a message.
     pub fn show(self, bits: u64) -> String {
         match self.class {
             Class::Float if self.size == 8 => format!("{:?}", self.number_of(bits)),
@@ -106,23 +121,30 @@ impl Scalar {
     }
 }
 
+/// One number within a type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Field {
+    /// Bytes from the element's start.
     pub offset: usize,
+    /// Its type.
     pub scalar: Scalar,
 }
 
 /// Where the numbers lie in one element of a type. The rest is padding.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Layout {
+    /// As the source spells it.
     pub name: String,
+    /// Bytes in one element, with its padding.
     pub size: usize,
+    /// In the order of their offsets.
     pub fields: Vec<Field>,
     /// For a struct, the offsets of the members that the job names.
     pub members: Option<BTreeMap<String, usize>>,
 }
 
 impl Layout {
+    /// A width of 1 gives the scalar itself.
     pub fn vector(scalar: Scalar, width: usize) -> Self {
         Self {
             name: if width == 1 { scalar.name().into() } else { format!("{}{width}", scalar.name()) },
@@ -132,10 +154,11 @@ impl Layout {
         }
     }
 
-    pub fn builtins() -> impl Iterator<Item = Self> {
+    pub(crate) fn builtins() -> impl Iterator<Item = Self> {
         SCALARS.into_iter().flat_map(|(_, scalar)| VECTOR_WIDTHS.map(|width| Self::vector(scalar, width)))
     }
 
+    /// The scalar or vector of this name. `void` counts as bytes, and an atomic as its plain type.
     pub fn builtin(name: &str) -> Option<Self> {
         let name = if name == "void" { "uchar" } else { name.trim_start_matches("atomic_") };
         Self::builtins().find(|layout| layout.name == name)
@@ -144,9 +167,10 @@ impl Layout {
     /// The type of every field, if they have one.
     pub fn uniform_scalar(&self) -> Option<Scalar> {
         let first = self.fields.first()?.scalar;
-        self.fields.iter().all(|field| field.scalar == first).then_some(first)
+        if self.fields.iter().all(|field| field.scalar == first) { Some(first) } else { None }
     }
 
+    /// Whether any field [could be an index](Scalar::is_wide_integer).
     pub fn has_wide_integers(&self) -> bool {
         self.fields.iter().any(|field| field.scalar.is_wide_integer())
     }
@@ -163,7 +187,8 @@ impl Layout {
                 Err(unfit())
             };
         }
-        let (int, span) = (value.as_whole().ok_or_else(unfit)?, 1i128 << (8 * scalar.size));
+        let int = value.as_whole().ok_or_else(unfit)?;
+        let span = 1i128 << (8 * scalar.size);
         let range = match scalar.class {
             // A compiler tells the widths of a struct's integers, but not their signs.
             _ if self.members.is_some() => -span / 2..span,

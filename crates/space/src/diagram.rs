@@ -10,11 +10,12 @@ use super::{Point, Space};
 use crate::expr::Value;
 use clpace_base::error::InputError;
 
-/// Bounds the memory that shared nodes take.
+/// Bounds the memory that shared branches take.
 const MOST_REMEMBERED: usize = 500_000;
 
+/// A choice of one dimension's value, with the number of points that lie below it.
 #[derive(Clone, Copy, Debug, Default)]
-struct Node {
+struct Branch {
     points: u128,
     first_edge: u32,
     edges: u32,
@@ -28,7 +29,7 @@ struct Edge {
 
 #[derive(Debug)]
 pub struct Diagram {
-    nodes: Vec<Node>,
+    branches: Vec<Branch>,
     edges: Vec<Edge>,
     root: Subspace,
 }
@@ -50,10 +51,10 @@ impl Diagram {
     pub fn build(space: &Space, levels: &[Level], steps: u64) -> Result<Self, Stop> {
         let mut builder = Builder::new(space, levels, steps, true);
         let root = builder.subspace(0)?;
-        Ok(Self { nodes: builder.nodes, edges: builder.edges, root })
+        Ok(Self { branches: builder.branches, edges: builder.edges, root })
     }
 
-    /// Keeps no nodes, so it can afford many more steps.
+    /// Keeps no branches, so it can afford many more steps.
     pub fn count(space: &Space, levels: &[Level], steps: u64) -> Result<u128, Stop> {
         Ok(Builder::new(space, levels, steps, false).subspace(0)?.points)
     }
@@ -65,10 +66,10 @@ impl Diagram {
     /// The point of this rank, which is below `points()`.
     pub fn nth(&self, levels: &[Level], mut rank: u128) -> Point {
         let mut point = vec![0; levels.len()];
-        let mut node = self.nodes[self.root.node as usize];
+        let mut node = self.branches[self.root.node as usize];
         for level in levels {
             for edge in &self.edges[node.first_edge as usize..][..node.edges as usize] {
-                node = self.nodes[edge.child as usize];
+                node = self.branches[edge.child as usize];
                 if rank < node.points {
                     point[level.dimension] = edge.value;
                     break;
@@ -90,9 +91,9 @@ struct Builder<'a> {
     values: Vec<Value>,
     steps_left: u64,
     keep_nodes: bool,
-    nodes: Vec<Node>,
+    branches: Vec<Branch>,
     edges: Vec<Edge>,
-    /// The edges of the nodes on the current path.
+    /// The edges of the branches on the current path.
     open_edges: Vec<Edge>,
 }
 
@@ -109,7 +110,7 @@ impl<'a> Builder<'a> {
             let (read, done): (Vec<usize>, Vec<usize>) = earlier.partition(|&it| last_read[it] >= depth);
             read.iter().try_fold(1u64, |keys, &it| keys.checked_mul(size(it)))?;
             // Paths merge only just after a dimension stops mattering.
-            done.iter().any(|&it| last_read[it] + 1 == depth).then_some(read)
+            if done.iter().any(|&it| last_read[it] + 1 == depth) { Some(read) } else { None }
         };
         let point = vec![0; levels.len()];
         Self {
@@ -121,7 +122,7 @@ impl<'a> Builder<'a> {
             point,
             steps_left: steps,
             keep_nodes,
-            nodes: vec![Node { points: COMPLETE.points, ..Node::default() }],
+            branches: vec![Branch { points: COMPLETE.points, ..Branch::default() }],
             edges: Vec::new(),
             open_edges: Vec::new(),
         }
@@ -148,7 +149,8 @@ impl<'a> Builder<'a> {
         let values = &self.space.dimensions[*dimension].values;
         let cost = (values.len() * constraints.len().max(1)) as u64;
         self.steps_left = self.steps_left.checked_sub(cost).ok_or(Stop::OutOfSteps)?;
-        let (opened, mut points) = (self.open_edges.len(), 0u128);
+        let opened = self.open_edges.len();
+        let mut points = 0u128;
         for (index, value) in values.iter().enumerate() {
             self.point[*dimension] = index as u32;
             self.values[*dimension].clone_from(value);
@@ -165,9 +167,13 @@ impl<'a> Builder<'a> {
         }
         let edges = self.open_edges.drain(opened..);
         if self.keep_nodes && points > 0 {
-            self.nodes.push(Node { points, first_edge: self.edges.len() as u32, edges: edges.len() as u32 });
+            self.branches.push(Branch {
+                points,
+                first_edge: self.edges.len() as u32,
+                edges: edges.len() as u32,
+            });
             self.edges.extend(edges);
         }
-        Ok(Subspace { points, node: self.nodes.len() as u32 - 1 })
+        Ok(Subspace { points, node: self.branches.len() as u32 - 1 })
     }
 }

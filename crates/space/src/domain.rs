@@ -25,13 +25,18 @@ const DRAWS_FOR_AN_ESTIMATE: usize = 200_000;
 /// How hard to try for an exact size.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Effort {
+    /// Settles soon for an estimate.
     Quick,
+    /// Works longer before it does.
     Thorough,
 }
 
+/// How many points meet the constraints.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Size {
+    /// Every point was counted.
     Exact(u128),
+    /// From random draws.
     Estimated(f64),
 }
 
@@ -54,6 +59,7 @@ pub struct Domain {
 }
 
 impl Domain {
+    /// Counts the space's points. It fails where a constraint cannot be evaluated.
     pub fn new(space: Space, effort: Effort) -> Result<Self> {
         let constants = (0..space.constraints.len()).filter(|&it| space.constraints[it].slots().is_empty());
         if !space.admits(constants, &[])? {
@@ -72,7 +78,8 @@ impl Domain {
 
     /// Those of `points` that meet the constraints of `space`.
     pub fn listed(space: Space, points: impl IntoIterator<Item = Point>) -> Result<Self> {
-        let (mut list, mut set) = (Vec::new(), FxHashSet::default());
+        let mut list = Vec::new();
+        let mut set = FxHashSet::default();
         for point in points {
             if space.admits(0..space.constraints.len(), &space.values(&point))? && set.insert(point.clone()) {
                 list.push(point);
@@ -112,18 +119,22 @@ impl Domain {
         Ok(Self { space, levels, form: Form::Implicit(example), size })
     }
 
+    /// In the order of a point's indices.
     pub fn dimensions(&self) -> &[Dimension] {
         &self.space.dimensions
     }
 
+    /// How many points it has.
     pub fn size(&self) -> Size {
         self.size
     }
 
+    /// The size, unless that is an estimate.
     pub fn exact_size(&self) -> Option<u128> {
         if let Size::Exact(points) = self.size { Some(points) } else { None }
     }
 
+    /// Each dimension's value at `point`.
     pub fn values(&self, point: &[u32]) -> Vec<Value> {
         self.space.values(point)
     }
@@ -134,9 +145,10 @@ impl Domain {
             Some(dimension.values.iter().position(|known| known == value)? as u32)
         };
         let point: Point = self.dimensions().iter().zip(values).map(index).collect::<Option<_>>()?;
-        (point.len() == self.dimensions().len() && self.contains(&point)).then_some(point)
+        if point.len() == self.dimensions().len() && self.contains(&point) { Some(point) } else { None }
     }
 
+    /// Whether `point` meets the constraints.
     pub fn contains(&self, point: &[u32]) -> bool {
         match &self.form {
             Form::Listed(_, set) => set.contains(point),
@@ -220,7 +232,9 @@ fn nothing_left(space: &Space) -> InputError {
 
 impl From<Size> for SpaceCount {
     fn from(size: Size) -> Self {
-        let about = |size: f64| serde_json::Number::from_f64(size.round().min(f64::MAX)).unwrap_or(0.into());
+        let about = |size: f64| {
+            serde_json::Number::from_f64(size.round().min(f64::MAX)).expect("`min` leaves a count finite")
+        };
         let (configurations, exact) = match size {
             Size::Exact(size) => {
                 u64::try_from(size).map_or((about(size as f64), false), |it| (it.into(), true))

@@ -1,4 +1,9 @@
 //! Spaces of configurations: dimensions, and constraints that prune them.
+//!
+//! A [`Space`] is [`Dimension`]s with constraints, each of which is an [`expr::Expr`]. A [`Domain`] is a space
+//! made ready to count, list and sample. A [`Point`] is one configuration.
+
+#![deny(missing_docs)]
 
 mod diagram;
 mod domain;
@@ -16,8 +21,10 @@ pub use domain::{Domain, Effort, Size};
 /// A configuration: for each dimension, the index of its value.
 pub type Point = Vec<u32>;
 
+/// A parameter, with the values that it may take.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Dimension {
+    /// As expressions call it.
     pub name: String,
     /// The first is the default.
     pub values: Vec<Value>,
@@ -32,6 +39,7 @@ pub struct Space {
 }
 
 impl Space {
+    /// `place` is where an error about the whole space points.
     pub fn new(
         dimensions: Vec<Dimension>,
         constraints: impl IntoIterator<Item = Expr>,

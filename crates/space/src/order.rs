@@ -25,7 +25,9 @@ pub fn pruning_order(space: &Space) -> Vec<Level> {
             |slots: &Vec<usize>| slots.iter().fold(1, |all: usize, &it| all.saturating_mul(size(it)));
         let open = space.constraints.iter().map(|it| unplaced(it.slots())).filter(|slots| !slots.is_empty());
         let Some(next) = open.min_by_key(combinations) else { break };
-        next.iter().for_each(|&dimension| placed[dimension] = true);
+        for &dimension in &next {
+            placed[dimension] = true;
+        }
         order.extend(next);
     }
     order.extend((0..placed.len()).filter(|&dimension| !placed[dimension]));

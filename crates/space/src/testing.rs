@@ -6,7 +6,8 @@ use clpace_base::error::{Place, Result};
 
 /// Dimensions `p0`, `p1`, ... whose values count up from 0. The nth constraint is on line n.
 pub fn counting_space(sizes: &[u64], constraints: &[&str]) -> Result<Space> {
-    let (place, mut scope) = (Place::new("job"), Scope::default());
+    let place = Place::new("job");
+    let mut scope = Scope::default();
     let dimension =
         |(slot, &size)| Dimension { name: format!("p{slot}"), values: (0..size).map(Value::from).collect() };
     let dimensions: Vec<Dimension> = sizes.iter().enumerate().map(dimension).collect();

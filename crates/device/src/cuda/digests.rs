@@ -31,7 +31,8 @@ impl Digester {
             let (items, block) = (items as u32, USUAL_BLOCK.min(items as u64) as u32);
             let numbers = [address, range.start, range.end, self.sums.0, slot.into()];
             let arguments = numbers.map(|number| vec![number.into()]).into();
-            let (grid, block) = ([items / block, 1, 1], [block, 1, 1]);
+            let grid = [items / block, 1, 1];
+            let block = [block, 1, 1];
             cuda.enqueue(&Ready { function: self.function, grid, block, arguments }).map(drop)
         };
         digest::on_device(ranges, launch, |bytes| cuda.read(&self.sums, 0, bytes))

@@ -99,7 +99,7 @@ impl Cuda {
 impl Driver for Cuda {
     type Buffer = Owned<sys::CUdeviceptr>;
     type View = u64;
-    type Program = Owned<sys::CUmodule>;
+    type Compiled = Owned<sys::CUmodule>;
     type Ready = Ready;
     type Event = Event;
 
@@ -149,7 +149,7 @@ impl Driver for Cuda {
         source: &str,
         options: &str,
         signature: Vec<KernelInfo>,
-    ) -> Result<(Self::Program, Vec<KernelInfo>, String)> {
+    ) -> Result<(Self::Compiled, Vec<KernelInfo>, String)> {
         let (ptx, log) = compile::to_ptx(source, options, self.capability)?;
         // SAFETY: `ptx` is a C string.
         let module = unsafe { cu::module::load_data(ptx.as_ptr().cast()) };
@@ -162,7 +162,7 @@ impl Driver for Cuda {
 
     fn bind(
         &mut self,
-        module: &mut Self::Program,
+        module: &mut Self::Compiled,
         _: usize,
         kernel: &KernelInfo,
         launch: &Launch,
@@ -197,7 +197,8 @@ impl Driver for Cuda {
                 .map(|it| Owned(it, cu::event::destroy))
                 .map_err(refused)
         };
-        let (around, stream) = ([event()?, event()?], cu::stream::null());
+        let around = [event()?, event()?];
+        let stream = cu::stream::null();
         let mut pointers: Vec<*mut c_void> =
             ready.arguments.iter().map(|bytes| bytes.as_ptr().cast_mut().cast()).collect();
         let enqueued_ns = self.epoch.elapsed().as_nanos() as u64;

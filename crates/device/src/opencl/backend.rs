@@ -15,7 +15,7 @@ use clpace_source::types::Pattern;
 
 use super::digest::Helpers;
 use super::handle::Handle;
-use super::program::{Kernel, Program};
+use super::program::{Kernel, ProgramHandle};
 use super::queue::{Event, Queue};
 use super::{info, transfers, views};
 use crate::driver::{Driver, Ranges, missing};
@@ -28,7 +28,7 @@ pub struct OpenCl {
 }
 
 pub struct Loaded {
-    program: Program,
+    program: ProgramHandle,
     /// By step and name: two steps may launch one kernel with different arguments.
     instances: HashMap<(usize, String), Rc<Kernel>>,
 }
@@ -42,7 +42,10 @@ pub struct Ready {
 impl OpenCl {
     pub fn open(position: Position, part: Option<Part>) -> Result<Self> {
         let (device, info) = info::find(position)?;
-        let device = part.map_or(Ok(device), |part| info::sub_device(device, &part))?;
+        let device = match part {
+            Some(part) => info::sub_device(device, &part)?,
+            None => device,
+        };
         Ok(Self { queue: Queue::new(device, info)?, helpers: Helpers::default(), samplers: HashMap::new() })
     }
 }
@@ -50,7 +53,7 @@ impl OpenCl {
 impl Driver for OpenCl {
     type Buffer = Handle;
     type View = Handle;
-    type Program = Loaded;
+    type Compiled = Loaded;
     type Ready = Ready;
     type Event = Event;
 
@@ -112,8 +115,9 @@ impl Driver for OpenCl {
         options: &str,
         _: Vec<KernelInfo>,
     ) -> Result<(Loaded, Vec<KernelInfo>, String)> {
-        let program = Program::build(&self.queue, source, options)?;
-        let (kernels, log) = (program.describe(&self.queue)?, program.log.clone());
+        let program = ProgramHandle::build(&self.queue, source, options)?;
+        let kernels = program.describe(&self.queue)?;
+        let log = program.log.clone();
         Ok((Loaded { program, instances: HashMap::new() }, kernels, log))
     }
 
@@ -150,7 +154,8 @@ impl Driver for OpenCl {
         }
         // PoCL aborts here where other drivers refuse. NVIDIA counts a few bytes of its own.
         if local_bytes > self.queue.info.local_memory_bytes + 64 {
-            let (needed, has) = (units::bytes(local_bytes), units::bytes(self.queue.info.local_memory_bytes));
+            let needed = units::bytes(local_bytes);
+            let has = units::bytes(self.queue.info.local_memory_bytes);
             return Err(Failure::Refused(format!(
                 "the kernel needs {needed} of local memory, but the device has {has}"
             )));

@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use clpace_source::types::Pattern;
 
 use super::handle::Handle;
-use super::program::{Kernel, Program};
+use super::program::{Kernel, ProgramHandle};
 use super::queue::Queue;
 use crate::digest::{self, SMALL_BYTES, SUMS_BYTES};
 use crate::driver::Ranges;
@@ -36,7 +36,7 @@ fn cached<T>(cell: &OnceCell<T>, make: impl FnOnce() -> Result<T>) -> Result<&T>
 impl Helpers {
     fn kernels(&self, queue: &Queue) -> Result<&Kernels> {
         cached(&self.kernels, || {
-            let program = Program::build(queue, digest::SOURCE, &digest::build_options())?;
+            let program = ProgramHandle::build(queue, digest::SOURCE, &digest::build_options())?;
             Ok(Kernels {
                 digest: program.kernel("digest")?,
                 evict: program.kernel("evict")?,
@@ -94,7 +94,8 @@ mod tests {
     #[test]
     fn the_digest_kernel_sees_each_byte_in_its_own_range() {
         let (device, info) = crate::opencl::info::find(Position { platform: 0, device: 0 }).unwrap();
-        let (queue, helpers) = (Queue::new(device, info).unwrap(), Helpers::default());
+        let queue = Queue::new(device, info).unwrap();
+        let helpers = Helpers::default();
         let buffer = queue.buffer(1100).unwrap();
         let ranges = [0..16, 16..1043, 1043..1100];
         let digests = |bytes: &[u8]| {

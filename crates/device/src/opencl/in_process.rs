@@ -17,10 +17,12 @@ use std::time::Instant;
 pub struct ReadyDevice(Queue);
 
 impl ReadyDevice {
+    /// Loads the device's driver, and makes a context and a queue.
     pub fn open(device: &DeviceInfo) -> Result<Self> {
         Ok(Self(Queue::new(super::info::find_like(device)?, device.clone())?))
     }
 
+    /// What the driver says of the device.
     pub fn info(&self) -> &DeviceInfo {
         &self.0.info
     }

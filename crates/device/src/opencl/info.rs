@@ -26,7 +26,8 @@ fn devices(platform: cl_platform_id) -> Result<Vec<cl_device_id>> {
 type Listing = (Vec<(Position, DeviceInfo)>, Vec<BrokenDriver>);
 
 pub fn list() -> Result<Listing> {
-    let (mut found, mut broken) = (Vec::new(), Vec::new());
+    let mut found = Vec::new();
+    let mut broken = Vec::new();
     for (platform, id) in platforms()?.into_iter().enumerate() {
         match devices(id) {
             Ok(devices) => {
@@ -84,7 +85,12 @@ fn describe(platform: cl_platform_id, device: cl_device_id) -> DeviceInfo {
     };
     let known = |name| query(name).ok().map(|bytes| number(Ok(bytes)) as u32);
     let nvidia = |name| {
-        known(name).filter(|_| text(query(CL_DEVICE_EXTENSIONS)).contains("cl_nv_device_attribute_query"))
+        let value = known(name)?;
+        if text(query(CL_DEVICE_EXTENSIONS)).contains("cl_nv_device_attribute_query") {
+            Some(value)
+        } else {
+            None
+        }
     };
     // The standard answer is four words: domain, bus, slot and function. AMD's ends with three bytes.
     let standard = query(CL_DEVICE_PCI_BUS_INFO_KHR).ok().and_then(|it| Some((*it.get(4)?, *it.get(8)?)));

@@ -13,14 +13,14 @@ use super::includes::Includes;
 use super::queue::Queue;
 use crate::protocol::{Failure, Result};
 
-pub struct Program {
+pub struct ProgramHandle {
     handle: Handle,
     /// The names that the source itself starts with PoCL's prefix.
     prefixed: Vec<String>,
     pub log: String,
 }
 
-impl Program {
+impl ProgramHandle {
     pub fn build(queue: &Queue, source: &str, options: &str) -> Result<Self> {
         // NVIDIA then logs each kernel's registers.
         let verbose = if queue.info.extensions.iter().any(|it| it == "cl_nv_compiler_options") {
@@ -48,7 +48,8 @@ impl Program {
     }
 
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
-        let (own, renamed) = (c_string(name)?, c_string(&format!("{POCL_PREFIX}{name}"))?);
+        let own = c_string(name)?;
+        let renamed = c_string(&format!("{POCL_PREFIX}{name}"))?;
         let kernel = create_kernel(self.handle.raw(), &own)
             .or_else(|code| create_kernel(self.handle.raw(), &renamed).map_err(|_| code))
             .or_refused(&format!("find the kernel `{name}`"))?;

@@ -84,7 +84,8 @@ impl Queue {
     /// which does not count; a GPU driver may never say that the kernel has started.
     pub fn wait_within(&self, event: &Event, limit: Duration) -> Result<()> {
         flush(self.raw()).or_faulted()?;
-        let (enqueued, mut started) = (Instant::now(), None);
+        let enqueued = Instant::now();
+        let mut started = None;
         loop {
             match event.status()? {
                 CL_COMPLETE => return Ok(()),

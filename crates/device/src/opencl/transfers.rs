@@ -8,7 +8,9 @@ use crate::protocol::Result;
 use crate::session::transfer_ns;
 
 pub fn probe(queue: &Queue, bytes: usize) -> Result<TransferRates> {
-    let (buffer, staging, mut host) = (queue.buffer(bytes)?, queue.pinned_buffer(bytes)?, vec![1; bytes]);
+    let buffer = queue.buffer(bytes)?;
+    let staging = queue.pinned_buffer(bytes)?;
+    let mut host = vec![1; bytes];
     let rate = |copy: &mut dyn FnMut() -> Result<()>| {
         transfer_ns(|| copy().and_then(|()| queue.finish())).map(|ns| bytes as f64 / ns)
     };

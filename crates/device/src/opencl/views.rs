@@ -21,8 +21,11 @@ pub fn copy_image(
     to_image: bool,
 ) -> Result<()> {
     let Some(format) = &setup.image else { return Ok(()) };
-    let (origin, region) = ([0usize; 3], extent(format));
-    let (image, buffer, offset) = (view.raw(), whole.raw(), setup.guard_bytes);
+    let origin = [0usize; 3];
+    let region = extent(format);
+    let image = view.raw();
+    let buffer = whole.raw();
+    let offset = setup.guard_bytes;
     // SAFETY: The origin and the region have three sizes each, and the driver checks them.
     unsafe {
         let event = if to_image {

@@ -50,7 +50,7 @@ impl OpenMp {
 pub fn thread_binding(info: &DeviceInfo) -> Option<(&'static str, &'static str)> {
     const VARIABLE: &str = "OMP_PROC_BIND";
     let takes_every_core = info.backend == Backend::OpenMp && info.compute_units == info.max_sub_devices;
-    (takes_every_core && std::env::var_os(VARIABLE).is_none()).then_some((VARIABLE, "spread"))
+    if takes_every_core && std::env::var_os(VARIABLE).is_none() { Some((VARIABLE, "spread")) } else { None }
 }
 
 /// As for `make`, `CC` may have arguments.
@@ -106,8 +106,8 @@ fn entry(kernel: &KernelInfo, is_opencl: bool) -> String {
         };
         format!("*({c_type} *)arguments[{index}]")
     };
-    let (name, arguments) =
-        (&kernel.name, kernel.parameters.iter().enumerate().map(argument).collect::<Vec<_>>().join(", "));
+    let name = &kernel.name;
+    let arguments = kernel.parameters.iter().enumerate().map(argument).collect::<Vec<_>>().join(", ");
     let each =
         "_Pragma(\"omp parallel for schedule(dynamic)\") for (size_t i = 0; i < items; i++) clpace_item = i,";
     format!(
@@ -120,7 +120,7 @@ fn entry(kernel: &KernelInfo, is_opencl: bool) -> String {
 impl Driver for OpenMp {
     type Buffer = RefCell<MmapMut>;
     type View = u64;
-    type Program = &'static Library;
+    type Compiled = &'static Library;
     type Ready = (Entry, Vec<Vec<u128>>, u64);
     type Event = Stamps;
 
@@ -170,9 +170,11 @@ impl Driver for OpenMp {
         let folder = tempfile::TempDir::with_prefix("clpace")?;
         let library = folder.path().join(libloading::library_filename("kernel"));
         let mut cc = compiler();
-        cc.args(FLAGS)
-            .args(driver::relaxes_math(options).then_some("-ffast-math"))
-            .args(["-x", "c", "-", "-x", "none"]);
+        cc.args(FLAGS);
+        if driver::relaxes_math(options) {
+            cc.arg("-ffast-math");
+        }
+        cc.args(["-x", "c", "-", "-x", "none"]);
         cc.args(driver::common_options(options)).arg("-lm").arg("-o").arg(&library);
         cc.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped());
         // From a thread that OpenMP has not bound to one core.

@@ -35,14 +35,21 @@ impl Axis {
 
     /// Each value's logarithm, if all are positive.
     pub fn logarithms(&self) -> Option<Vec<f32>> {
-        self.numbers.as_ref()?.iter().map(|&number| (number > 0.0).then(|| number.log2() as f32)).collect()
+        let numbers = self.numbers.as_ref()?;
+        if numbers.iter().any(|&number| number <= 0.0) {
+            return None;
+        }
+        Some(numbers.iter().map(|number| number.log2() as f32).collect())
     }
 
     /// Each value's size, if all are integers and some are not powers of two, so that roundness says
     /// something that size does not. Zero, which usually means "off", counts as one.
     pub fn uneven_integers(&self) -> Option<Vec<u64>> {
-        let as_integer = |number: &f64| (number.fract() == 0.0).then(|| (number.abs() as u64).max(1));
-        let integers: Vec<u64> = self.numbers.as_ref()?.iter().map(as_integer).collect::<Option<_>>()?;
-        integers.iter().any(|integer| !integer.is_power_of_two()).then_some(integers)
+        let numbers = self.numbers.as_ref()?;
+        if numbers.iter().any(|number| number.fract() != 0.0) {
+            return None;
+        }
+        let integers: Vec<u64> = numbers.iter().map(|number| (number.abs() as u64).max(1)).collect();
+        if integers.iter().all(|integer| integer.is_power_of_two()) { None } else { Some(integers) }
     }
 }

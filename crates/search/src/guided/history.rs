@@ -24,13 +24,17 @@ pub struct History {
 impl History {
     /// A time that is not positive and finite comes from a broken timer, and counts as a failure.
     pub fn record(&mut self, point: Point, time: Option<f64>) {
-        self.trials.push(Trial { point, time: time.filter(|&time| time > 0.0).unwrap_or(f64::INFINITY) });
+        let time = match time {
+            Some(time) if time > 0.0 => time,
+            _ => f64::INFINITY,
+        };
+        self.trials.push(Trial { point, time });
     }
 
     /// The trials from fastest to slowest, or `None` until two differ and there is something to learn.
     pub fn ranking(&mut self) -> Option<Ranking<'_>> {
         self.trials.sort_by(|a, b| a.time.total_cmp(&b.time));
-        (self.trials.first()?.time < self.trials.last()?.time).then_some(Ranking(&self.trials))
+        if self.trials.first()?.time < self.trials.last()?.time { Some(Ranking(&self.trials)) } else { None }
     }
 }
 

@@ -12,10 +12,13 @@ use clpace_source::types::{Layout, Scalar};
 /// Numbers, row by row.
 #[derive(Clone, Debug)]
 pub struct Array {
+    /// The first row, then the second, and so on.
     pub values: Vec<f64>,
+    /// Numbers in a row.
     pub columns: usize,
 }
 
+/// Numbers for an objective's further parameters.
 #[derive(Clone, Debug)]
 pub enum Data {
     /// Of any type of numbers, for the parameter of this name.
@@ -29,25 +32,33 @@ pub enum Data {
 }
 
 impl Data {
+    /// The file that it is read from, if any.
     pub fn path(&self) -> Option<&Path> {
         if let Self::File(_, path) | Self::Columns(path) = self { Some(path) } else { None }
     }
 
     /// `NAME=FILE` or `FILE`.
     pub fn parse(text: &str) -> Self {
-        match text.split_once('=').filter(|(name, _)| name.chars().all(|c| c.is_alphanumeric() || c == '_')) {
-            Some((name, path)) => Self::File(name.into(), path.into()),
-            None => Self::Columns(text.into()),
+        match text.split_once('=') {
+            Some((name, path)) if name.chars().all(|c| c.is_alphanumeric() || c == '_') => {
+                Self::File(name.into(), path.into())
+            }
+            _ => Self::Columns(text.into()),
         }
     }
 }
 
 /// In the type that the objective takes.
 pub struct Encoded {
+    /// The parameter that takes it.
     pub name: String,
+    /// The type of its numbers.
     pub scalar: Scalar,
+    /// How many rows it has.
     pub rows: usize,
+    /// Numbers in a row.
     pub columns: usize,
+    /// As the device holds them.
     pub bytes: Vec<u8>,
 }
 
@@ -91,7 +102,8 @@ pub(super) fn bytes_of(numbers: &[f64], scalar: Scalar) -> Vec<u8> {
 
 /// Every parameter needs data, and all data a parameter.
 pub(super) fn encode(data: &[&Data], wanted: &[(String, Scalar)], objective: &Place) -> Result<Vec<Encoded>> {
-    let (flag, mut given) = (Place::new("--data"), Vec::new());
+    let flag = Place::new("--data");
+    let mut given = Vec::new();
     let mut columns_seen = Vec::new();
     for item in data {
         match item {
@@ -105,10 +117,12 @@ pub(super) fn encode(data: &[&Data], wanted: &[(String, Scalar)], objective: &Pl
             }
             Data::File(name, path) => given.push((name.clone(), read(path)?)),
             Data::Columns(path) => {
-                let sheet = (!is_npy(path)).then(|| Sheet::read(path)).transpose()?;
+                let sheet = if is_npy(path) { None } else { Some(Sheet::read(path)?) };
                 let known = given.len();
                 for (name, _) in wanted {
-                    if let Some((sheet, column)) = sheet.as_ref().and_then(|it| Some((it, it.find(name)?))) {
+                    if let Some(sheet) = &sheet
+                        && let Some(column) = sheet.find(name)
+                    {
                         given.push((name.clone(), Array { values: sheet.numbers(column)?, columns: 1 }));
                     }
                 }
@@ -150,7 +164,8 @@ pub(super) fn encode(data: &[&Data], wanted: &[(String, Scalar)], objective: &Pl
         if let Some(number) = array.values.iter().find(|number| !fits(**number)) {
             return Err(flag.error(format!("`{name}` holds {number:?}, which a `{}` cannot", scalar.name())));
         }
-        let (len, columns) = (array.values.len(), array.columns);
+        let len = array.values.len();
+        let columns = array.columns;
         if len == 0 || columns == 0 || len % columns != 0 {
             return Err(flag.error(format!("`{name}` has {len} numbers, which make no rows of {columns}")));
         }

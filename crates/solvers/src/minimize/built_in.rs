@@ -16,6 +16,7 @@ const FUNCTIONS: [(&str, f64, f64); 5] = [
     ("schwefel", 500.0, 420.968_746_359_982_1),
 ];
 
+/// A standard test function, which may be shifted and rotated.
 #[derive(Clone, Debug)]
 pub struct BuiltIn {
     function: (&'static str, f64, f64),
@@ -33,21 +34,25 @@ impl Default for BuiltIn {
 }
 
 impl BuiltIn {
+    /// What [`BuiltIn::named`] takes.
     pub fn names() -> [&'static str; 5] {
         FUNCTIONS.map(|it| it.0)
     }
 
+    /// The function of this name, in its standard form.
     pub fn named(name: &str) -> Option<Self> {
         let function = FUNCTIONS.into_iter().find(|it| it.0.eq_ignore_ascii_case(name))?;
         Some(Self { function, ..Self::default() })
     }
 
+    /// The bounds that the literature uses in each dimension.
     pub fn customary_bounds(&self) -> (f64, f64) {
         (-self.function.1, self.function.1)
     }
 
     pub(super) fn source(&self, bounds: &[(f64, f64)], fp64: bool) -> Result<(SourceFile, Vec<Data>)> {
-        let (name, minimum) = (self.function.0, self.function.2 + self.shift);
+        let name = self.function.0;
+        let minimum = self.function.2 + self.shift;
         if !(minimum as f32).is_finite() {
             return Err(Place::new("--shift").error("expected a finite number"));
         }

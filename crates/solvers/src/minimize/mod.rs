@@ -20,14 +20,17 @@ use clpace_source::text::{Source, SourceFile};
 use clpace_source::types::{Class, Scalar};
 pub use polish::polish;
 
+/// The function whose least value is sought.
 #[derive(Clone, Debug)]
 pub enum Objective {
     /// OpenCL C that defines `objective`.
     Source(SourceFile),
+    /// A standard test function.
     BuiltIn(BuiltIn),
 }
 
 impl Objective {
+    /// From OpenCL C that is in no file.
     pub fn from_source(text: &str) -> Self {
         Self::Source(SourceFile { path: "<source>".into(), text: text.into() })
     }
@@ -44,8 +47,10 @@ impl Objective {
     }
 }
 
+/// What to minimize, and where.
 #[derive(Clone, Debug)]
 pub struct Problem {
+    /// The function.
     pub objective: Objective,
     /// The least and the greatest value in each dimension.
     pub bounds: Vec<(f64, f64)>,
@@ -53,16 +58,26 @@ pub struct Problem {
     pub constraints: Vec<String>,
     /// The objective's further parameters take these, by name.
     pub data: Vec<Data>,
+    /// A first guess, with one number for each dimension or one for all.
     pub start: Option<Vec<f64>>,
     /// Makes `REAL` a `double`. An objective that names its own type needs no such setting.
     pub fp64: bool,
+    /// For the driver's compiler.
     pub build_options: String,
 }
 
 impl Problem {
+    /// With no constraints, data or start.
     pub fn new(objective: Objective, bounds: Vec<(f64, f64)>) -> Self {
-        let (constraints, data, build_options) = Default::default();
-        Self { objective, bounds, constraints, data, start: None, fp64: false, build_options }
+        Self {
+            objective,
+            bounds,
+            constraints: Vec::new(),
+            data: Vec::new(),
+            start: None,
+            fp64: false,
+            build_options: String::new(),
+        }
     }
 
     /// The objective's file, its headers and the data files.
@@ -108,14 +123,17 @@ impl Problem {
     }
 
     fn starting_point(&self, start: &[f64], bounds: &[(f64, f64)]) -> Result<Vec<f64>> {
-        let (place, dim) = (Place::new("--start"), bounds.len());
+        let place = Place::new("--start");
+        let dim = bounds.len();
         if ![1, dim].contains(&start.len()) {
             return Err(place.error(format!("{} numbers for {dim} dimensions", start.len())));
         }
         let inside = |d: usize| {
             let (x, (low, high)) = (start[d % start.len()], self.bounds[d]);
-            let outside = || place.error(format!("{x} lies outside its bounds, {low} to {high}"));
-            (low..=high).contains(&x).then(|| x.clamp(bounds[d].0, bounds[d].1)).ok_or_else(outside)
+            if !(low..=high).contains(&x) {
+                return Err(place.error(format!("{x} lies outside its bounds, {low} to {high}")));
+            }
+            Ok(x.clamp(bounds[d].0, bounds[d].1))
         };
         (0..dim).map(inside).collect()
     }
@@ -152,7 +170,8 @@ fn representable((low, high): (f64, f64), real: Scalar) -> Result<(f64, f64)> {
     if low > high {
         return error("has its lower bound above its upper one");
     }
-    let (least, most) = (low as f32, high as f32);
+    let least = low as f32;
+    let most = high as f32;
     let least = if f64::from(least) < low { least.next_up() } else { least };
     let most = if f64::from(most) > high { most.next_down() } else { most };
     Ok(match real.size {
@@ -165,7 +184,8 @@ fn representable((low, high): (f64, f64), real: Scalar) -> Result<(f64, f64)> {
 /// The side that has to be the smaller, and the other.
 fn inequality(text: &str, dim: usize, point_names: &[String]) -> Result<(String, String)> {
     let place = Place::new(format!("--constraint {}", excerpt(text)));
-    let (line, mut depth) = (text.replace(['\n', '\r'], " "), 0);
+    let line = text.replace(['\n', '\r'], " ");
+    let mut depth = 0;
     let outside_brackets = |(_, c): &(usize, char)| {
         depth += i32::from("([".contains(*c)) - i32::from(")]".contains(*c));
         depth == 0 && "<>?&|".contains(*c)
@@ -193,17 +213,22 @@ fn inequality(text: &str, dim: usize, point_names: &[String]) -> Result<(String,
 
 /// A problem that is ready to build.
 pub struct Checked {
+    /// Where errors about the objective point.
     pub place: Place,
+    /// The objective's OpenCL C.
     pub source: Source,
+    /// The type of a point's numbers.
     pub real: Scalar,
     /// As `real` holds them.
     pub bounds: Vec<(f64, f64)>,
     given_bounds: Vec<(f64, f64)>,
+    /// The two sides of each constraint.
     pub constraints: Vec<(String, String)>,
     /// What the constraints may call the point.
     pub point_names: Vec<String>,
     /// In the order of the objective's parameters.
     pub arrays: Vec<Encoded>,
+    /// The first guess, with a number for each dimension.
     pub start: Option<Vec<f64>>,
 }
 
@@ -213,14 +238,17 @@ impl Checked {
         if self.real.size == 8 { format!("{number:e}") } else { format!("{:e}f", number as f32) }
     }
 
+    /// Numbers as the device holds them.
     pub fn encode(&self, numbers: &[f64]) -> Vec<u8> {
         arrays::bytes_of(numbers, self.real)
     }
 
+    /// The numbers in bytes from the device.
     pub fn decode(&self, bytes: &[u8]) -> Vec<f64> {
         bytes.chunks_exact(self.real.size).map(|it| self.real.number_of(self.real.read_bits(it))).collect()
     }
 
+    /// The scores in bytes from the device.
     pub fn scores(&self, bytes: &[u8]) -> Vec<Score> {
         self.decode(bytes)
             .as_chunks()
@@ -246,6 +274,7 @@ impl Checked {
 pub struct Score {
     /// The sum of the amounts by which constraints are broken.
     pub violation: f64,
+    /// The objective's value.
     pub value: f64,
 }
 
@@ -256,9 +285,12 @@ impl Score {
     }
 }
 
+/// A point that has been evaluated.
 #[derive(Clone, Debug)]
 pub struct Scored {
+    /// A number for each dimension.
     pub point: Vec<f64>,
+    /// How good it is.
     pub score: Score,
 }
 

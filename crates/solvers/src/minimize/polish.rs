@@ -19,15 +19,19 @@ pub fn polish(
     mut at: Scored,
     score: &mut impl FnMut(&[Vec<f64>]) -> Option<Vec<Score>>,
 ) -> Option<Scored> {
-    let (bounds, real, dim) = (&problem.bounds, problem.real, problem.bounds.len());
+    let bounds = &problem.bounds;
+    let real = problem.real;
+    let dim = problem.bounds.len();
     let admit = |x: f64, d: usize| real.number_of(real.bits_of(x.max(bounds[d].0).min(bounds[d].1)));
     let epsilon = if real.size == 8 { f64::EPSILON } else { f32::EPSILON.into() };
-    let (mut fineness, mut failures) = (epsilon.cbrt(), 0);
+    let mut fineness = epsilon.cbrt();
+    let mut failures = 0;
     // The inverse Hessian, with the point and the gradient that it last learned from.
     let mut model: Option<(Vec<f64>, Vec<f64>, Vec<f64>)> = None;
     while failures <= FAILURES {
         let beside = |nth: usize| {
-            let (d, mut point) = (nth / 2, at.point.clone());
+            let d = nth / 2;
+            let mut point = at.point.clone();
             let step = fineness.max(epsilon) * point[d].abs().max((bounds[d].1 - bounds[d].0) / 1000.0);
             point[d] = admit(point[d] + [-step, step][nth % 2], d);
             point
@@ -93,7 +97,8 @@ fn learn(mut inverse: Vec<f64>, step: &[f64], change: &[f64]) -> Vec<f64> {
         let mapped: Vec<f64> = inverse.chunks_exact(step.len()).map(|row| dot(row, change)).collect();
         let gain = 1.0 + dot(change, &mapped) / curvature;
         for (i, row) in inverse.chunks_exact_mut(step.len()).enumerate() {
-            let (by_step, by_mapped) = ((gain * step[i] - mapped[i]) / curvature, step[i] / curvature);
+            let by_step = (gain * step[i] - mapped[i]) / curvature;
+            let by_mapped = step[i] / curvature;
             row.iter_mut()
                 .enumerate()
                 .for_each(|(j, entry)| *entry += by_step * step[j] - by_mapped * mapped[j]);

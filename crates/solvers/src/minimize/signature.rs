@@ -17,7 +17,7 @@ pub struct Signature {
 
 pub fn read(source: &Source, dim: usize, fp64: bool, place: &Place) -> Result<Signature> {
     const EXAMPLE: &str = "define `float objective(const float *x)`";
-    let comments = Regex::new(r"//[^\n]*|(?s:/\*.*?\*/)").map_err(|cause| place.error(cause))?;
+    let comments = Regex::new(r"//[^\n]*|(?s:/\*.*?\*/)").expect("the pattern is a valid constant");
     let text: String = source.all_files().map(|file| comments.replace_all(&file.text, " ") + "\n").collect();
     let found = captures(r"\bobjective\s*\(([^(){};]*)\)\s*\{", &text).into_iter().next();
     let found = found.ok_or_else(|| place.error("the source has no function `objective`").fix(EXAMPLE))?;
@@ -42,8 +42,10 @@ pub fn read(source: &Source, dim: usize, fp64: bool, place: &Place) -> Result<Si
         // One plain typedef or macro is followed.
         let word = captures(r"^(?:\s*(?:const|(?:__)?global|__private)\b)*\s*(\w+)", declaration).pop()?;
         let meanings = captures(&format!(r"typedef\s+(\w+)\s+{word}\s*;|#\s*define\s+{word}\s+(\w+)"), &text);
-        named(&declaration.replace("unsigned ", "u"))
-            .or_else(|| named(meanings.first().filter(|_| meanings.len() == 1)?))
+        match (named(&declaration.replace("unsigned ", "u")), &meanings[..]) {
+            (None, [meaning]) => named(meaning),
+            (scalar, _) => scalar,
+        }
     };
     let real = scalar_of(point).unwrap_or(float(fp64));
     if real != float(true) && real != float(fp64) {
@@ -54,18 +56,18 @@ pub fn read(source: &Source, dim: usize, fp64: bool, place: &Place) -> Result<Si
     let array = |declaration: &str| {
         let is_array =
             declaration.contains("global") && has_word(declaration, "const") && declaration.contains('*');
-        let name = captures(r"(\w+)\s*$", declaration).pop().filter(|_| is_array).ok_or_else(|| {
-            let error = place.error(format!("the objective takes `{}`", declaration.trim()));
-            error.fix("take each array as `__global const float *NAME`; its length is the macro `NAME_len`")
-        })?;
-        Ok((name, scalar_of(declaration).unwrap_or(real)))
+        if is_array && let Some(name) = captures(r"(\w+)\s*$", declaration).pop() {
+            return Ok((name, scalar_of(declaration).unwrap_or(real)));
+        }
+        let error = place.error(format!("the objective takes `{}`", declaration.trim()));
+        Err(error.fix("take each array as `__global const float *NAME`; its length is the macro `NAME_len`"))
     };
     let arrays: Vec<_> =
         others.split(',').filter(|it| !it.trim().is_empty()).map(array).collect::<Result<_>>()?;
     let is_x_free = name != "x" && arrays.iter().all(|it| it.0 != "x");
-    Ok(Signature {
-        real,
-        arrays,
-        point_names: [name].into_iter().chain(is_x_free.then(|| "x".into())).collect(),
-    })
+    let mut point_names = vec![name];
+    if is_x_free {
+        point_names.push("x".into());
+    }
+    Ok(Signature { real, arrays, point_names })
 }

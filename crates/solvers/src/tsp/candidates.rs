@@ -45,7 +45,9 @@ impl Cities {
             graph[b].push(a);
         };
         for &[a, b, c] in delaunator::triangulate(&points).triangles.as_chunks().0 {
-            [(a, b), (b, c), (c, a)].into_iter().for_each(|(a, b)| link(&mut graph, a, b));
+            for (from, to) in [(a, b), (b, c), (c, a)] {
+                link(&mut graph, from, to);
+            }
         }
         // It leaves out cities that share a spot, and all if they lie on one line.
         let left_out: Vec<bool> = graph.iter().map(Vec::is_empty).collect();
@@ -63,9 +65,11 @@ impl Cities {
 
     /// Adds the nearest other cities. The next nearest is always a neighbour of one of those before it.
     fn widened(&self, city: usize, mut chosen: Vec<usize>, graph: &[Vec<usize>], count: usize) -> Vec<usize> {
-        let (mut seen, mut frontier) =
-            (rustc_hash::FxHashSet::from_iter([city]), BinaryHeap::from([Reverse((0, city))]));
-        while let Some(Reverse((_, next))) = frontier.pop().filter(|_| chosen.len() < count) {
+        let mut seen = rustc_hash::FxHashSet::from_iter([city]);
+        let mut frontier = BinaryHeap::from([Reverse((0, city))]);
+        while chosen.len() < count
+            && let Some(Reverse((_, next))) = frontier.pop()
+        {
             if next != city && !chosen.contains(&next) {
                 chosen.push(next);
             }

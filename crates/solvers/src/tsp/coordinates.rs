@@ -42,7 +42,8 @@ pub fn read(sheet: &Sheet, place: &Place) -> Result<Cities> {
             return Err(error.fix("name them `x` and `y`, or `lat` and `lon`, in a header"));
         }
     };
-    let (xs, ys) = (sheet.numbers(x)?, sheet.numbers(y)?);
+    let xs = sheet.numbers(x)?;
+    let ys = sheet.numbers(y)?;
     let off_earth =
         sheet.cells(x).zip(&xs).find(|(_, it)| matches!(metric, Metric::GreatCircle) && it.abs() > 90.0);
     if let Some(((place, cell), _)) = off_earth {
@@ -54,9 +55,14 @@ pub fn read(sheet: &Sheet, place: &Place) -> Result<Cities> {
     if let Some((place, cell)) = numbered.find(|(_, cell)| !seen.insert(*cell)) {
         return Err(place.error(format!("city {cell} is given twice")));
     }
-    let ids = id.or(Some(0).filter(|&first| counts_rows(sheet, first)));
-    let numbers =
-        ids.filter(|column| ![x, y].contains(column)).and_then(|column| whole_and_distinct(sheet, column));
+    let ids = match id {
+        None if counts_rows(sheet, 0) => Some(0),
+        id => id,
+    };
+    let numbers = match ids {
+        Some(column) if column != x && column != y => whole_and_distinct(sheet, column),
+        _ => None,
+    };
     let numbers = numbers.unwrap_or_else(|| (1..=xs.len() as i64).collect());
     Cities::new(numbers, metric, xs.iter().zip(ys).map(|(&x, y)| [x, y, 0.0]).collect(), place)
 }
@@ -90,7 +96,8 @@ fn hints_at_earth(sheet: &Sheet, numeric: &[usize]) -> bool {
 
 /// In lower case. `decimalLatitude` has two.
 fn words(text: &str) -> Vec<String> {
-    let (mut spaced, mut after_lower) = (String::new(), false);
+    let mut spaced = String::new();
+    let mut after_lower = false;
     for c in text.chars() {
         if after_lower && c.is_uppercase() {
             spaced.push(' ');
@@ -105,7 +112,7 @@ fn whole_and_distinct(sheet: &Sheet, column: usize) -> Option<Vec<i64>> {
     let numbers: Vec<i64> = sheet.cells(column).map(|(_, cell)| cell.parse().ok()).collect::<Option<_>>()?;
     let distinct = numbers.iter().collect::<HashSet<_>>().len() == numbers.len();
     // A tour file ends at -1.
-    (distinct && numbers.iter().all(|it| *it >= 0)).then_some(numbers)
+    if distinct && numbers.iter().all(|it| *it >= 0) { Some(numbers) } else { None }
 }
 
 /// Whether the column numbers the rows, from 0 or 1, in any order.

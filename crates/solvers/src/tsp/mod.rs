@@ -22,8 +22,10 @@ pub use tsplib::tour_text;
 /// A device's lengths stay below this, so that floats hold them and a move's gain fits 32 bits.
 const LONGEST: f64 = (1 << 23) as f64;
 
+/// The cities of a tour, and how the lengths between them are measured.
 #[derive(Clone, Debug)]
 pub struct Cities {
+    /// What the file calls the problem, or else the file's own name.
     pub name: String,
     /// What the file calls each city.
     numbers: Vec<i64>,
@@ -36,10 +38,13 @@ pub struct Cities {
 
 /// What a device computes its lengths from.
 pub enum Geometry {
+    /// The length between each two cities, row by row.
     Matrix(Vec<i32>),
     /// The Euclidean distance, rounded up or to the nearest.
     Plane {
+        /// Each city's coordinates.
         points: Vec<[f32; 2]>,
+        /// A length is rounded up, and not to the nearest.
         rounds_up: bool,
     },
 }
@@ -57,7 +62,8 @@ impl Cities {
     /// A TSPLIB file, or a table of coordinates.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let (text, place) = (files::read_text(path, limits::DATA_FILE_BYTES)?, Place::new(path.display()));
+        let text = files::read_text(path, limits::DATA_FILE_BYTES)?;
+        let place = Place::new(path.display());
         let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         let is_tsplib =
             path.extension().is_some_and(|it| it.eq_ignore_ascii_case("tsp")) || text.contains("_SECTION");
@@ -93,6 +99,7 @@ impl Cities {
         Ok(Self { name: "cities".into(), numbers, metric, points, display })
     }
 
+    /// How many cities there are.
     #[allow(clippy::len_without_is_empty, reason = "there is always a city")]
     pub fn len(&self) -> usize {
         self.numbers.len()
@@ -111,6 +118,7 @@ impl Cities {
         order.iter().zip(next).map(|(&a, &b)| self.distance(a as usize, b as usize)).sum()
     }
 
+    /// Whether `order` visits every city once.
     pub fn is_tour(&self, order: &[u32]) -> bool {
         let mut sorted = order.to_vec();
         sorted.sort_unstable();

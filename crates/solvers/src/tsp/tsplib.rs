@@ -23,7 +23,8 @@ struct Entry<'a> {
 
 impl<'a> Parts<'a> {
     fn parse(text: &'a str, place: &'a Place) -> Result<Self> {
-        let (mut entries, mut section) = (HashMap::<String, Entry>::new(), None);
+        let mut entries = HashMap::<String, Entry>::new();
+        let mut section = None;
         let lines = text.split(if text.contains('\n') { '\n' } else { '\r' }).map(str::trim);
         for (number, line) in (1..).zip(lines).filter(|(_, line)| !line.is_empty()) {
             let (key, value) = line.split_once(':').unwrap_or((line, ""));
@@ -32,7 +33,7 @@ impl<'a> Parts<'a> {
             if key == "EOF" {
                 break;
             } else if key.ends_with("_SECTION") || is_key && line.contains(':') {
-                section = Some(key.clone()).filter(|key| key.ends_with("_SECTION"));
+                section = if key.ends_with("_SECTION") { Some(key.clone()) } else { None };
                 let entry = Entry { place: place.at_line(number), value: value.trim(), lines: Vec::new() };
                 if entries.insert(key.clone(), entry).is_some() && key != "COMMENT" {
                     return Err(place.at_line(number).error(format!("{key} is given twice")));
@@ -67,9 +68,10 @@ impl Entry<'_> {
     }
 
     fn number(&self, (line, word): (usize, &str)) -> Result<f64> {
-        let number = word.parse().ok().filter(|it: &f64| it.abs() <= clpace_base::limits::COORDINATE);
-        number
-            .ok_or_else(|| self.place.at_line(line).error(format!("`{}` is no usable number", excerpt(word))))
+        match word.parse::<f64>() {
+            Ok(number) if number.abs() <= clpace_base::limits::COORDINATE => Ok(number),
+            _ => Err(self.place.at_line(line).error(format!("`{}` is no usable number", excerpt(word)))),
+        }
     }
 
     fn too_short(&self, found: usize, wanted: usize, things: &str) -> InputError {
@@ -79,11 +81,16 @@ impl Entry<'_> {
 
     /// Each city's number and point.
     fn points(&self, count: usize, axes: usize) -> Result<(Vec<i64>, Vec<[f64; 3]>)> {
-        let (mut numbers, mut points, mut seen) = (Vec::new(), Vec::new(), HashMap::new());
+        let mut numbers = Vec::new();
+        let mut points = Vec::new();
+        let mut seen = HashMap::new();
         for &(line, text) in &self.lines {
-            let (place, words) = (self.place.at_line(line), text.split_whitespace().collect::<Vec<_>>());
-            let number =
-                words[0].parse::<i64>().ok().filter(|number| words.len() == 1 + axes && *number >= 0);
+            let place = self.place.at_line(line);
+            let words = text.split_whitespace().collect::<Vec<_>>();
+            let number = match words[0].parse::<i64>() {
+                Ok(number @ 0..) if words.len() == 1 + axes => Some(number),
+                _ => None,
+            };
             let number = number.ok_or_else(|| {
                 place.error(format!(
                     "expected a city's number and {axes} coordinates, not `{}`",
@@ -119,7 +126,8 @@ impl Entry<'_> {
             "LOWER_DIAG_ROW" | "UPPER_DIAG_COL" => |row, _| 0..row + 1,
             _ => return Err(format.unsupported("EDGE_WEIGHT_FORMAT")),
         };
-        let (found, wanted) = (self.words().count(), (0..count).map(|row| columns(row, count).len()).sum());
+        let found = self.words().count();
+        let wanted = (0..count).map(|row| columns(row, count).len()).sum();
         if let Some((line, _)) = self.words().nth(wanted) {
             return Err(self
                 .place
@@ -128,13 +136,15 @@ impl Entry<'_> {
         } else if found < wanted {
             return Err(self.too_short(found, wanted, "weights"));
         }
-        let (mut lengths, is_full) = (vec![0.0; in_triangle(count, 0)], wanted == count * count);
+        let mut lengths = vec![0.0; in_triangle(count, 0)];
+        let is_full = wanted == count * count;
         let pairs = (0..count).flat_map(|row| columns(row, count).map(move |column| (row, column)));
         for ((row, column), word) in pairs.zip(self.words()).filter(|((row, column), _)| row != column) {
             let length = self.number(word)?;
             let mirrored = std::mem::replace(&mut lengths[in_triangle(row, column)], length);
             if is_full && column < row && mirrored != length {
-                let (from, to) = (row + 1, column + 1);
+                let from = row + 1;
+                let to = column + 1;
                 let message = format!(
                     "asymmetric weights are not supported: {from} to {to} is {length}, and back {mirrored}"
                 );
@@ -158,7 +168,8 @@ pub fn read(text: &str, place: &Place) -> Result<Cities> {
             if key == "FIXED_EDGES_SECTION" { ": a tour cannot be held to fixed edges" } else { "" };
         return Err(entry.place.error(format!("{key} is not supported{meaning}")));
     }
-    let (dimension, kind) = (parts.need("DIMENSION")?, parts.need("EDGE_WEIGHT_TYPE")?);
+    let dimension = parts.need("DIMENSION")?;
+    let kind = parts.need("EDGE_WEIGHT_TYPE")?;
     let count: usize =
         dimension.value.parse().map_err(|_| dimension.place.error("DIMENSION is no number of cities"))?;
     let metric = match kind.word().as_str() {
@@ -206,10 +217,10 @@ pub fn read_tour(text: &str, numbers: &[i64], place: &Place) -> Result<Vec<u32>>
         .take_while(|it| it.1 != "-1")
         .map(visit)
         .collect::<Result<_>>()?;
-    unvisited
-        .keys()
-        .min()
-        .map_or(Ok(order), |missed| Err(place.error(format!("the tour misses city {missed}"))))
+    match unvisited.keys().min() {
+        Some(missed) => Err(place.error(format!("the tour misses city {missed}"))),
+        None => Ok(order),
+    }
 }
 
 /// As a `.tour` file.

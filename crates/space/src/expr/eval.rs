@@ -81,7 +81,9 @@ impl<'a> Evaluator<'a> {
         {
             *tree = Tree::Constant(value);
         } else if !matches!(tree, Tree::ForEach(..)) {
-            tree.children().into_iter().for_each(|child| self.fold_lists(child));
+            for child in tree.children() {
+                self.fold_lists(child);
+            }
         }
     }
 

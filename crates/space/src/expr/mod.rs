@@ -31,6 +31,7 @@ fn too_long() -> String {
 pub struct Scope(IndexMap<String, Tree>);
 
 impl Scope {
+    /// Makes `name` stand for `value`.
     pub fn constant(&mut self, name: &str, value: Value) {
         self.0.insert(name.into(), Tree::Constant(value));
     }
@@ -40,6 +41,7 @@ impl Scope {
         self.0.insert(name.into(), Tree::Slot(slot));
     }
 
+    /// Makes `name` stand for `expr`.
     pub fn alias(&mut self, name: &str, expr: &Expr) {
         self.0.insert(name.into(), expr.tree.clone());
     }
@@ -49,6 +51,7 @@ impl Scope {
         self.0.retain(|_, meaning| matches!(meaning, Tree::Constant(_)));
     }
 
+    /// Whether `name` is defined.
     pub fn has(&self, name: &str) -> bool {
         self.0.contains_key(name)
     }
@@ -86,6 +89,7 @@ pub struct Expr {
 }
 
 impl Expr {
+    /// `scope` has the names that `text` may use, and `place` is where errors point.
     pub fn parse(text: &str, scope: &Scope, place: &Place) -> Result<Self> {
         let fault = |message| place.error(format!("in `{}`: {message}", excerpt(text)));
         let mut tree = parse::parse(text).map_err(fault)?;
@@ -96,6 +100,7 @@ impl Expr {
         Ok(Self::new(tree, text.into(), place))
     }
 
+    /// An expression that always gives `value`.
     pub fn constant(value: Value, place: &Place) -> Self {
         let text = value.to_string().into();
         Self::new(Tree::Constant(value), text, place)
@@ -115,10 +120,12 @@ impl Expr {
         Self { tree, text, place: place.clone(), slots }
     }
 
+    /// As it was written.
     pub fn text(&self) -> &str {
         &self.text
     }
 
+    /// Where it was written.
     pub fn place(&self) -> &Place {
         &self.place
     }
@@ -154,10 +161,12 @@ impl Expr {
         }
     }
 
+    /// The value, given the value of each slot.
     pub fn eval(&self, slots: &[Value]) -> Result<Value> {
         Evaluator::new(slots).eval(&self.tree).map_err(|message| self.error(message))
     }
 
+    /// Whether the value counts as true.
     #[inline]
     pub fn is_true(&self, slots: &[Value]) -> Result<bool> {
         Evaluator::new(slots).is_true(&self.tree).map_err(|message| self.error(message))
@@ -180,11 +189,13 @@ impl Expr {
         }
     }
 
+    /// The value, which must be a number.
     pub fn number(&self, slots: &[Value]) -> Result<f64> {
         let value = self.eval(slots)?;
         value.as_f64().ok_or_else(|| self.error(format!("expected a number, found {}", value.type_name())))
     }
 
+    /// An error that quotes the expression.
     #[cold]
     pub fn error(&self, message: impl std::fmt::Display) -> InputError {
         self.place.error(format!("in `{}`: {message}", excerpt(&self.text)))
