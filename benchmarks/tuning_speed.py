@@ -1,33 +1,61 @@
-"""Tunes one space exhaustively with clpace and with a peer, then times both winners together.
+"""Tunes a job exhaustively with clpace and with Kernel Tuner in turns, then times their winners together.
 
-The peer is a command that prints JSON with its winner's parameters under "best".
+Needs kernel_tuner and pyopencl. Both tuners use clpace's device, which CLPACE_DEVICE chooses.
 """
 
 import argparse
-import shlex
 import sys
+from statistics import median
 
-from harness import ROOT, any_of, clpace, run
+from harness import ROOT, Json, any_of, clpace, run
+
+TWIN = ROOT / "benchmarks/peers/kernel_tuner_twin.py"
+
+
+def with_range(values: list[float], digits: int = 1) -> str:
+    return f"{median(values):.{digits}f} ({min(values):.{digits}f} to {max(values):.{digits}f})"
+
+
+def microseconds(tuning: Json, params: Json) -> float:
+    timed = next(it for it in tuning["finalists"] + tuning["trials"] if it["params"] == params)
+    return float(timed["kernel"]["median_ns"]) / 1e3
 
 
 def main() -> None:
     flags = argparse.ArgumentParser(description=__doc__)
-    flags.add_argument("--job", default=str(ROOT / "benchmarks/jobs/matmul.toml"), help="with any flags")
-    flags.add_argument("--peer", default=str(ROOT / "benchmarks/peers/matmul_kernel_tuner.py"), help="likewise")
-    flags.add_argument("--where", default=None, help="given to both")
+    flags.add_argument("job", choices=["convolution", "matmul"])
+    flags.add_argument("--runs", type=int, default=3, help="of each tuner")
+    flags.add_argument("--size", type=int, help="the job's n")
+    flags.add_argument("--where", help="given to both")
     args = flags.parse_args()
-    job, where = shlex.split(args.job), ["--where", args.where] if args.where else []
+    tune = ["tune", str(ROOT / f"benchmarks/jobs/{args.job}.toml")]
+    twin = [sys.executable, str(TWIN), args.job]
+    if args.size:
+        tune += ["--set", f"n={args.size}"]
+        twin += ["--size", str(args.size)]
+    where = ["--where", args.where] if args.where else []
 
-    our_seconds, ours = clpace("tune", *job, *where, "--strategy", "exhaustive")
-    print(f"clpace: {len(ours['trials'])} configurations in {our_seconds:.1f} s on {ours['device']['name']}")
-    peer_seconds, peer = run([sys.executable, *shlex.split(args.peer), *where])
-    print(f"peer: {peer['configurations']} in {peer_seconds:.1f} s, {peer_seconds / our_seconds:.2f} times as long")
+    our_times, their_times, our_winners, their_winners = [], [], [], []
+    for turn in range(1, args.runs + 1):
+        our_seconds, ours = clpace(*tune, *where, "--strategy", "exhaustive")
+        device, count = ours["device"]["name"], len(ours["trials"])
+        their_seconds, theirs = run([*twin, *where, "--device", device])
+        if theirs["configurations"] != count:
+            raise SystemExit(f"clpace tried {count} configurations, and Kernel Tuner {theirs['configurations']}")
+        print(f"run {turn}: clpace {our_seconds:.1f} s, Kernel Tuner {their_seconds:.1f} s", flush=True)
+        our_times.append(our_seconds)
+        their_times.append(their_seconds)
+        our_winners.append(ours["best"]["params"])
+        their_winners.append(theirs["best"])
 
-    winners = {"clpace": ours["best"]["params"], "peer": peer["best"]}
-    _, rematch = clpace("tune", *job, "--where", any_of(list(winners.values())))
-    for name, params in winners.items():
-        timed = next(it for it in rematch["finalists"] + rematch["trials"] if it["params"] == params)
-        print(f"{name}'s winner: {timed['kernel']['median_ns'] / 1e3:.2f} us, {params}")
+    print(f"{count} configurations on {device}; the median and range of {args.runs} runs")
+    print(f"clpace, s: {with_range(our_times)}")
+    print(f"Kernel Tuner, s: {with_range(their_times)}")
+    print(f"ratio within a run: {with_range([b / a for a, b in zip(our_times, their_times, strict=True)])}")
+
+    _, rematch = clpace(*tune, "--where", any_of(our_winners + their_winners))
+    for name, winners in {"clpace": our_winners, "Kernel Tuner": their_winners}.items():
+        print(f"{name}'s winners, us: {with_range([microseconds(rematch, it) for it in winners], digits=2)}")
 
 
 if __name__ == "__main__":
