@@ -1,6 +1,6 @@
 //! The search over a recorded space, with no device.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -19,6 +19,8 @@ use clpace_space::{Domain, Point, Space};
 use crate::{Options, Result, TuneOptions, tune};
 
 /// The search learns a time only by trying its configuration. `filters` are conditions, as for `--where`.
+///
+/// `tune.workers` trials are in flight at once, one by default, and they finish in the order that they began.
 pub fn replay(
     recording: &Recording,
     filters: &[String],
@@ -35,9 +37,16 @@ pub fn replay(
     let out_of_time = || options.time.is_some_and(|time| started.elapsed() > time);
 
     let (mut points, mut trials) = (Vec::new(), Vec::new());
-    while let Some((point, recorded)) =
-        search.ask().and_then(|point| Some((point.clone(), *recorded.get(&point)?)))
-    {
+    let workers = tune.workers.unwrap_or(1).max(1);
+    let mut in_flight = VecDeque::new();
+    loop {
+        while in_flight.len() < workers
+            && let Some(point) = search.ask()
+        {
+            in_flight.push_back(point);
+        }
+        let Some(point) = in_flight.pop_front() else { break };
+        let recorded = recorded.get(&point).expect("the domain lists only recorded points");
         search.tell(&point, recorded.time_ns);
         let names = domain.dimensions().iter().map(|it| it.name.clone());
         let configuration = Configuration::new(names.zip(domain.values(&point)).collect(), Vec::new());

@@ -85,3 +85,34 @@ fn a_replay_sees_only_the_trials_it_has_paid_for() {
         (tried.clone(), best_ns)
     );
 }
+
+#[test]
+fn a_replay_chooses_without_the_times_of_the_trials_in_flight() {
+    let sandbox = Sandbox::new("");
+    let values: Vec<u64> = (0..40).collect();
+    let tried = |workers: usize, time: &dyn Fn(u64, u64) -> f64| {
+        let entry = |(a, b)| (format!("{a},{b}"), json!({ "a": a, "b": b, "time": time(a, b) }));
+        let cache: serde_json::Map<_, _> =
+            (0..40).flat_map(|a| (0..40).map(move |b| (a, b))).map(entry).collect();
+        let recording = json!({ "tune_params": { "a": values, "b": values }, "cache": cache });
+        sandbox.write("cache.json", recording.to_string());
+        let result = sandbox.json(&format!("tune --replay cache.json --budget 40 --workers {workers}"));
+        let point = |it: &serde_json::Value| (number(&it["a"]) as u64, number(&it["b"]) as u64);
+        items(&result["trials"]).iter().map(|it| point(&it["params"])).collect::<Vec<_>>()
+    };
+    let bowl = |a: u64, b: u64| 1.0 + (a.abs_diff(29).pow(2) + b.abs_diff(11).pow(2)) as f64 / 100.0;
+    // The trials of a replay, and those of another in which the thirteenth turns out the worst of all.
+    let with_surprise = |workers| {
+        let plain = tried(workers, &bowl);
+        let surprised = tried(workers, &|a, b| if (a, b) == plain[12] { 1000.0 } else { bowl(a, b) });
+        (plain, surprised)
+    };
+
+    let (plain, surprised) = with_surprise(16);
+    assert_eq!(plain.iter().collect::<std::collections::HashSet<_>>().len(), 40);
+    assert_eq!(plain[..12 + 16], surprised[..12 + 16]);
+    assert_ne!(plain[12 + 16..], surprised[12 + 16..]);
+
+    let (plain, surprised) = with_surprise(1);
+    assert_ne!(plain[..12 + 16], surprised[..12 + 16]);
+}
