@@ -10,6 +10,7 @@ mod faults;
 mod files;
 mod gallery;
 mod interchange;
+mod manual;
 mod minimizing;
 mod picking;
 mod released;
