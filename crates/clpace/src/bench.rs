@@ -2,16 +2,18 @@
 
 use std::time::{Duration, Instant};
 
+use crate::device_job::{DeviceJob, WorkerPool};
 use crate::timer::{self, Clock, Sample};
+use clpace_base::error::InputError;
 use clpace_device::protocol::TimeMode;
 use clpace_job::Job;
 use clpace_results::roofline::Roofline;
 use clpace_results::stats::Timing;
-use clpace_results::{BenchResult, Note, NoteKind, Outcome, Rates};
+use clpace_results::{BenchResult, NoteKind, Outcome, Rates};
 
 use crate::prepared::PreparedJob;
 use crate::worker::ManagedWorker;
-use crate::{Error, Event, Options, Result, devices, outputs, probe};
+use crate::{CheckError, Error, Event, Options, Result, ceilings, devices, outputs};
 
 /// For warming up and sampling, where the caller gives no time.
 const DEFAULT_TIME: Duration = Duration::from_secs(2);
@@ -26,27 +28,31 @@ pub struct BenchOptions {
 
 /// Times the job's default configuration. A wrong output is part of the result, not an error.
 pub fn bench(job: &Job, options: &Options, bench: &BenchOptions) -> Result<BenchResult> {
+    let (result, unsaved) = bench_and_save(job, options, bench)?;
+    Error::unless_unsaved(result, unsaved, |result| Outcome::Bench(result.into()))
+}
+
+/// Also says why the outputs could not be saved.
+pub(crate) fn bench_and_save(
+    job: &Job,
+    options: &Options,
+    bench: &BenchOptions,
+) -> Result<(BenchResult, Option<InputError>)> {
     job.check_runnable()?;
     job.check_set_sizes_are_used(None)?;
     let (device, mut notes) = devices::choose(options)?;
-    let mut worker = ManagedWorker::new(&device, &job.folder, options.limits());
-    worker.start()?;
-    let started = Instant::now();
-    options.report(Event::Stage("building and checking"));
-    let prepared = PreparedJob::new(job, options.seed, &mut worker)?;
-    let time = options.time.map_or(DEFAULT_TIME, |time| time.saturating_sub(started.elapsed()).max(time / 4));
+    let pool = WorkerPool::single(&device, &job.folder, options);
+    let mut job = DeviceJob::announced("building and checking", &pool, job, options)?;
+    let time = options.time.map_or(DEFAULT_TIME, |time| time.saturating_sub(job.elapsed()).max(time / 4));
     options.report(Event::Stage("timing"));
-    let mut result = measure(&prepared, &mut worker, time, bench)?;
+    let (prepared, worker) = job.with_worker();
+    let mut result = measure(prepared, worker, time, bench)?;
     notes.append(&mut result.notes);
     let (counts, transfer_ns) =
         (prepared.problem.counts(&prepared.default)?, result.upload.median_ns + result.download.median_ns);
-    let roofline = probe::stored(&device.info, options)
+    let roofline = ceilings::stored(&device.info, options)
         .map(|probe| Roofline::new(&probe, &result.job, counts, result.kernel.median_ns, transfer_ns));
-    let result = BenchResult { notes, roofline, ..result };
-    match prepared.save_outputs(&mut worker, &prepared.default) {
-        Ok(()) => Ok(result),
-        Err(error) => Err(error.keeping(Outcome::Bench(result.into()))),
-    }
+    Ok((BenchResult { notes, roofline, ..result }, prepared.save_outputs(worker, &prepared.default)?))
 }
 
 fn measure(
@@ -57,24 +63,28 @@ fn measure(
 ) -> Result<BenchResult> {
     let candidate = prepared.load(worker, &prepared.default)?;
     let mut notes = prepared.notes();
-    notes.extend(prepared.reference.doubt.clone().map(|doubt| NoteKind::WeakCheck.says(doubt)));
+    notes.extend(prepared.reference.doubt.clone().map(|doubt| NoteKind::WeakCheck.says(doubt.to_string())));
     let checking = Instant::now();
     let wrong = if prepared.has_outside_answer() { prepared.check(worker, &candidate)? } else { None };
 
-    if let Some(fault) = wrong.as_ref().filter(|_| !worker.is_open()) {
-        return Err(Error::Check(format!("the output is wrong: {fault}")));
+    if let Some(fault) = &wrong
+        && !worker.is_open()
+    {
+        return Err(CheckError::WrongOutput { fault: fault.clone() }.into());
     }
     let check_ns = checking.elapsed().as_nanos() as f64;
     let mode = if bench.cold_cache { TimeMode::Cold } else { TimeMode::Warm };
     let launch = |count| worker.time(&candidate, prepared.setups(), count, mode);
     let measured = timer::measure(launch, Clock::Events, time.as_nanos() as f64)?;
-    let clock = choose_clock(&measured.samples, &mut notes);
+    let clock = timer::choose_clock(&measured.samples, &mut notes);
     let samples_ns = clock.times(&measured.samples);
     let kernel = Timing::of(&samples_ns);
     let waits: Vec<(f64, f64)> = measured.samples.iter().filter_map(Sample::waits_ns).collect();
     let wait = |part: fn(&(f64, f64)) -> f64| {
-        (clock == Clock::Events && !waits.is_empty())
-            .then(|| Timing::of(&waits.iter().map(part).collect::<Vec<_>>()))
+        if clock != Clock::Events || waits.is_empty() {
+            return None;
+        }
+        Some(Timing::of(&waits.iter().map(part).collect::<Vec<_>>()))
     };
     let half_width = kernel.interval().relative_half_width();
     if half_width > NOISY || kernel.interval().bounds().is_none() {
@@ -111,14 +121,4 @@ fn measure(
         outputs: Some(outputs::record(prepared)),
         notes,
     })
-}
-
-pub(crate) fn choose_clock(samples: &[Sample], notes: &mut Vec<Note>) -> Clock {
-    let (clock, fault) = Clock::choose(samples);
-    notes.extend(fault.map(|fault| {
-        NoteKind::BrokenTimestamps.says(format!(
-            "the driver's timestamps {fault}, so kernel times are by the wall clock and include the launch"
-        ))
-    }));
-    clock
 }

@@ -8,10 +8,8 @@ use clpace_results::stats::Timing;
 use clpace_results::verdict::{self, Verdict};
 use clpace_results::{CompareResult, Measured, Outcome};
 
-use crate::paired::{PairedTiming, Side};
-use crate::prepared::PreparedJob;
-use crate::worker::ManagedWorker;
-use crate::{BenchOptions, Error, Event, Options, Result, bench, devices, outputs};
+use crate::device_job::{DeviceJob, PairedTiming, Side, WorkerPool};
+use crate::{BenchOptions, CheckError, Error, Event, Options, Result, bench, devices, outputs};
 
 /// The most that sampling takes, where the caller gives no time. A clear case ends sooner.
 const DEFAULT_TIME: Duration = Duration::from_secs(3);
@@ -40,23 +38,17 @@ pub fn compare(old: Compared, new: Compared, options: &Options) -> Result<Compar
     let mut measured = |side| match side {
         Compared::Saved(saved) => Ok(*saved),
         Compared::Job(job) => {
-            let benched = match bench(&job, options, &BenchOptions { cold_cache }) {
-                Ok(result) => Outcome::Bench(result.into()),
-                Err(Error::Unsaved { cause, outcome }) => {
-                    unsaved = Some(cause);
-                    *outcome
-                }
-                Err(error) => return Err(error),
-            };
-            benched.failure().map_or(Ok(()), |failure| Err(Error::Check(failure)))?;
-            Measured::of(benched).ok_or_else(|| Error::Check("the kernel took no time".into()))
+            let (result, cause) = bench::bench_and_save(&job, options, &BenchOptions { cold_cache })?;
+            unsaved = cause.or(unsaved.take());
+            let benched = Outcome::Bench(result.into());
+            if let Some(failure) = benched.failure() {
+                return Err(CheckError::FailedRun { failure }.into());
+            }
+            Measured::of(benched).ok_or(Error::Check(CheckError::NoTime))
         }
     };
     let result = CompareResult::of_separate_runs(measured(old)?, measured(new)?);
-    match unsaved {
-        None => Ok(result),
-        Some(cause) => Err(Error::from(cause).keeping(Outcome::Compare(result.into()))),
-    }
+    Error::unless_unsaved(result, unsaved, |result| Outcome::Compare(result.into()))
 }
 
 fn interleave(jobs: [&Job; 2], options: &Options) -> Result<CompareResult> {
@@ -64,30 +56,28 @@ fn interleave(jobs: [&Job; 2], options: &Options) -> Result<CompareResult> {
     jobs[0].check_set_sizes_are_used(Some(jobs[1]))?;
     jobs[1].check_set_sizes_are_used(Some(jobs[0]))?;
     let (device, mut notes) = devices::choose(options)?;
-    options.report(Event::Stage("building and checking"));
-    let [mut old_worker, mut new_worker] =
-        jobs.map(|job| ManagedWorker::new(&device, &job.folder, options.limits()));
-    let prepared = |job, worker: &mut ManagedWorker| {
-        worker.start().and_then(|()| PreparedJob::new(job, options.seed, worker))
-    };
-    let (old, new) = std::thread::scope(|scope| {
-        scope.spawn(|| new_worker.start());
-        prepared(jobs[0], &mut old_worker)
-    })
-    .and_then(|old| Ok((old, prepared(jobs[1], &mut new_worker)?)))?;
-    let outputs = outputs::compare(&old, &new);
+    let [old_pool, new_pool] = jobs.map(|job| WorkerPool::single(&device, &job.folder, options));
+    let open = |pool, job| DeviceJob::announced("building and checking", pool, job, options);
+    let mut old = std::thread::scope(|scope| {
+        scope.spawn(|| new_pool.start());
+        open(&old_pool, jobs[0])
+    })?;
+    let mut new = open(&new_pool, jobs[1])?;
+    let outputs = outputs::compare(old.prepared(), new.prepared());
 
     options.report(Event::Stage("timing"));
-    let sides = [&old, &new].map(|prepared| Side { prepared, values: &prepared.default });
-    let mut pair = PairedTiming::new(sides, [&mut old_worker, &mut new_worker], &mut notes)?;
-    let resolution = verdict::resolution(&device.info, pair.shares_buffers());
+    let defaults = [old.default_values(), new.default_values()];
+    let sides = [Side { job: &mut old, values: &defaults[0] }, Side { job: &mut new, values: &defaults[1] }];
+    let mut pair = PairedTiming::new(sides, &mut notes)?;
+    let resolution = verdict::resolution(&device.info, pair.shares_buffers);
     // A gate needs the size of a slowdown too, not only its sign.
     let decided = |ratio| {
         Verdict::of(ratio, resolution) != Verdict::Unclear && ratio.relative_half_width() < resolution
     };
-    let records = pair.hold(TimeMode::Warm, options.time.unwrap_or(DEFAULT_TIME), decided)?;
+    let records = pair.run(TimeMode::Warm, options.time.unwrap_or(DEFAULT_TIME), decided)?;
     let ratio = records[1].ratio_to(&records[0]);
-    let [old, new] = [(0, &old), (1, &new)].map(|(side, prepared)| {
+    let [old, new] = [0, 1].map(|side| {
+        let prepared = pair.prepared(side);
         let samples_ns = pair.clock.times(&records[side].samples);
         Measured {
             device: device.info.clone(),

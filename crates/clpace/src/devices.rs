@@ -5,7 +5,9 @@ use clpace_device::{Device, INSTALL_ADVICE, discover};
 use clpace_results::device::Backend;
 use clpace_results::{BrokenDriver, DeviceList, Note, NoteKind};
 
-use crate::{Error, Event, Options, PickOptions, Result, pick};
+use crate::rank::{PickOptions, rank_present};
+use crate::store::{self, Fact};
+use crate::{Error, Event, Options, Result};
 
 /// A device, and a note for each broken driver.
 pub(crate) type Chosen = (Device, Vec<Note>);
@@ -35,10 +37,16 @@ pub(crate) fn through(device: &Device, backend: Backend, threads: Option<u64>) -
     device.through(backend, threads).map_err(|failure| Error::NoDevice(failure.to_string()))
 }
 
+/// The place of the device that the user has made the default.
+pub(crate) fn pinned(options: &Options) -> Option<String> {
+    store::recall(options, Fact::Pin, "").flatten()
+}
+
 pub(crate) fn best_of(all: &[Device], wanted: Option<&str>, options: &Options) -> Result<Device> {
-    let pinned = pick::pinned(options);
-    if let Some(absent) =
-        pinned.as_ref().filter(|pinned| wanted.is_none() && all.iter().all(|it| it.info.place() != **pinned))
+    let pinned = pinned(options);
+    if wanted.is_none()
+        && let Some(absent) = &pinned
+        && all.iter().all(|it| it.info.place() != *absent)
     {
         let message =
             format!("the pinned device {absent} is not here; `clpace pick --unpin` removes the pin");
@@ -50,7 +58,7 @@ pub(crate) fn best_of(all: &[Device], wanted: Option<&str>, options: &Options) -
         Some(pinned) => Some(pinned.info.index),
         None if fitting.len() > 1 => {
             let stored = Options { fresh: false, ..options.clone() };
-            pick::rank_present(&fitting, &stored, &PickOptions::default())?
+            rank_present(&fitting, &stored, &PickOptions::default())?
                 .ranking
                 .first()
                 .map(|it| it.device.index)

@@ -18,8 +18,11 @@
 //! ```
 
 mod bench;
+mod ceilings;
+mod check_error;
 mod chunks;
 mod compare;
+mod device_job;
 mod devices;
 mod error;
 mod export;
@@ -30,7 +33,6 @@ pub mod model;
 mod options;
 mod outputs;
 mod own_queue;
-mod paired;
 mod pick;
 mod portability;
 mod prepared;
@@ -44,12 +46,15 @@ mod split;
 mod store;
 mod stress;
 mod timer;
+mod trials;
 mod tsp;
 mod tune;
 mod worker;
 mod wrap;
 
 pub use bench::{BenchOptions, bench};
+pub use check_error::{BufferStart, CheckError};
+pub use clpace_device::protocol::Failure as DeviceFailure;
 pub use clpace_device::{Cancel, OwnEvent, ReadyDevice, serve_worker, start_workers_with};
 pub use clpace_job::catalog::Catalog;
 pub use clpace_job::data::HeldArray;
@@ -67,17 +72,16 @@ pub use init::init;
 pub use minimize::{MinimizeOptions, minimize};
 pub use options::{Event, Observer, Options};
 pub use own_queue::time_launch;
-pub use pick::{Depth, PickOptions, estimate, pick, pick_for, pin, ready_device};
+pub use pick::{estimate, pick, pick_for, pin, ready_device};
 pub use portability::portability;
 pub use probe::probe;
-pub use rank::{Requirements, Weights, read_devices};
+pub use rank::{Depth, PickOptions, Requirements, Weights, read_devices};
 pub use replay::{domain as recorded_space, replay};
 pub use scale::{ScaleOptions, scale};
 pub use solver::SolveOptions;
 pub use split::{SplitOptions, Splitter, split};
 pub use store::{clear as clear_store, list as list_store};
+pub use trials::TuneOptions;
 pub use tsp::{TspOptions, tsp};
-pub use tune::{
-    ClusterWorker, Transport, TuneOptions, count, like_devices, tune, tune_on_cluster, tune_sizes,
-};
+pub use tune::{ClusterWorker, Transport, count, like_devices, tune, tune_on_cluster, tune_sizes};
 pub use wrap::{BoostOptions, CAPTURE_LIMIT, CaptureOptions, TraceOptions, Wrapped, boost, run, trace};

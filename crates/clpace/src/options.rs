@@ -82,6 +82,11 @@ impl Options {
         }
     }
 
+    /// For each of `parts` that share the time.
+    pub(crate) fn with_time_divided(&self, parts: usize) -> Self {
+        Self { time: self.time.map(|time| time / parts.max(1) as u32), ..self.clone() }
+    }
+
     pub(crate) fn limits(&self) -> Limits {
         let launch = self.timeout.unwrap_or(FIRST_LAUNCH_LIMIT);
         Limits { build: self.build_timeout, launch, cancel: self.cancel.clone() }

@@ -6,7 +6,7 @@ use crate::timer::{self, Clock};
 use clpace_device::OwnEvent;
 use clpace_results::stats::Timing;
 
-use crate::{Error, Result};
+use crate::{CheckError, Error, Result};
 
 /// Calls `launch` again and again for up to `time`, as `bench` would, and gives the kernel's time. Where the
 /// queue has no profiling or its timestamps are broken, that is by the wall clock.
@@ -37,7 +37,7 @@ pub fn time_launch<E: std::fmt::Display>(
 ) -> Result<Timing> {
     let mut sample = || {
         let started = std::time::Instant::now();
-        let event = launch().map_err(|cause| Error::Check(format!("the launch failed: {cause}")))?;
+        let event = launch().map_err(|cause| CheckError::OwnLaunch { cause: cause.to_string() })?;
         Ok::<_, Error>(event.sample(started)?)
     };
     let samples = timer::measure(

@@ -9,10 +9,9 @@ use clpace_job::catalog::values_of;
 use clpace_results::{Portability, PortableConfiguration, TuneResult};
 use clpace_space::expr::Value;
 
-use crate::prepared::PreparedJob;
+use crate::device_job::{DeviceJob, Purpose, WorkerPool};
 use crate::split::chosen_devices;
-use crate::tune::{self, Purpose, WorkerPool};
-use crate::{Error, Event, Options, Result, SplitOptions, TuneOptions};
+use crate::{CheckError, Error, Event, Options, Result, SplitOptions, TuneOptions};
 
 /// Beside the winners, this many configurations that did well everywhere are timed again.
 const COMPROMISES: usize = 3;
@@ -28,36 +27,33 @@ pub fn portability(
     job.check_runnable()?;
     job.check_set_sizes_are_used(None)?;
     let (devices, notes) = chosen_devices(options, which)?;
-    let each =
-        Options { time: options.time.map(|time| time / devices.len().max(1) as u32), ..options.clone() };
+    let each = options.with_time_divided(devices.len());
     let (mut hosts, mut tunings, mut winners) = (Vec::new(), Vec::new(), Vec::new());
     for device in &devices {
         options.report(Event::Using(&device.info));
-        let mut pool = WorkerPool::new(device, job, &each, tune);
-        let (prepared, started) = pool.make_ready(job, &each)?;
-        let (tuning, best) = tune::search_for(Purpose::Tuning, &prepared, &each, tune, started, &mut pool)?;
-        winners.push(
-            best.ok_or_else(|| Error::Check(format!("no configuration worked on {}", device.info.name)))?,
-        );
-        pool.workers.truncate(1);
-        hosts.push((prepared, pool));
-        tunings.push(tuning);
+        let mut host = DeviceJob::new(&WorkerPool::for_search(device, job, &each, tune), job, &each)?;
+        let found = host.search_for(Purpose::Tuning, tune)?.require_saved()?;
+        winners
+            .push(found.best.ok_or_else(|| CheckError::NoWinner { device: Some(device.info.name.clone()) })?);
+        host.end_spare_workers();
+        hosts.push(host);
+        tunings.push(found.result);
     }
     let mut field: Vec<Vec<Value>> = Vec::new();
     for values in winners.iter().cloned().chain(compromises(job, &tunings)) {
-        field.extend((!field.contains(&values)).then_some(values));
+        if !field.contains(&values) {
+            field.push(values);
+        }
     }
     let times: Vec<Vec<Option<f64>>> = field
         .iter()
-        .map(|values| {
-            hosts.iter_mut().map(|(prepared, pool)| time_if_right(prepared, pool, values)).collect()
-        })
+        .map(|values| hosts.iter_mut().map(|host| time_if_right(host, values)).collect())
         .collect();
     if options.cancel.is_requested() {
         return Err(Error::Interrupted);
     }
     let best_on = |device: usize| times.iter().filter_map(|row| row[device]).fold(f64::INFINITY, f64::min);
-    let first = &hosts.first().ok_or_else(|| Error::NoDevice("no device is fit for it".into()))?.0;
+    let first = hosts.first().ok_or_else(|| Error::NoDevice("no device is fit for it".into()))?.prepared();
     let row = |(values, times_ns): (&Vec<Value>, &Vec<Option<f64>>)| {
         let efficiencies: Vec<f64> = times_ns
             .iter()
@@ -103,7 +99,7 @@ fn compromises(job: &Job, tunings: &[TuneResult]) -> Vec<Vec<Value>> {
     everywhere.into_iter().take(COMPROMISES).map(|(values, _)| values).collect()
 }
 
-fn time_if_right(prepared: &PreparedJob, pool: &mut WorkerPool, values: &[Value]) -> Option<f64> {
-    prepared.fault_of(&mut pool.workers[0], values).ok()?.is_none().then_some(())?;
-    Some(pool.time_job(prepared, values, TimeMode::Warm, TIMING).ok()?.kernel.median_ns)
+fn time_if_right(host: &mut DeviceJob, values: &[Value]) -> Option<f64> {
+    let Ok(None) = host.check(values) else { return None };
+    Some(host.time(values, TimeMode::Warm, TIMING).ok()?.kernel.median_ns)
 }

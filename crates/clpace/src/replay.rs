@@ -16,7 +16,7 @@ use clpace_search::{self as search, Search, Settings};
 use clpace_space::expr::{Expr, Scope};
 use clpace_space::{Domain, Point, Space};
 
-use crate::{Options, Result, TuneOptions, tune};
+use crate::{Options, Result, TuneOptions, trials};
 
 /// The search learns a time only by trying its configuration. `filters` are conditions, as for `--where`.
 ///
@@ -88,7 +88,7 @@ pub fn replay(
         })
     };
     let or = |name: &str, missing: &str| if name.is_empty() { missing } else { name }.to_owned();
-    let stop = tune::stop(&domain, trials.len(), out_of_time(), options);
+    let stop = trials::stop(&domain, trials.len(), out_of_time(), options);
     let cut_short = format!("the file is cut short; its {} whole results are used", recording.entries.len());
     let notes = recording.cut_short.then(|| NoteKind::CutShort.says(cut_short));
     Ok(TuneResult {

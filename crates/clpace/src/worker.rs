@@ -6,12 +6,15 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::timer::Sample;
+use clpace_base::error::InputError;
 use clpace_device::protocol::{Built, Failure, MemorySetup, Ran, Result, TimeMode};
 use clpace_device::{Device, Limits, Worker};
 use clpace_job::Macros;
+use clpace_job::problem::Problem;
 use clpace_results::LaunchSize;
 use clpace_source::kernel::{KernelInfo, Launch};
 use clpace_source::text::Source;
+use clpace_space::expr::Value;
 
 use crate::Error;
 
@@ -30,6 +33,12 @@ impl<'a> ProgramSource<'a> {
     pub fn new(source: &'a Source, macros: Macros) -> Self {
         Self { source, macros, prelude: "" }
     }
+
+    /// One configuration's program.
+    pub fn of(problem: &'a Problem, values: &[Value]) -> std::result::Result<Self, InputError> {
+        Ok(Self::new(&problem.job.source, problem.job.macros(values)?))
+    }
+
     pub fn key(&self) -> ProgramKey {
         BuildHasherDefault::<DefaultHasher>::default().hash_one((
             self.source.digest,
@@ -95,10 +104,7 @@ impl ManagedWorker {
 
     /// For a device that must work.
     pub fn start(&mut self) -> crate::Result<()> {
-        self.process().map(drop).map_err(|failure| match failure {
-            Failure::Cancelled => Error::Interrupted,
-            failure => Error::NoDevice(format!("cannot use {}: {failure}", self.device.info.name)),
-        })
+        self.process().map(drop).map_err(|failure| Error::unusable(&self.device.info, &failure))
     }
 
     pub fn is_open(&self) -> bool {
@@ -110,9 +116,10 @@ impl ManagedWorker {
     }
 
     pub fn process(&mut self) -> Result<&mut Worker> {
-        let process = match self.process.take().filter(Worker::is_alive) {
-            Some(process) => process,
-            None => {
+        let process = match self.process.take() {
+            Some(process) if process.is_alive() => process,
+            dead => {
+                drop(dead);
                 self.programs.clear();
                 self.prepared.clear();
                 self.device.open(&self.folder, self.limits.clone())?
@@ -146,7 +153,7 @@ impl ManagedWorker {
             return Ok(loaded.built.clone());
         }
         self.build_as(program, program.prelude).inspect_err(|failure| {
-            if !matches!(failure, Failure::Cancelled | Failure::Killed(_)) {
+            if !failure.is_stop() && !matches!(failure, Failure::Killed(_)) {
                 self.unbuildable.insert(program.key(), failure.clone());
             }
         })
@@ -177,10 +184,14 @@ impl ManagedWorker {
 
     pub fn release_all_but(&mut self, keep: &HashSet<ProgramKey>) -> Result<()> {
         let released: Vec<_> = self.programs.extract_if(|key, _| !keep.contains(key)).collect();
-        let mut worker = self.process.as_mut().filter(|worker| worker.is_alive());
-        released
-            .iter()
-            .try_for_each(|(_, it)| worker.as_mut().map_or(Ok(()), |worker| worker.release(it.built.program)))
+        if let Some(process) = &mut self.process
+            && process.is_alive()
+        {
+            for (_, loaded) in released {
+                process.release(loaded.built.program)?;
+            }
+        }
+        Ok(())
     }
 
     pub fn prepare(&mut self, setups: &[MemorySetup]) -> Result<()> {
@@ -216,8 +227,11 @@ impl ManagedWorker {
         let loaded = self.programs.get(&candidate.program.key());
         if self.is_open() && loaded.is_some_and(|loaded| loaded.warm.contains(&locals(candidate))) {
             self.prepare(setups)?;
-        } else if self.run(candidate, setups).map(|_| !self.is_open())? {
-            return Err(Failure::Crashed("the kernel wrote outside its buffers".into()));
+        } else {
+            self.run(candidate, setups)?;
+            if !self.is_open() {
+                return Err(Failure::Crashed("the kernel wrote outside its buffers".into()));
+            }
         }
         let built = self.build(&candidate.program)?;
         self.process()?.time(built.program, &candidate.launches, count, mode)

@@ -109,7 +109,7 @@ impl Process {
         let mut waited = Duration::ZERO;
         while waited < limit {
             if cancel.is_due() {
-                return Err(Failure::Cancelled);
+                return Err(if cancel.is_requested() { Failure::Cancelled } else { Failure::OutOfTime });
             }
             let before = Instant::now();
             match self.replies.recv_timeout(POLL) {

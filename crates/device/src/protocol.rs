@@ -153,9 +153,17 @@ pub enum Failure {
     Timeout(Duration),
     #[error("interrupted")]
     Cancelled,
+    /// The deadline for the whole work came. It says nothing about this call.
+    #[error("out of time")]
+    OutOfTime,
 }
 
 impl Failure {
+    /// Whether the work was stopped, by request or by its deadline, and did not fail.
+    pub fn is_stop(&self) -> bool {
+        matches!(self, Self::Cancelled | Self::OutOfTime)
+    }
+
     /// Whether the worker is lost.
     pub fn is_fatal(&self) -> bool {
         !matches!(self, Self::Build(_) | Self::Refused(_))

@@ -25,7 +25,7 @@ const POLL: Duration = Duration::from_millis(50);
 fn raised(error: Error) -> PyErr {
     match error {
         Error::Input(_) | Error::Unsaved { .. } => InputError::new_err(error.to_string()),
-        Error::Check(message) => CheckError::new_err(message),
+        Error::Check(check) => CheckError::new_err(check.to_string()),
         Error::NoDevice(message) => NoDeviceError::new_err(message),
         Error::Interrupted => pyo3::exceptions::PyKeyboardInterrupt::new_err(()),
     }
@@ -93,7 +93,7 @@ fn call(
         match py.detach(move || waiting.recv_timeout(POLL)) {
             Ok(outcome) => break outcome,
             Err(RecvTimeoutError::Disconnected) => {
-                break Err(Error::Check("clpace failed; see stderr".into()));
+                break Err(Error::Check(clpace::CheckError::Panicked));
             }
             // The workers are stopped first, unless a second signal comes.
             Err(RecvTimeoutError::Timeout) => match (py.check_signals(), &signal) {

@@ -7,10 +7,10 @@ use clpace_results::Configuration;
 use clpace_results::Fingerprint;
 use clpace_space::expr::Value;
 
-use crate::prepared::PreparedJob;
+use crate::device_job::{DeviceJob, WorkerPool};
 use crate::store::{CheckKey, Store, Verdict};
-use crate::worker::ManagedWorker;
-use crate::{Error, Event, Options, Result};
+
+use crate::{Error, Options, Result};
 
 /// Checks configurations on one device, and keeps the verdicts in the store. The device starts only when
 /// a verdict is missing.
@@ -18,9 +18,9 @@ pub struct ExportChecker<'a> {
     device: &'a Device,
     options: &'a Options,
     store: Option<&'a Store>,
-    worker: ManagedWorker,
+    pool: WorkerPool,
     /// The job that was last made ready.
-    ready: Option<(Fingerprint, Result<PreparedJob>)>,
+    ready: Option<(Fingerprint, Result<DeviceJob>)>,
 }
 
 /// What came of trying to check a configuration.
@@ -32,21 +32,23 @@ pub enum Audit {
 
 impl<'a> ExportChecker<'a> {
     pub fn new(job: &Job, device: &'a Device, options: &'a Options, store: Option<&'a Store>) -> Self {
-        let worker = ManagedWorker::new(device, &job.folder, options.limits());
-        Self { device, options, store, worker, ready: None }
+        let pool = WorkerPool::single(device, &job.folder, options);
+        Self { device, options, store, pool, ready: None }
     }
 
     /// Fails only where it is interrupted.
     pub fn check(&mut self, job: &Job, values: &[Value], configuration: &Configuration) -> Result<Audit> {
         let fingerprint = job.fingerprint()?;
         let key = CheckKey { fingerprint: &fingerprint, device: &self.device.info, seed: self.options.seed };
-        let store = self.store.filter(|_| fingerprint.launch.is_some());
-        if let Some(Ok(Some(verdict))) = store.map(|store| store.verdict(&key, configuration)) {
+        // A header that clpace cannot see may have changed since a verdict was stored.
+        let store = if fingerprint.launch.is_some() { self.store } else { None };
+        if let Some(store) = store
+            && let Ok(Some(verdict)) = store.verdict(&key, configuration)
+        {
             return Ok(Audit::Done(verdict));
         }
-        let outcome = self
-            .prepared_for(job)
-            .and_then(|(prepared, worker)| Ok((run(prepared, worker, values)?, prepared.kernel_names())));
+        let outcome =
+            self.on_device(job).and_then(|job| Ok((run(job, values)?, job.prepared().kernel_names())));
         match outcome {
             Ok((verdict, kernels)) => {
                 // A store that cannot be written costs only the same run next time.
@@ -58,26 +60,20 @@ impl<'a> ExportChecker<'a> {
         }
     }
 
-    pub fn prepared_for(&mut self, job: &Job) -> Result<(&PreparedJob, &mut ManagedWorker)> {
+    pub fn on_device(&mut self, job: &Job) -> Result<&mut DeviceJob> {
         let fingerprint = job.fingerprint()?;
         // The last job's buffers go before the next one's are made.
         self.ready.take_if(|(ready, _)| *ready != fingerprint);
-        let (_, prepared) = self.ready.get_or_insert_with(|| {
-            self.options.report(Event::Stage("checking the winner"));
-            (
-                fingerprint,
-                self.worker.start().and_then(|()| PreparedJob::new(job, self.options.seed, &mut self.worker)),
-            )
-        });
-        let prepared = prepared.as_ref().map_err(Error::clone)?;
-        match &prepared.reference.doubt {
-            Some(doubt) => Err(Error::Check(doubt.clone())),
-            None => Ok((prepared, &mut self.worker)),
-        }
+        let open =
+            || (fingerprint, DeviceJob::announced("checking the winner", &self.pool, job, self.options));
+        let job = self.ready.get_or_insert_with(open).1.as_mut().map_err(|error| error.clone())?;
+        job.prepared().require_dependable()?;
+        Ok(job)
     }
 }
 
-fn run(prepared: &PreparedJob, worker: &mut ManagedWorker, values: &[Value]) -> Result<Verdict> {
+fn run(job: &mut DeviceJob, values: &[Value]) -> Result<Verdict> {
+    let (prepared, worker) = job.with_worker();
     let candidate = match prepared.load(worker, values) {
         Err(Error::Input(error)) => return Ok(Verdict::Failed(error.message)),
         candidate => candidate?,

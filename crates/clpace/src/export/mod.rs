@@ -12,7 +12,7 @@ use clpace_results::{Export, Note, NoteKind};
 use clpace_space::{Domain, Effort};
 
 use crate::store::{Store, Verdict};
-use crate::{Error, Options, Result, devices};
+use crate::{CheckError, Options, Result, devices};
 use audit::{Audit, ExportChecker};
 
 /// The most winners that are run for one size before the default is taken.
@@ -150,9 +150,7 @@ impl Exporter<'_> {
             None => {}
         }
         match fault {
-            Some(fault) => Err(Error::Check(format!(
-                "no stored winner fits this job and device, so run `clpace tune` first; the default is wrong: {fault}"
-            ))),
+            Some(fault) => Err(CheckError::WrongDefault { fault }.into()),
             None => Ok(default),
         }
     }
@@ -197,7 +195,7 @@ impl Exporter<'_> {
         if let Ok(default) = Catalog::default().choose(job, "") {
             return Ok(default);
         }
-        let (prepared, _) = self.checker.prepared_for(job)?;
+        let prepared = self.checker.on_device(job)?.prepared();
         let domain = Domain::new(prepared.problem.space()?, Effort::Quick)?;
         let values =
             domain.values(&domain.locate(&prepared.default).unwrap_or_else(|| domain.first_choice()));

@@ -1,7 +1,7 @@
 //! Tuning, checking and timing each implementation of a workload.
 
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use clpace_device::Device;
 use clpace_device::protocol::TimeMode;
@@ -10,9 +10,9 @@ use clpace_results::device::Backend;
 use clpace_results::{GalleryRow, Missing, Rates, Speedups};
 
 use super::workload::{Sizes, Workload};
+use crate::device_job::{DeviceJob, WorkerPool};
 use crate::prepared::PreparedJob;
-use crate::tune::{self, WorkerPool};
-use crate::{Error, Event, Options, Result, TuneOptions, devices};
+use crate::{CheckError, Error, Event, Options, Result, TuneOptions, devices};
 
 /// For timing one implementation's winner.
 const TIMING: Duration = Duration::from_millis(150);
@@ -83,21 +83,18 @@ impl<'a> Runner<'a> {
             let job = job(file, own_sizes, Some(function))?;
             let template =
                 GalleryRow { work_factor: full_work / work(&job)?, ..row(workload, function, &job)? };
-            let prepared = match last_prepared.take().filter(|prepared: &PreparedJob| {
-                prepared
-                    .problem
-                    .job
-                    .sizes
-                    .iter()
-                    .all(|(name, size)| job.sizes.get(name).is_none_or(|own| own == size))
-            }) {
-                Some(prepared) => Ok(prepared),
-                None => self.prepared(&job),
+            let prepared = match last_prepared.take() {
+                Some(prepared) if has_sizes_of(&prepared, &job) => Ok(prepared),
+                other => {
+                    drop(other);
+                    self.on_opencl(&job).map(DeviceJob::into_prepared)
+                }
             };
-            let mut pool = WorkerPool::new(&host, &job, &self.options, &search());
-            let prepared = prepared.and_then(|prepared| pool.adopt(prepared, &job));
-            baselines.push(measure(&prepared, &mut pool, &self.options, &template)?);
-            last_prepared = prepared.ok();
+            let pool = WorkerPool::for_search(&host, &job, &self.options, &search());
+            let mut ported =
+                prepared.and_then(|prepared| DeviceJob::ported(&pool, prepared, &job, &self.options));
+            baselines.push(measure(&mut ported, &host, &self.options, &template)?);
+            last_prepared = ported.ok().map(DeviceJob::into_prepared);
         }
         Ok(set_speedups(baselines, rows))
     }
@@ -109,30 +106,32 @@ impl<'a> Runner<'a> {
         template: &GalleryRow,
         rows: &mut Vec<GalleryRow>,
     ) -> Result<Option<PreparedJob>> {
-        let prepared = self.prepared(job);
-        if let (Err(error @ Error::Input(_)), true) = (&prepared, rows.is_empty()) {
+        let mut on_opencl = self.on_opencl(job);
+        if rows.is_empty()
+            && let Err(error @ Error::Input(_)) = &on_opencl
+        {
             return Err(error.clone());
         }
-        if let Some(pool) = &mut self.opencl {
-            rows.push(measure(&prepared, pool, &self.options, template)?);
-        }
-        let Some(device) = self.available(Backend::Cuda, None).filter(|_| prepared.is_ok()) else {
-            return Ok(prepared.ok());
-        };
-        let pool = self.cuda.get_or_insert_with(|| WorkerPool::new(&device, job, &self.options, &search()));
-        if let Err(Error::NoDevice(reason)) = pool.workers[0].start() {
+        rows.push(measure(&mut on_opencl, self.device, &self.options, template)?);
+        let cuda = self.available(Backend::Cuda, None);
+        let Ok(prepared) = on_opencl.map(DeviceJob::into_prepared) else { return Ok(None) };
+        let Some(device) = cuda else { return Ok(Some(prepared)) };
+        let pool =
+            self.cuda.get_or_insert_with(|| WorkerPool::for_search(&device, job, &self.options, &search()));
+        if let Err(Error::NoDevice(reason)) = pool.start() {
             self.missing.push(Missing { backend: Backend::Cuda, reason });
-            return Ok(prepared.ok());
+            return Ok(Some(prepared));
         }
-        let prepared = prepared.and_then(|prepared| pool.adopt(prepared, job));
-        rows.push(measure(&prepared, pool, &self.options, template)?);
-        Ok(prepared.ok())
+        let mut on_cuda = DeviceJob::ported(pool, prepared, job, &self.options);
+        rows.push(measure(&mut on_cuda, &device, &self.options, template)?);
+        Ok(on_cuda.ok().map(DeviceJob::into_prepared))
     }
 
-    fn prepared(&mut self, job: &Job) -> Result<PreparedJob> {
-        let pool =
-            self.opencl.get_or_insert_with(|| WorkerPool::new(self.device, job, &self.options, &search()));
-        pool.make_ready(job, &self.options).map(|(prepared, _)| prepared)
+    fn on_opencl(&mut self, job: &Job) -> Result<DeviceJob> {
+        let pool = self
+            .opencl
+            .get_or_insert_with(|| WorkerPool::for_search(self.device, job, &self.options, &search()));
+        DeviceJob::new(pool, job, &self.options)
     }
 
     pub fn available(&mut self, backend: Backend, threads: Option<u64>) -> Option<Device> {
@@ -163,6 +162,10 @@ pub fn set_speedups(baselines: Vec<GalleryRow>, mut rows: Vec<GalleryRow>) -> Ve
     rows
 }
 
+fn has_sizes_of(prepared: &PreparedJob, job: &Job) -> bool {
+    prepared.problem.job.sizes.iter().all(|(name, size)| job.sizes.get(name).is_none_or(|own| own == size))
+}
+
 fn search() -> TuneOptions {
     TuneOptions { budget: Some(TRIALS), ..TuneOptions::default() }
 }
@@ -182,48 +185,39 @@ fn work(job: &Job) -> Result<f64> {
 
 /// An implementation that fails is a row too.
 fn measure(
-    prepared: &Result<PreparedJob>,
-    pool: &mut WorkerPool,
+    job: &mut Result<DeviceJob>,
+    device: &Device,
     options: &Options,
     template: &GalleryRow,
 ) -> Result<GalleryRow> {
-    let device = &pool.device.info;
+    let device = &device.info;
     options.report(Event::Stage(&format!("{}: {} on {}", template.workload, template.rung, device.name)));
     let template = GalleryRow { backend: device.backend, device: device.name.clone(), ..template.clone() };
-    match prepared
-        .as_ref()
-        .map_err(Error::clone)
-        .and_then(|prepared| tune_and_time(prepared, pool, options, &template))
-    {
+    match job.as_mut().map_err(|error| error.clone()).and_then(|job| tune_and_time(job, &template)) {
         _ if options.cancel.is_requested() => Err(Error::Interrupted),
         Ok(row) => Ok(row),
         Err(error) => Ok(GalleryRow { failure: Some(error.to_string()), ..template }),
     }
 }
 
-fn tune_and_time(
-    prepared: &PreparedJob,
-    pool: &mut WorkerPool,
-    options: &Options,
-    template: &GalleryRow,
-) -> Result<GalleryRow> {
-    let job = &prepared.problem.job;
-    let mut values = prepared.default.clone();
-    if job.has_open_local() || job.params.iter().any(|param| param.values.len() > 1) {
-        let (tuning, best) = tune::search(prepared, options, &search(), Instant::now(), pool)?;
-        values = best.ok_or_else(|| {
-            Error::Check(tuning.trials.into_iter().find_map(|it| it.message).unwrap_or_default())
-        })?;
+fn tune_and_time(job: &mut DeviceJob, template: &GalleryRow) -> Result<GalleryRow> {
+    let (settings, mut values) = (&job.prepared().problem.job, job.default_values());
+    if settings.has_open_local() || settings.params.iter().any(|param| param.values.len() > 1) {
+        job.restart_clock();
+        let found = job.search(&search())?;
+        let failure = found.first_fault();
+        values = found.best.ok_or(CheckError::FailedRun { failure })?;
     }
-    // Other workers hold buffers that nothing needs any more.
-    pool.workers[1..].iter_mut().for_each(|worker| drop(worker.is_open().then(|| worker.prepare(&[]))));
-    let worker = &mut pool.workers[0];
-    prepared.fault_of(worker, &values)?.map_or(Ok(()), |fault| Err(Error::Check(fault)))?;
+    job.free_spare_buffers();
+    if let Some(failure) = job.check(&values)? {
+        return Err(CheckError::FailedRun { failure }.into());
+    }
+    let (prepared, worker) = job.with_worker();
     let startup_ns = worker.build(&prepared.program(&values)?)?.build_ns;
-    let alone = pool.time_job(prepared, &values, TimeMode::Warm, TIMING)?;
+    let alone = job.time(&values, TimeMode::Warm, TIMING)?;
     let total = match template.backend {
         Backend::OpenMp => alone.kernel,
-        _ => pool.time_job(prepared, &values, TimeMode::WithTransfers, TIMING)?.total,
+        _ => job.time(&values, TimeMode::WithTransfers, TIMING)?.total,
     };
     Ok(GalleryRow {
         verified: true,
@@ -231,7 +225,7 @@ fn tune_and_time(
         kernel: Some(alone.kernel),
         total: Some(total),
         startup_ns,
-        rates: Rates::new(prepared.problem.counts(&values)?, alone.kernel.median_ns),
+        rates: Rates::new(job.prepared().problem.counts(&values)?, alone.kernel.median_ns),
         ..template.clone()
     })
 }

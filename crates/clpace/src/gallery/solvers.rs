@@ -10,7 +10,7 @@ use serde::Deserialize;
 
 use super::runner::{Runner, set_speedups};
 use super::workload::{Sizes, Workload};
-use crate::{Error, Event, MinimizeOptions, Options, Result, SolveOptions, TspOptions};
+use crate::{CheckError, Error, Event, MinimizeOptions, Options, Result, SolveOptions, TspOptions};
 
 /// The baselines may use vector versions of `cos`, which the device's build may not.
 const VECTORISED: &str = "-cl-fast-relaxed-math";
@@ -97,10 +97,7 @@ fn solve(
                 |x: &f64| (x - SHIFT).powi(2) + 10.0 * (1.0 - (std::f64::consts::TAU * (x - SHIFT)).cos());
             let value: f64 = result.best_point.iter().map(term).sum();
             if (value - result.best_value).abs() > 1e-3 * value.max(1.0) {
-                return Err(Error::Check(format!(
-                    "it gave {} for a point whose value is {value}",
-                    result.best_value
-                )));
+                return Err(CheckError::WrongValue { reported: result.best_value, actual: value }.into());
             }
             // A random point has about 20 for each dimension.
             (result.run, value, size("dim") as f64)
@@ -120,8 +117,9 @@ fn solve(
             (search.run, cities.length(&order), 1.02 * SPACING * count as f64)
         }
     };
-    match found <= good_enough {
-        true => Ok(run),
-        false => Err(Error::Check(format!("it reached only {found}, where {good_enough} is expected"))),
+    if found <= good_enough {
+        Ok(run)
+    } else {
+        Err(CheckError::PoorSolution { found, expected: good_enough }.into())
     }
 }

@@ -13,7 +13,7 @@ use clpace_solvers::minimize::{Checked, Method, Score, Scored, polish};
 use super::widen::Tolerance;
 use super::{EPOCH, ISLAND, MinimizeOptions};
 use crate::solver::{Pace, ProgressTracker, SolverWorker, seed_for};
-use crate::{Error, Options, Result};
+use crate::{CheckError, Options, Result};
 
 /// For a run with no limits, in generations.
 const STAGNATION: u64 = 30_000;
@@ -84,7 +84,6 @@ struct Search<'a> {
     best: Option<Scored>,
     /// Where the program scores vectors of points, and the spare has to confirm them.
     tolerance: Option<Tolerance>,
-    misled: bool,
 }
 
 pub fn run(
@@ -102,21 +101,10 @@ pub fn run(
 
     let tracker = ProgressTracker::start(solver, options, &settings.solve, STAGNATION);
     let (seed, pace, round) = (options.seed, Pace::default(), Round::default());
-    let mut search = Search {
-        solver,
-        problem,
-        settings,
-        islands,
-        seed,
-        tracker,
-        pace,
-        round,
-        best: None,
-        tolerance,
-        misled: false,
-    };
+    let mut search =
+        Search { solver, problem, settings, islands, seed, tracker, pace, round, best: None, tolerance };
     let mut ending = search.rounds();
-    if search.misled {
+    if matches!(ending, Err(Halt::Misled)) {
         let message =
             "the driver's vector mathematics gave a wrong value, so the search began again without it";
         search.solver.notes.push(NoteKind::BrokenDriver.says(message));
@@ -126,13 +114,16 @@ pub fn run(
         ending = search.rounds();
     }
     let Search { solver, tracker, round, best, .. } = search;
+    let ending = ending.map_err(|halt| match halt {
+        Halt::Device(failure) => failure,
+        Halt::Misled => unreachable!("only a search with a tolerance is misled"),
+    });
     let stop = tracker.ending(ending, solver)?;
     let best = best.ok_or_else(|| tracker.no_answer())?;
     if !best.score.value.is_finite() {
-        return Err(Error::Check(format!(
-            "{}: all {} points that were tried gave NaN or infinity\n  fix: check the function and its bounds",
-            problem.place, tracker.work
-        )));
+        return Err(
+            CheckError::NoFiniteValue { problem: problem.place.clone().into(), tried: tracker.work }.into()
+        );
     }
     Ok(MinimizeResult {
         objective: problem.place.to_string(),
@@ -167,7 +158,7 @@ pub fn evaluate(
 }
 
 impl Search<'_> {
-    fn rounds(&mut self) -> protocol::Result<Ending> {
+    fn rounds(&mut self) -> Halting<Ending> {
         let dim = self.problem.bounds.len() as u64;
         for number in 0.. {
             // Each schedule is twice as long as the last, since the right length is not known.
@@ -187,7 +178,7 @@ impl Search<'_> {
     }
 
     /// Runs one round. Gives the end of the whole search, if that came first.
-    fn live(&mut self, patience: u64) -> protocol::Result<Option<Ending>> {
+    fn live(&mut self, patience: u64) -> Halting<Option<Ending>> {
         let longest = if self.settings.method == Method::Sa { self.round.horizon } else { LONGEST_ROUND };
         let mut polished_at = 0;
         loop {
@@ -240,7 +231,7 @@ impl Search<'_> {
     }
 
     /// One trip towards a checkpoint.
-    fn advance(&mut self, checkpoint: u64) -> protocol::Result<()> {
+    fn advance(&mut self, checkpoint: u64) -> Halting<()> {
         let first = self.round.generations;
         let end =
             checkpoint.min(first + self.pace.steps_in_trip(self.time_left()).min(self.generations_left()));
@@ -279,7 +270,7 @@ impl Search<'_> {
         Ok(())
     }
 
-    fn offer(&mut self, found: Option<Scored>) -> protocol::Result<()> {
+    fn offer(&mut self, found: Option<Scored>) -> Halting<()> {
         let is_new = |found: &Scored| {
             self.best
                 .as_ref()
@@ -290,9 +281,8 @@ impl Search<'_> {
                 self.solver.swap();
                 let scalar = evaluate(self.solver, self.problem, std::slice::from_ref(&found.point));
                 self.solver.swap();
-                self.misled = !scalar?.iter().all(|score| tolerance.allows(score, &found.score));
-                if self.misled {
-                    return Err(Failure::Cancelled);
+                if !scalar?.iter().all(|score| tolerance.allows(score, &found.score)) {
+                    return Err(Halt::Misled);
                 }
             }
             if found.score.violation == 0.0 {
@@ -305,7 +295,7 @@ impl Search<'_> {
     }
 
     /// Descends from the round's best point. The population never hears of it.
-    fn polish(&mut self) -> protocol::Result<()> {
+    fn polish(&mut self) -> Halting<()> {
         let from = self.round.best.clone().filter(|best| Some(best.score) != self.round.polished);
         let Some(from) = from.filter(|from| !self.settings.skip_polish && from.score.value.is_finite())
         else {
@@ -315,7 +305,7 @@ impl Search<'_> {
         // It may cost as much as the round did, which keeps a slow descent from starving the search.
         // However few its points, a batch takes a good part of a generation's time.
         let mut allowed = self.round.generations * self.islands * ISLAND;
-        let (problem, mut failure) = (self.problem, None::<Failure>);
+        let (problem, mut failure) = (self.problem, None::<Halt>);
         polish(problem, from, &mut |points| {
             let count = points.len() as u64;
             let ended = self.tracker.interruption().is_some() || self.tracker.has_reached_target();
@@ -327,7 +317,7 @@ impl Search<'_> {
         failure.map_or(Ok(()), Err)
     }
 
-    fn evaluate(&mut self, points: &[Vec<f64>]) -> protocol::Result<Vec<Score>> {
+    fn evaluate(&mut self, points: &[Vec<f64>]) -> Halting<Vec<Score>> {
         let scores = evaluate(self.solver, self.problem, points)?;
         self.tracker.work += points.len() as u64;
         let best = points.iter().zip(&scores).min_by(|a, b| a.1.rank(b.1));
@@ -342,4 +332,19 @@ pub fn sample_points(problem: &Checked) -> Vec<Vec<f64>> {
         low + (high - low) * f64::from(seed_for(nth as u64, d as u64)) / f64::from(u32::MAX)
     };
     (0..32).map(|nth| problem.bounds.iter().enumerate().map(|it| coordinate(nth, it)).collect()).collect()
+}
+
+/// Why a search ends in the middle of a round.
+enum Halt {
+    Device(Failure),
+    /// The vector form of the objective gave a value that the scalar form does not.
+    Misled,
+}
+
+type Halting<T> = std::result::Result<T, Halt>;
+
+impl From<Failure> for Halt {
+    fn from(failure: Failure) -> Self {
+        Self::Device(failure)
+    }
 }

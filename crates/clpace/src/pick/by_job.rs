@@ -1,7 +1,7 @@
 //! Ranking devices by running a job on each.
 
 use std::collections::HashMap;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use clpace_device::Device;
 use clpace_device::protocol::TimeMode;
@@ -11,11 +11,12 @@ use clpace_results::units::{nanoseconds, significant};
 use clpace_results::{Basis, Crossover, Excluded, JobTime, PickResult, Ranked};
 use serde_json::json;
 
-use super::{PickOptions, conclude, rank_present};
+use super::conclude;
+use crate::device_job::{DeviceJob, WorkerPool};
 use crate::prepared::PreparedJob;
+use crate::rank::{PickOptions, rank_present};
 use crate::store::{self, Fact};
-use crate::tune::{self, WorkerPool};
-use crate::{Error, Event, Options, Result, TuneOptions, devices};
+use crate::{CheckError, Error, Event, Options, Result, TuneOptions, devices};
 
 /// Trials for a good configuration. A CPU driver compiles for each, and a GPU's does not.
 const CPU_TRIALS: usize = 24;
@@ -42,28 +43,23 @@ pub fn pick_for(jobs: &[Job], options: &Options, pick: &PickOptions) -> Result<P
     for job in jobs {
         let key = job.search_key(json!([identities, pick.requirements, pick.resident, options.seed]))?;
         let key = key.as_ref().map(Digest::as_str);
-        let remembered =
-            key.filter(|_| !options.fresh).and_then(|key| store::recall(options, Fact::Pick, key));
-        points.push(match remembered {
-            Some(result) => PickResult { reused: true, ..result },
-            None => {
-                let result = ranking.hold(job)?;
-                // A device that failed may work next time.
-                let conclusive = result.ranking.len() + result.excluded.len() > 0
-                    && !result.excluded.iter().any(|it| it.reason.starts_with(FAILED));
-                key.iter()
-                    .filter(|_| conclusive)
-                    .for_each(|key| store::remember_or_warn(options, Fact::Pick, key, &result));
-                result
-            }
-        });
+        if !options.fresh
+            && let Some(key) = key
+            && let Some(result) = store::recall(options, Fact::Pick, key)
+        {
+            points.push(PickResult { reused: true, ..result });
+            continue;
+        }
+        let (result, is_conclusive) = ranking.rank(job)?;
+        if is_conclusive && let Some(key) = key {
+            store::remember_or_warn(options, Fact::Pick, key, &result);
+        }
+        points.push(result);
     }
     let crossovers = points.windows(2).filter_map(|pair| Crossover::between(&pair[0], &pair[1])).collect();
     let last = points.last().cloned().unwrap_or_default();
     conclude(if points.len() > 1 { PickResult { points, crossovers, ..last } } else { last }, notes, options)
 }
-
-const FAILED: &str = "it failed";
 
 struct JobRanking<'a> {
     devices: Vec<Device>,
@@ -80,7 +76,8 @@ struct Entry {
 }
 
 impl JobRanking<'_> {
-    fn hold(&mut self, job: &Job) -> Result<PickResult> {
+    /// Also says whether the result is worth remembering. A device that failed may work next time.
+    fn rank(&mut self, job: &Job) -> Result<(PickResult, bool)> {
         let expected = rank_present(&self.devices, self.options, self.pick)?;
         let order: Vec<usize> = expected
             .ranking
@@ -90,27 +87,30 @@ impl JobRanking<'_> {
         let mut result =
             PickResult { excluded: expected.excluded, sizes: job.size_vector()?, ..PickResult::default() };
         let (mut entries, mut errors): (Vec<Entry>, _) = (Vec::new(), Vec::new());
+        let mut any_failed = false;
         for &index in &order {
             let leader_ns = entries.iter().map(|it| it.time.total.median_ns).reduce(f64::min);
             match self.enter(job, index, leader_ns, order.len()) {
                 Ok(entry) => entries.push(entry),
                 Err(Error::Interrupted) => return Err(Error::Interrupted),
                 Err(error) => {
-                    let cause = error.to_string();
-                    let late = leader_ns.is_some()
+                    let ran_out_of_patience = leader_ns.is_some()
                         && self.options.timeout.is_none()
-                        && cause.contains("a launch was stopped");
-                    let reason = if late {
+                        && matches!(&error, Error::Check(check) if check.is_timeout());
+                    let reason = if ran_out_of_patience {
                         "it was dropped, as hopelessly slow".into()
                     } else {
-                        format!("{FAILED}: {cause}")
+                        any_failed = true;
+                        format!("it failed: {error}")
                     };
                     result.excluded.push(Excluded::new(&self.devices[index].info, reason));
                     errors.push(error);
                 }
             }
         }
-        if let Some(error) = errors.into_iter().next().filter(|_| entries.is_empty()) {
+        if entries.is_empty()
+            && let Some(error) = errors.into_iter().next()
+        {
             return Err(error);
         }
         // Without an outside answer, the output that most devices give is right; between equals, a CPU's.
@@ -144,7 +144,8 @@ impl JobRanking<'_> {
                 None => result.ranking.push(self.ranked(entry)),
             }
         }
-        Ok(result.settle())
+        let is_conclusive = !any_failed && result.ranking.len() + result.excluded.len() > 0;
+        Ok((result.settle(), is_conclusive))
     }
 
     fn enter(&mut self, job: &Job, index: usize, leader_ns: Option<f64>, devices: usize) -> Result<Entry> {
@@ -157,22 +158,26 @@ impl JobRanking<'_> {
             budget: Some(if device.info.is_cpu() { CPU_TRIALS } else { GPU_TRIALS }),
             ..TuneOptions::default()
         };
-        let pool = self.pools.entry(index).or_insert_with(|| WorkerPool::new(device, job, &options, &search));
-        let (prepared, _) = pool.make_ready(job, &options)?;
+        let pool =
+            self.pools.entry(index).or_insert_with(|| WorkerPool::for_search(device, job, &options, &search));
+        let mut job = DeviceJob::new(pool, job, &options)?;
         let mode = if self.pick.resident { TimeMode::Warm } else { TimeMode::WithTransfers };
 
-        if let Some(leader_ns) = leader_ns.filter(|_| !prepared.has_outside_answer()) {
-            let time = pool.time_job(&prepared, &prepared.default, mode, TIMING / 8)?;
+        if let Some(leader_ns) = leader_ns
+            && !job.prepared().has_outside_answer()
+        {
+            let time = job.time(&job.default_values(), mode, TIMING / 8)?;
             let floor_ns = time.total.min_ns - time.kernel.median_ns * (1.0 - 1.0 / HOPELESS);
             if floor_ns > 2.0 * leader_ns {
-                return Ok(Entry { prepared, time, tuned: false });
+                return Ok(Entry { prepared: job.into_prepared(), time, tuned: false });
             }
         }
-        let (tuning, best) = tune::search(&prepared, &options, &search, Instant::now(), pool)?;
-        let fault = || tuning.trials.iter().find_map(|trial| trial.message.clone()).unwrap_or_default();
-        let best =
-            best.ok_or_else(|| Error::Check(format!("no configuration is right there: {}", fault())))?;
-        Ok(Entry { time: pool.time_job(&prepared, &best, mode, TIMING)?, prepared, tuned: true })
+        job.restart_clock();
+        let found = job.search(&search)?;
+        let Some(best) = &found.best else {
+            return Err(CheckError::NoWinnerThere { fault: found.first_fault() }.into());
+        };
+        Ok(Entry { time: job.time(best, mode, TIMING)?, prepared: job.into_prepared(), tuned: true })
     }
 
     fn ranked(&self, Entry { prepared, time, tuned }: &Entry) -> Ranked {

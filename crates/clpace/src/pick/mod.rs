@@ -2,34 +2,14 @@
 
 mod by_job;
 
-use crate::rank::{self, Requirements, Weights};
-use clpace_device::{Device, ReadyDevice};
+use crate::rank::{self, PickOptions, rank_present};
+use clpace_device::ReadyDevice;
 use clpace_results::device::DeviceInfo;
-use clpace_results::{Excluded, Note, PickResult};
+use clpace_results::{Note, PickResult};
 
 use crate::store::{self, Fact};
-use crate::{Error, Options, Result, devices, probe};
+use crate::{Error, Options, Result, devices};
 pub use by_job::pick_for;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Depth {
-    /// From properties alone.
-    Estimate,
-    /// A stored probe where there is one, and an estimate elsewhere.
-    #[default]
-    Known,
-    /// Probes the devices that have no stored probe.
-    Probe,
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct PickOptions {
-    pub requirements: Requirements,
-    pub weights: Weights,
-    pub depth: Depth,
-    /// For a job: its data stays on the device, so transfers do not count.
-    pub resident: bool,
-}
 
 /// Ranks the devices that are present.
 pub fn pick(options: &Options, pick: &PickOptions) -> Result<PickResult> {
@@ -55,8 +35,7 @@ pub fn ready_device(options: &Options, pick: &PickOptions) -> Result<ReadyDevice
     let (all, notes) = devices::all(options)?;
     devices::best_of(&all, options.device.as_deref(), options)?;
     let best = conclude(rank_present(&all, options, pick)?, notes, options)?.ranking.swap_remove(0).device;
-    ReadyDevice::open(&best)
-        .map_err(|failure| Error::NoDevice(format!("cannot use {}: {failure}", best.name)))
+    ReadyDevice::open(&best).map_err(|failure| Error::unusable(&best, &failure))
 }
 
 /// Makes the device that `wanted` names every command's default. `None` removes the pin.
@@ -66,34 +45,9 @@ pub fn pin(options: &Options, wanted: Option<&str>) -> Result<()> {
     Ok(store::remember(options, Fact::Pin, "", &pinned)?)
 }
 
-pub(crate) fn pinned(options: &Options) -> Option<String> {
-    store::recall(options, Fact::Pin, "").flatten()
-}
-
-pub(crate) fn rank_present(devices: &[Device], options: &Options, pick: &PickOptions) -> Result<PickResult> {
-    let (mut known, mut unusable) = (Vec::new(), Vec::new());
-    for device in devices {
-        let probe = match pick.depth {
-            Depth::Probe if pick.requirements.unmet_by(&device.info).is_none() => {
-                probe::stored_or_measured(device, options).map(Some)
-            }
-            Depth::Known => Ok(probe::stored(&device.info, options)),
-            _ => Ok(None),
-        };
-        match probe {
-            Ok(probe) => known.push((device.info.clone(), probe)),
-            Err(Error::Interrupted) => return Err(Error::Interrupted),
-            Err(error) => unusable.push(Excluded::new(&device.info, error.to_string())),
-        }
-    }
-    let mut result = rank::rank(&known, &pick.requirements, pick.weights);
-    result.excluded.append(&mut unusable);
-    Ok(result)
-}
-
 /// Puts the user's own choice first, if it is still in the running.
 fn conclude(mut result: PickResult, notes: Vec<Note>, options: &Options) -> Result<PickResult> {
-    let pinned = pinned(options);
+    let pinned = devices::pinned(options);
     let is_chosen = |device: &DeviceInfo| match &options.device {
         Some(wanted) => device.is_named_by(wanted),
         None => Some(device.place()) == pinned,

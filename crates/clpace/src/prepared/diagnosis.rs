@@ -10,7 +10,7 @@ use super::buffers::PAGE;
 use super::right_answer::RightAnswer;
 use super::robustness::{AnswerSource, is_steady_cause, varied};
 use crate::worker::ManagedWorker;
-use crate::{Error, Result};
+use crate::{CheckError, Error, Result};
 
 /// Guards that are wide enough to turn most faults into accesses that can be traced to a buffer.
 const WIDE_GUARD_BYTES: u64 = 128 << 20;
@@ -146,13 +146,16 @@ impl AnswerSource<'_> {
                 return Ok(error.into());
             }
         }
-        let message = format!("{} failed: {}", self.name(), Error::from(failure.clone()));
-        Ok(match (self.local_size_needed(), failure) {
-            (Some(_), Failure::Timeout(_)) => {
-                Error::Check(format!("{message}; if it needs a certain local size, give that with `--local`"))
+        let local_size_needed = self.local_size_needed();
+        let may_need_local = local_size_needed.is_some();
+        Ok(match local_size_needed {
+            Some(error) if !matches!(failure, Failure::Timeout(_)) => error.into(),
+            _ => CheckError::AnswerFailed {
+                answer_source: self.name(),
+                failure: failure.clone(),
+                may_need_local,
             }
-            (Some(error), _) => error.into(),
-            (None, _) => Error::Check(message),
+            .into(),
         })
     }
 

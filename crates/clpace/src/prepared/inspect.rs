@@ -50,7 +50,7 @@ pub fn build_and_look_for_groups(
 fn explain(worker: &mut ManagedWorker, program: &ProgramSource, failure: Failure) -> Error {
     let file = program.source.files.first().map_or(Place::default(), |file| Place::new(file.path.display()));
     let log = match failure {
-        Failure::Cancelled => return Error::Interrupted,
+        Failure::Cancelled | Failure::OutOfTime => return Error::Interrupted,
         Failure::Build(log) => log,
         Failure::Timeout(_) => {
             return file

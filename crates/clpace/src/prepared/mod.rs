@@ -33,7 +33,6 @@ use perturbed::PerturbedRuns;
 use reference::Reference;
 use right_answer::Evidence;
 use robustness::AnswerSource;
-pub use robustness::changes_between_runs;
 
 pub struct PreparedJob {
     pub problem: Problem,
@@ -135,7 +134,7 @@ impl PreparedJob {
     }
 
     pub fn program(&self, values: &[Value]) -> Result<ProgramSource<'_>> {
-        Ok(ProgramSource::new(&self.problem.job.source, self.problem.job.macros(values)?))
+        Ok(ProgramSource::of(&self.problem, values)?)
     }
 
     pub fn candidate(&self, values: &[Value], built: &Built) -> Result<Candidate<'_>> {
@@ -245,6 +244,19 @@ impl PreparedJob {
     /// Whether something other than the default configuration gives the answer.
     pub fn has_outside_answer(&self) -> bool {
         !self.answer_is_the_defaults() || self.answer_values != self.default
+    }
+
+    /// As `clpace store` lists them.
+    pub fn kernel_names(&self) -> String {
+        self.problem.steps.iter().map(|step| step.kernel.name.as_str()).collect::<Vec<_>>().join(",")
+    }
+
+    /// Fails where the right answer is no basis for telling right from wrong.
+    pub fn require_dependable(&self) -> Result<()> {
+        match &self.reference.doubt {
+            Some(doubt) => Err(doubt.clone().into()),
+            None => Ok(()),
+        }
     }
 
     pub fn notes(&self) -> Vec<Note> {

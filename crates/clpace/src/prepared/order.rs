@@ -4,7 +4,8 @@
 use clpace_device::protocol::MemorySetup;
 
 use super::right_answer::RightAnswer;
-use super::robustness::{AnswerSource, Change, changes_between_runs};
+use super::robustness::{AnswerSource, Change};
+use crate::CheckError;
 use crate::Result;
 use crate::worker::ManagedWorker;
 
@@ -34,7 +35,7 @@ impl AnswerSource<'_> {
         worker: &mut ManagedWorker,
         right_answer: &RightAnswer,
         setups: &[MemorySetup],
-    ) -> Result<Option<String>> {
+    ) -> Result<Option<CheckError>> {
         let source = self.candidate.program.source;
         let has = |pattern| !source.find(pattern).is_empty();
         // The linear index would not follow the others.
@@ -45,7 +46,9 @@ impl AnswerSource<'_> {
         let mut backwards = self.clone();
         backwards.candidate.program.prelude = if sees_group { GROUPS_BACKWARDS } else { ITEMS_BACKWARDS };
         match backwards.outcome(worker, right_answer, setups, None)? {
-            Err(Change::Output(change)) => Ok(Some(changes_between_runs(self.name(), &change))),
+            Err(Change::Output(fault)) => {
+                Ok(Some(CheckError::AnswerVaries { answer_source: self.name(), fault }))
+            }
             // A kernel that waits for earlier groups cannot run backwards, which says nothing about its output.
             Ok(_) | Err(Change::Failed(_)) => Ok(None),
         }

@@ -12,11 +12,12 @@ use super::robustness::AnswerSource;
 use crate::Result;
 use crate::error::out_of_memory;
 use crate::worker::ManagedWorker;
+use crate::{BufferStart, CheckError};
 
 pub struct Reference {
     pub right_answer: RightAnswer,
     /// Why the answer is no basis for telling right from wrong.
-    pub doubt: Option<String>,
+    pub doubt: Option<CheckError>,
     /// The first launch, and the quickest, by the wall clock.
     pub first_launch_ns: f64,
     pub launch_ns: f64,
@@ -74,8 +75,10 @@ pub fn establish(
         None => answer_source.check_surroundings(worker, &right_answer, &buffers.setups)?,
     };
     let right_answer = with_expected_files(answer_source, buffers, right_answer)?;
-    let doubt =
-        unstable.filter(|_| !is_given_by_files(problem)).or_else(|| emptiness(answer_source, &right_answer));
+    let doubt = match unstable {
+        Some(doubt) if !is_given_by_files(problem) => Some(doubt),
+        _ => emptiness(answer_source, &right_answer),
+    };
     Ok(Reference {
         right_answer,
         doubt,
@@ -127,7 +130,8 @@ pub(super) fn snapshot(
                 bytes,
                 Some(print.digest),
                 answer_source.answer,
-                answer_source,
+                answer_source.problem,
+                &answer_source.perturbed,
                 index,
                 &buffers.setups[index],
             ))
@@ -197,7 +201,15 @@ fn with_expected_files(
             let given = if memory.rule.expects_total { memory.layout.size } else { setup.bytes };
             file.generate(&memory.layout, 0, &mut bytes[..given])?;
             borders_of.inspect(|output| check::accept_untouched_zeros(&memory.layout, &mut bytes, *output));
-            Ok::<_, crate::Error>(Expected::new(bytes, None, Answer::ExpectFile, answer_source, index, setup))
+            Ok::<_, crate::Error>(Expected::new(
+                bytes,
+                None,
+                Answer::ExpectFile,
+                answer_source.problem,
+                &answer_source.perturbed,
+                index,
+                setup,
+            ))
         };
         let output = match &*expectation {
             Expectation::Contents(output) => Some(Contents { bytes: &output.bytes, blank: blank(setup) }),
@@ -212,7 +224,7 @@ fn with_expected_files(
 }
 
 /// An answer that any kernel, or any broken one, would match.
-fn emptiness(answer_source: &AnswerSource, right_answer: &RightAnswer) -> Option<String> {
+fn emptiness(answer_source: &AnswerSource, right_answer: &RightAnswer) -> Option<CheckError> {
     let memories = answer_source.problem.memories.iter().enumerate();
     let mut outputs = memories
         .clone()
@@ -222,27 +234,20 @@ fn emptiness(answer_source: &AnswerSource, right_answer: &RightAnswer) -> Option
         it.writable && matches!(right_answer.expectations[*index], Expectation::Unchanged)
     });
     if let (None, Some((_, memory))) = (outputs.peek(), left_alone.next()) {
-        let (name, held) = (
-            &memory.name,
-            if memory.fill.is_none() {
-                "has no fill"
-            } else if memory.fill_is_guessed {
-                "holds random numbers, with floats from 0 to 1"
-            } else {
-                "holds its fill"
-            },
-        );
-        return Some(format!(
-            "{} wrote nothing new, so there is no answer to check against; `{name}` {held}\n  fix: check the scalar \
-             arguments, or give data that the kernel changes, as in `--arg '{name}.range=[-100,100]'`",
-            answer_source.name(),
-        ));
+        let start = if memory.fill.is_none() {
+            BufferStart::NoFill
+        } else if memory.fill_is_guessed {
+            BufferStart::GuessedFill
+        } else {
+            BufferStart::GivenFill
+        };
+        return Some(CheckError::AnswerEmpty {
+            answer_source: answer_source.name(),
+            buffer: memory.name.clone(),
+            start,
+        });
     }
     let (memory, _) = outputs
         .find(|(memory, it)| it.contents().all_written(&memory.layout, |number| !number.is_finite()))?;
-    Some(format!(
-        "the right answer for `{}` is all NaN or infinite, which a broken kernel could match\n  fix: give the inputs \
-         a fill or a range that suits the kernel",
-        memory.name
-    ))
+    Some(CheckError::AnswerNotFinite { buffer: memory.name.clone() })
 }

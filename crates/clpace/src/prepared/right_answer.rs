@@ -6,13 +6,13 @@ use std::sync::Arc;
 use clpace_device::Blob;
 use clpace_device::protocol::{self, Fingerprint, MemorySetup, Ran};
 use clpace_job::check::{Blank, Checker, Contents, Method, Rule};
-use clpace_job::problem::Memory;
+use clpace_job::problem::{Memory, Problem};
 use clpace_results::Answer;
 use parking_lot::Mutex;
 
 use super::buffers::blank;
 use super::perturbed::PerturbedRuns;
-use super::robustness::AnswerSource;
+
 use crate::worker::ManagedWorker;
 
 /// What one memory must hold after a launch.
@@ -41,15 +41,16 @@ impl Expected {
         bytes: Blob,
         digest: Option<u64>,
         answer: Answer,
-        answer_source: &AnswerSource,
+        problem: &Problem,
+        perturbed: &Arc<PerturbedRuns>,
         memory: usize,
         setup: &MemorySetup,
     ) -> Box<Self> {
-        let Memory { layout, rule, .. } = &answer_source.problem.memories[memory];
+        let Memory { layout, rule, .. } = &problem.memories[memory];
         let expects_total = rule.expects_total && answer == Answer::ExpectFile;
         let mut rule = Rule { expects_total, ..*rule };
         if rule.method == Some(Method::Sum) {
-            rule.terms = answer_source.problem.terms();
+            rule.terms = problem.terms();
         }
         let checker = Checker::new(layout, &rule, Contents { bytes: &bytes, blank: blank(setup) });
         let verdicts = Mutex::new(digest.into_iter().map(|digest| (digest, None)).collect());
@@ -59,7 +60,7 @@ impl Expected {
             blank: blank(setup),
             checker,
             memory,
-            perturbed: answer_source.perturbed.clone(),
+            perturbed: perturbed.clone(),
             must_change: digest.is_some(),
             verdicts,
         })

@@ -13,7 +13,7 @@ use clpace_source::kernel::Argument;
 use super::perturbed::PerturbedRuns;
 use super::right_answer::{Evidence, RightAnswer};
 use crate::worker::{Candidate, ManagedWorker};
-use crate::{Error, Result};
+use crate::{CheckError, Error, Result};
 
 /// How much longer a `__local` buffer is made, to see whether that matters.
 const LOCAL_SLACK: u64 = 4;
@@ -61,7 +61,7 @@ impl AnswerSource<'_> {
     ) -> Result<Option<Ran>> {
         let job = &self.problem.job.place;
         worker.prepare(setups).map_err(|failure| match failure {
-            Failure::Cancelled => Error::Interrupted,
+            failure if failure.is_stop() => Error::Interrupted,
             failure => job
                 .error(format!("the buffers do not fit the device: {failure}"))
                 .fix(match setups.iter().any(|it| it.image.is_some()) {
@@ -74,7 +74,7 @@ impl AnswerSource<'_> {
         let overrun = outcome.as_ref().ok().and_then(|ran| self.overrun(ran));
         match (outcome, overrun) {
             (Ok(ran), None) => Ok(Some(ran)),
-            (Err(Failure::Cancelled), _) => Err(Error::Interrupted),
+            (Err(failure), _) if failure.is_stop() => Err(Error::Interrupted),
             _ if optional => Ok(None),
             (Err(Failure::Refused(why)), _) => {
                 Err(job.error(format!("{} cannot be launched: {why}", self.name())).into())
@@ -86,8 +86,10 @@ impl AnswerSource<'_> {
 
     /// The outcome of a launch, or `None` where it failed.
     pub(super) fn attempt(&self, worker: &mut ManagedWorker, setups: &[MemorySetup]) -> Result<Option<Ran>> {
-        let outcome = worker.run(&self.candidate, setups);
-        if matches!(outcome, Err(Failure::Cancelled)) { Err(Error::Interrupted) } else { Ok(outcome.ok()) }
+        match worker.run(&self.candidate, setups) {
+            Err(failure) if failure.is_stop() => Err(Error::Interrupted),
+            outcome => Ok(outcome.ok()),
+        }
     }
 
     pub(super) fn culprits(
@@ -124,7 +126,7 @@ impl AnswerSource<'_> {
         blanked: Option<(usize, &[u8])>,
     ) -> Result<std::result::Result<f64, Change>> {
         let ran = match worker.run(&self.candidate, setups) {
-            Err(Failure::Cancelled) => return Err(Error::Interrupted),
+            Err(failure) if failure.is_stop() => return Err(Error::Interrupted),
             Err(failure) => return Ok(Err(Change::Failed(failure))),
             Ok(ran) => ran,
         };
@@ -140,7 +142,7 @@ impl AnswerSource<'_> {
         worker: &mut ManagedWorker,
         right_answer: &RightAnswer,
         setups: &[MemorySetup],
-    ) -> Result<(Option<String>, f64)> {
+    ) -> Result<(Option<CheckError>, f64)> {
         let roomy = self.with_longer_locals(|_| true);
         let change = match roomy.outcome(worker, right_answer, &varied(setups, |_| true, |_| true), None)? {
             Ok(wall_ns) => return Ok((None, wall_ns)),
@@ -172,17 +174,13 @@ impl AnswerSource<'_> {
                 return Err(error.into());
             }
         }
-        let change = match change {
-            Change::Failed(failure) => {
-                return Err(Error::Check(format!(
-                    "{} failed on a second run: {}",
-                    self.name(),
-                    Error::from(failure)
-                )));
+        let answer_source = self.name();
+        match change {
+            Change::Failed(failure) => Err(CheckError::AnswerFailedLater { answer_source, failure }.into()),
+            Change::Output(fault) => {
+                Ok((Some(CheckError::AnswerVaries { answer_source, fault }), f64::INFINITY))
             }
-            Change::Output(change) => change,
-        };
-        Ok((Some(changes_between_runs(self.name(), &change)), f64::INFINITY))
+        }
     }
 
     pub(super) fn with_longer_locals(&self, chosen: impl Fn(&str) -> bool) -> Self {
@@ -246,15 +244,6 @@ impl AnswerSource<'_> {
         };
         Ok((0..setups.len()).filter(read_later).collect())
     }
-}
-
-/// The verdict on an output that `answer source` does not give twice.
-pub fn changes_between_runs(answer_source: &str, change: &str) -> String {
-    format!(
-        "the output of {answer_source} changes between runs: {change}\n  fix: look for a race or a buffer that is too \
-         short; if only the order of sums or of elements varies, raise `rtol`, or set `check = \"sum\"` or `false` \
-         on the buffer"
-    )
 }
 
 /// Whether the output differs each time that something is changed, and never otherwise. A race can do either

@@ -1,5 +1,6 @@
 //! Outputs for the user to keep, in which what a kernel leaves unwritten is zero.
 
+use clpace_base::error::InputError;
 use clpace_device::Blob;
 use clpace_device::protocol::{MemorySetup, Start};
 use clpace_job::check::{Contents, Pattern};
@@ -15,13 +16,13 @@ use crate::worker::ManagedWorker;
 
 impl PreparedJob {
     /// What is written comes from a launch like the checked ones. The rest comes from a launch over zeros,
-    /// which alone could change a result, such as a minimum.
-    pub fn save_outputs(&self, worker: &mut ManagedWorker, values: &[Value]) -> Result<()> {
+    /// which alone could change a result, such as a minimum. Says why a file could not be written.
+    pub fn save_outputs(&self, worker: &mut ManagedWorker, values: &[Value]) -> Result<Option<InputError>> {
         let memories = self.problem.memories.iter().enumerate();
         let wanted: Vec<_> =
             memories.filter_map(|(index, it)| Some((index, it, it.save.as_ref()?))).collect();
         if wanted.is_empty() {
-            return Ok(());
+            return Ok(None);
         }
         let candidate = self.load(worker, values)?;
         let mut outputs = |setups: &[MemorySetup]| -> Result<Vec<Blob>> {
@@ -42,7 +43,7 @@ impl PreparedJob {
             // One file that fails does not cost the others.
             saved = saved.and(file.write(&memory.layout, memory.shape.as_deref(), &bytes));
         }
-        Ok(saved?)
+        Ok(saved.err())
     }
 
     /// For a caller that launches only over zeros. Both patterns are large as unsigned numbers, so a minimum

@@ -4,6 +4,7 @@ mod architecture;
 mod estimate;
 mod list;
 mod needs;
+mod present;
 #[cfg(test)]
 mod tests;
 
@@ -12,6 +13,8 @@ use clpace_results::units::significant;
 use clpace_results::{Basis, Excluded, NoteKind, PickResult, Probe, Ranked, Speeds};
 pub use list::read_devices;
 pub use needs::{Requirements, Weights};
+pub(crate) use present::rank_present;
+pub use present::{Depth, PickOptions};
 
 /// A device's probe counts where it has one. Between equal scores, more memory wins.
 pub fn rank(

@@ -8,7 +8,7 @@ use super::plan::Plan;
 use super::point::add_efficiency;
 use super::{Findings, ScaleOptions};
 use crate::split::chosen_devices;
-use crate::{Error, Options, Result, Splitter};
+use crate::{CheckError, Options, Result, Splitter};
 
 #[derive(Default)]
 pub struct DeviceCountMeter {
@@ -39,12 +39,14 @@ impl DeviceCountMeter {
         }
         let split = Splitter::on(&plan.measured_run(values)?.job, devices, Vec::new(), options)?.result;
         if let Some(failure) = split.devices.iter().find_map(|it| it.failure.clone()) {
-            return Err(Error::Check(format!("a device dropped out: {failure}")));
+            return Err(CheckError::DeviceDroppedOut { failure }.into());
         }
         plan.note_working(values);
         findings.job.get_or_insert(split.job);
         let total = split.together.unwrap_or(split.time);
-        self.first = self.first.or((count == first).then_some(total));
+        if count == first {
+            self.first.get_or_insert(total);
+        }
         let speedup_with_transfers = self.first.map(|first| first.interval().over(&total.interval()));
         let mut point = ScalePoint {
             configuration: Some(split.configuration),

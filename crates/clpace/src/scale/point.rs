@@ -1,6 +1,6 @@
 //! Measuring one point of a sweep beside its baseline.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use crate::timer::Clock;
 use crate::timer::race::{Record, TIE};
@@ -9,51 +9,47 @@ use clpace_results::Digest;
 use clpace_results::roofline::Roofline;
 use clpace_results::stats::{Interval, Timing};
 use clpace_results::units;
-use clpace_results::{NoteKind, Probe, ScalePoint};
+use clpace_results::{Note, NoteKind, Probe, ScalePoint};
 use clpace_space::expr::Value;
 
 use super::plan::{Plan, Run};
 use super::{Findings, ScaleOptions};
-use crate::paired::{PairedTiming, Side};
-use crate::prepared::PreparedJob;
-use crate::tune::{self, WorkerPool};
-use crate::{Error, Options, Result, TuneOptions, probe};
+use crate::device_job::{DeviceJob, PairedTiming, Side, WorkerPool};
+use crate::{CheckError, Options, Result, TuneOptions, ceilings};
 
 /// One side's workers, and the job that they hold. The next point often needs the same.
 #[derive(Default)]
 struct PointJob {
     pool: Option<WorkerPool>,
-    held: Option<(Option<Digest>, PreparedJob, Vec<Value>)>,
+    held: Option<(Option<Digest>, DeviceJob, Vec<Value>)>,
 }
 
 impl PointJob {
-    fn take(
-        &mut self,
-        run: &Run,
-        options: &Options,
-        tune: Option<&TuneOptions>,
-    ) -> Result<(Side<'_>, &mut WorkerPool)> {
+    fn take(&mut self, run: &Run, options: &Options, tune: Option<&TuneOptions>) -> Result<Side<'_>> {
         if self.pool.as_ref().is_some_and(|pool| pool.device.info != run.device.info) {
             *self = Self::default();
         }
-        let lone = TuneOptions { workers: Some(1), ..TuneOptions::default() };
-        let pool = self
-            .pool
-            .get_or_insert_with(|| WorkerPool::new(&run.device, &run.job, options, tune.unwrap_or(&lone)));
+        let pool = self.pool.get_or_insert_with(|| match tune {
+            Some(tune) => WorkerPool::for_search(&run.device, &run.job, options, tune),
+            None => WorkerPool::single(&run.device, &run.job.folder, options),
+        });
         let digest = run.job.search_key(serde_json::Value::Null)?;
-        let held = match self.held.take().filter(|(held, ..)| digest.is_some() && *held == digest) {
+        // Another job goes first, so that its workers serve this one.
+        self.held.take_if(|(held, ..)| digest.is_none() || *held != digest);
+        let held = match self.held.take() {
             Some(held) => held,
             None => {
-                let (prepared, _) = pool.make_ready(&run.job, options)?;
-                let tuned = tune
-                    .map(|tune| tune::search(&prepared, options, tune, Instant::now(), pool))
-                    .transpose()?;
-                let values = tuned.map_or(Some(prepared.default.clone()), |(_, best)| best);
-                (digest, prepared, values.ok_or_else(|| Error::Check("no configuration worked".into()))?)
+                let mut job = DeviceJob::new(pool, &run.job, options)?;
+                job.restart_clock();
+                let values = match tune {
+                    Some(tune) => job.search(tune)?.best.ok_or(CheckError::NoWinner { device: None })?,
+                    None => job.default_values(),
+                };
+                (digest, job, values)
             }
         };
-        let (_, prepared, values) = self.held.insert(held);
-        Ok((Side { prepared, values }, pool))
+        let (_, job, values) = self.held.insert(held);
+        Ok(Side { job, values })
     }
 }
 
@@ -75,65 +71,37 @@ impl<'a> Meter<'a> {
 
     pub(super) fn measure(&mut self, values: &[String], findings: &mut Findings) -> Result<ScalePoint> {
         let Self { plan, options, scale, time, jobs: [own, other], probe } = self;
-        let (side, pool) = own.take(&plan.measured_run(values)?, options, scale.tune.as_ref())?;
+        let Side { job, values: own_values } =
+            own.take(&plan.measured_run(values)?, options, scale.tune.as_ref())?;
         plan.note_working(values);
-        let (prepared, own_values, processors) = (side.prepared, side.values, plan.processors(values)?);
-        findings.job.get_or_insert_with(|| prepared.summary());
-        findings.notes.extend(
-            prepared
-                .notes()
-                .into_iter()
-                .filter(|note| note.kind != NoteKind::GuessedLength || findings.notes.is_empty())
-                .collect::<Vec<_>>(),
-        );
-        let tune = scale.tune.as_ref().filter(|_| plan.tunes_baseline());
-        let baseline = plan.baseline(values).map(|run| run.and_then(|run| other.take(&run, options, tune)));
+        let processors = plan.processors(values)?;
+        findings.job.get_or_insert_with(|| job.prepared().summary());
+        let mut notes = job.prepared().notes();
+        if !findings.notes.is_empty() {
+            notes.retain(|note| note.kind != NoteKind::GuessedLength);
+        }
+        findings.notes.append(&mut notes);
+        let tune = if plan.tunes_baseline() { scale.tune.as_ref() } else { None };
+        let baseline = plan.baseline(values).map(|run| other.take(&run?, options, tune));
 
+        let side = Side { job, values: own_values };
         let mut point = match baseline {
-            Some(Ok((baseline, other_pool))) => {
-                if let Some(how) = baseline.prepared.disagreement_with(prepared) {
-                    let message = format!("the output is not the baseline's: {how}");
-                    // Another device may round otherwise, but the same one has no such excuse.
-                    if baseline.prepared.problem.device.index == prepared.problem.device.index {
-                        return Err(Error::Check(message));
-                    }
-                    findings.notes.push(NoteKind::Unlike.says(message));
-                }
-                against(
-                    PairedTiming::new(
-                        [side, baseline],
-                        [&mut pool.workers[0], &mut other_pool.workers[0]],
-                        &mut findings.notes,
-                    )?,
-                    prepared,
-                    own_values,
-                    *time,
-                )?
+            Some(Ok(baseline)) => against(side, baseline, *time, &mut findings.notes)?,
+            Some(Err(error)) => {
+                let at = units::sizes(&plan.label(values));
+                findings
+                    .notes
+                    .push(NoteKind::NoBaseline.says(format!("the baseline failed at {at}: {error}")));
+                alone(side, *time)?
             }
-            failed => {
-                let note = |error| {
-                    NoteKind::NoBaseline.says(format!(
-                        "the baseline failed at {}: {error}",
-                        units::sizes(&plan.label(values))
-                    ))
-                };
-                findings.notes.extend(failed.and_then(|failed| failed.err()).map(note));
-                let alone = pool.time_job(prepared, own_values, TimeMode::Warm, *time / 2)?;
-                let total =
-                    Some(pool.time_job(prepared, own_values, TimeMode::WithTransfers, *time / 2)?.total);
-                ScalePoint {
-                    configuration: Some(alone.configuration),
-                    kernel: Some(alone.kernel),
-                    total,
-                    ..ScalePoint::default()
-                }
-            }
+            None => alone(side, *time)?,
         };
+        let prepared = job.prepared();
         match processors {
             Some(counts) => add_efficiency(&mut point, counts, scale.weak.is_some()),
             None => {
                 let probe = probe.get_or_insert_with(|| {
-                    probe::stored_or_measured(
+                    ceilings::stored_or_measured(
                         plan.device
                             .opencl
                             .as_deref()
@@ -146,9 +114,9 @@ impl<'a> Meter<'a> {
                 let counts = prepared.problem.counts(own_values)?;
                 let memory_alone =
                     "the job gives no `flops`, so its share of the roofline counts memory alone";
-                findings
-                    .notes
-                    .extend((counts == (None, None)).then(|| NoteKind::NoCounts.says(memory_alone)));
+                if counts == (None, None) {
+                    findings.notes.push(NoteKind::NoCounts.says(memory_alone));
+                }
                 point.roofline_share = probe.as_ref().zip(point.kernel).map(|(probe, kernel)| {
                     Roofline::new(probe, &prepared.summary(), counts, kernel.median_ns, 0.0).share
                 });
@@ -158,15 +126,38 @@ impl<'a> Meter<'a> {
     }
 }
 
-fn against(
-    mut pair: PairedTiming,
-    prepared: &PreparedJob,
-    values: &[Value],
+fn alone(Side { job, values }: Side, time: Duration) -> Result<ScalePoint> {
+    let alone = job.time(values, TimeMode::Warm, time / 2)?;
+    let total = Some(job.time(values, TimeMode::WithTransfers, time / 2)?.total);
+    Ok(ScalePoint {
+        configuration: Some(alone.configuration),
+        kernel: Some(alone.kernel),
+        total,
+        ..ScalePoint::default()
+    })
+}
+
+fn against<'a>(
+    own: Side<'a>,
+    baseline: Side<'a>,
     time: Duration,
+    notes: &mut Vec<Note>,
 ) -> Result<ScalePoint> {
+    let (prepared, other) = (own.job.prepared(), baseline.job.prepared());
+    if let Some(fault) = other.disagreement_with(prepared) {
+        let unlike = CheckError::UnlikeBaseline { fault };
+        // Another device may round otherwise, but the same one has no such excuse.
+        if other.problem.device.index == prepared.problem.device.index {
+            return Err(unlike.into());
+        }
+        notes.push(NoteKind::Unlike.says(unlike.to_string()));
+    }
+    let values = own.values;
+    let mut pair = PairedTiming::new([own, baseline], notes)?;
+    let prepared = pair.prepared(0);
     let tight = |ratio: Interval| ratio.relative_half_width() < TIE;
-    let kernels = pair.hold(TimeMode::Warm, time / 2, tight)?;
-    let totals = pair.hold(TimeMode::WithTransfers, time / 2, tight)?;
+    let kernels = pair.run(TimeMode::Warm, time / 2, tight)?;
+    let totals = pair.run(TimeMode::WithTransfers, time / 2, tight)?;
     let timing = |clock: Clock, record: &Record| Some(Timing::of(&clock.times(&record.samples)));
     Ok(ScalePoint {
         configuration: Some(prepared.problem.configuration(values, Some(&pair.candidates[0].launches))),
@@ -183,10 +174,10 @@ fn against(
 /// The speed-ups so far are ratios of times. In weak scaling the point did more work, which then counts too.
 pub fn add_efficiency(point: &mut ScalePoint, (count, first): (u64, u64), weak: bool) {
     let growth = count as f64 / first as f64;
-    for speedup in
-        [&mut point.speedup, &mut point.speedup_with_transfers].into_iter().flatten().filter(|_| weak)
-    {
-        *speedup = speedup.times(growth);
+    if weak {
+        for speedup in [&mut point.speedup, &mut point.speedup_with_transfers].into_iter().flatten() {
+            *speedup = speedup.times(growth);
+        }
     }
     point.efficiency =
         point.speedup.or(point.speedup_with_transfers).map(|speedup| speedup.times(growth.recip()));

@@ -10,6 +10,7 @@ use clpace_results::{Configuration, NoteKind, Shape};
 use clpace_source::kernel::ParameterKind;
 
 use super::{Plan, SolveOptions, SolverWorker};
+use crate::device_job::DeviceJob;
 use crate::scratch::{self, quoted};
 use crate::{Error, Options, Result, TuneOptions};
 
@@ -84,14 +85,13 @@ pub fn tune(
     }
     let job = draft(&solver.plan, solve, &args)?.validate()?;
     let briefly = Options { time: options.time.map(|time| time / 10), ..options.clone() };
-    let tuning = solver.pool.make_ready(&job, &briefly).and_then(|(prepared, started)| {
-        crate::tune::search(&prepared, &briefly, &TuneOptions::default(), started, &mut solver.pool)
-    });
+    let tuning =
+        DeviceJob::new(&solver.pool, &job, &briefly).and_then(|mut job| job.search(&TuneOptions::default()));
     match tuning {
         Err(Error::Interrupted) => return Err(Error::Interrupted),
         Err(error) => solver.notes.push(NoteKind::NotTuned.says(format!("the shape was not tuned: {error}"))),
-        Ok((result, _)) => {
-            solver.shape = result.best.map_or(solver.shape, |it| shape_of(&it.configuration, true))
+        Ok(found) => {
+            solver.shape = found.result.best.map_or(solver.shape, |it| shape_of(&it.configuration, true))
         }
     }
     Ok(())

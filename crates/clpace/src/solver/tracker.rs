@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use clpace_results::{Ending, Milestone, NoteKind, Run};
 
 use super::{SolveOptions, SolverWorker};
-use crate::{Error, Event, Options, Result};
+use crate::{CheckError, Error, Event, Options, Result};
 use clpace_device::protocol::{self, Failure};
 
 /// Where nothing else bounds the run.
@@ -118,16 +118,14 @@ impl<'a> ProgressTracker<'a> {
     /// A launch that was cut off still leaves the best so far.
     pub fn ending(&self, outcome: protocol::Result<Ending>, solver: &SolverWorker) -> Result<Ending> {
         match outcome {
-            Err(Failure::Cancelled) => Ok(self.interruption().unwrap_or(Ending::Time)),
+            Err(Failure::Cancelled) => Ok(Ending::Interrupted),
+            Err(Failure::OutOfTime) => Ok(Ending::Time),
             outcome => outcome.map_err(|failure| solver.explain(failure)),
         }
     }
 
     pub fn no_answer(&self) -> Error {
-        match self.options.cancel.is_requested() {
-            true => Error::Interrupted,
-            false => Error::Check("the first launch did not end in time\n  fix: allow more `--time`".into()),
-        }
+        if self.options.cancel.is_requested() { Error::Interrupted } else { CheckError::SolverTooSlow.into() }
     }
 
     pub fn finish(self, solver: &mut SolverWorker, stop: Ending) -> Run {

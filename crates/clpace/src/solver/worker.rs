@@ -13,12 +13,12 @@ use clpace_results::{Note, Role, Shape};
 use clpace_source::kernel::{Argument, KernelInfo, Launch, ParameterKind};
 
 use super::{SolveOptions, shape, source};
+use crate::device_job::WorkerPool;
 use crate::devices::Chosen;
 use crate::error::out_of_memory;
 use crate::prepared::inspect;
-use crate::tune::WorkerPool;
-use crate::worker::{ManagedWorker, ProgramSource};
-use crate::{Error, Event, Options, Result};
+use crate::worker::ProgramSource;
+use crate::{CheckError, Error, Event, Options, Result};
 
 /// What a solver needs of a device.
 pub struct Plan {
@@ -73,6 +73,8 @@ pub struct SolverWorker {
     pub(super) kernels: Vec<KernelInfo>,
     program: Option<ProgramId>,
     spare: Option<ProgramId>,
+    /// What ended the worker, and with it the search's state.
+    lost: Option<Failure>,
     pub shape: Shape,
     /// When the device had started.
     pub opened: Instant,
@@ -87,13 +89,21 @@ impl SolverWorker {
         solve: &SolveOptions,
     ) -> Result<Self> {
         check_fit(&plan, &device.info)?;
-        let mut worker = ManagedWorker::new(&device, ".".as_ref(), options.limits());
-        worker.start()?;
-        let (kernels, pool) =
-            (source::signatures(&plan.source), WorkerPool { device, workers: vec![worker] });
+        let pool = WorkerPool::single(&device, ".".as_ref(), options);
+        pool.start()?;
+        let kernels = source::signatures(&plan.source);
         let (source, shape) = (plan.source.clone(), Shape::default());
-        let mut solver =
-            Self { plan, pool, kernels, program: None, spare: None, shape, opened: Instant::now(), notes };
+        let mut solver = Self {
+            plan,
+            pool,
+            kernels,
+            program: None,
+            spare: None,
+            lost: None,
+            shape,
+            opened: Instant::now(),
+            notes,
+        };
         options.report(Event::Stage("building"));
         solver.adopt(source, options, solve).map(|()| solver)
     }
@@ -144,7 +154,8 @@ impl SolverWorker {
         let job = shape::draft(&self.plan, &SolveOptions::default(), "")?.with_source(source).validate()?;
         let program =
             ProgramSource::new(&job.source, job.macros(&[self.shape.lanes.into(), self.shape.group.into()])?);
-        let worker = &mut self.pool.workers[0];
+        let mut workers = self.pool.take();
+        let worker = workers.lead();
         worker.signature.clone_from(&self.kernels);
         inspect::build(worker, &program).map(|built| built.program).map_err(|error| match error {
             Error::Input(error) => InputError { place: self.plan.place.clone(), ..error }.into(),
@@ -155,7 +166,9 @@ impl SolverWorker {
     /// Builds for the present shape, and gives every memory its starting contents.
     fn load(&mut self) -> Result<()> {
         self.program = Some(self.build(&self.plan.source.clone())?);
-        let worker = &mut self.pool.workers[0];
+        self.lost = None;
+        let mut workers = self.pool.take();
+        let worker = workers.lead();
         let setups: Vec<MemorySetup> = self.plan.memories.iter().map(Memory::setup).collect();
         worker.prepare(&[]).and_then(|()| worker.prepare(&setups)).map_err(|failure| self.explain(failure))
     }
@@ -199,8 +212,18 @@ impl SolverWorker {
         };
         let [uploads, downloads] = [uploads, downloads].map(|parts| parts.iter().map(slice).collect());
         // A new worker would have lost the state.
-        let program = self.program.filter(|_| self.pool.workers[0].is_open()).ok_or(Failure::Cancelled)?;
-        self.pool.workers[0].process()?.work_on(program, Chunk { launches, uploads, downloads })
+        if let Some(failure) = &self.lost {
+            return Err(failure.clone());
+        }
+        let program = self.program.expect("`open` has built the program");
+        let outcome =
+            self.pool.take().lead().process()?.work_on(program, Chunk { launches, uploads, downloads });
+        if let Err(failure) = &outcome
+            && failure.is_fatal()
+        {
+            self.lost = Some(failure.clone());
+        }
+        outcome
     }
 
     /// Launches, and then reads a part of a memory.
@@ -220,20 +243,21 @@ impl SolverWorker {
     }
 
     pub(super) fn index(&self, name: &str) -> usize {
-        self.plan.memories.iter().position(|it| it.name == name).unwrap_or(usize::MAX)
+        self.plan
+            .memories
+            .iter()
+            .position(|it| it.name == name)
+            .expect("a solver's kernels name only its own memories")
     }
 
     pub(super) fn give_up_at(&mut self, deadline: Option<Instant>, options: &Options) {
-        self.pool.workers[0]
-            .set_limits(Limits { cancel: options.cancel.until(deadline), ..options.limits() });
+        self.pool.take().set_limits(&Limits { cancel: options.cancel.until(deadline), ..options.limits() });
     }
 
     pub fn explain(&self, failure: Failure) -> Error {
         match failure {
-            Failure::Cancelled | Failure::Timeout(_) => failure.into(),
-            failure => {
-                Error::Check(format!("{}: the search failed on the device: {failure}", self.plan.place))
-            }
+            Failure::Cancelled | Failure::OutOfTime | Failure::Timeout(_) => failure.into(),
+            failure => CheckError::SolverFailed { problem: self.plan.place.clone().into(), failure }.into(),
         }
     }
 }

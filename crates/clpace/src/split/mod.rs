@@ -17,7 +17,7 @@ use clpace_results::{Note, NoteKind, Outcome, SplitDevice, SplitResult};
 use crate::error::out_of_memory;
 use crate::prepared::PreparedJob;
 use crate::worker::ManagedWorker;
-use crate::{Error, Event, Options, PickOptions, Result, devices, pick};
+use crate::{CheckError, Error, Event, Options, PickOptions, Result, devices, rank};
 use together::{Member, Work};
 
 /// For comparing the devices alone and together, where the caller gives no time.
@@ -50,10 +50,7 @@ pub fn split(job: &Job, options: &Options, split: &SplitOptions) -> Result<Split
             ));
         }
     }
-    match saved {
-        Ok(()) => Ok(splitter.result),
-        Err(cause) => Err(Error::from(cause).keeping(Outcome::Split(splitter.result.into()))),
-    }
+    Error::unless_unsaved(splitter.result, saved.err(), |result| Outcome::Split(result.into()))
 }
 
 /// A job that is ready to run on several devices, as often as needed and on the caller's own data.
@@ -160,7 +157,7 @@ pub(crate) fn chosen_devices(options: &Options, split: &SplitOptions) -> Result<
         return Ok((devices::partition(&device, &split.partition)?, notes));
     }
     let (all, notes) = devices::all(options)?;
-    let ranking = pick::rank_present(&all, options, &PickOptions::default())?.ranking;
+    let ranking = rank::rank_present(&all, options, &PickOptions::default())?.ranking;
     let mut indices: Vec<usize> = Vec::new();
     for wanted in &split.devices {
         let mut named = ranking
@@ -195,11 +192,11 @@ fn prepare(job: &Job, members: &mut [Member], options: &Options) -> Result<Work>
         first.worker.start()?;
         PreparedJob::new(job, options.seed, &mut first.worker)
     })?;
-    prepared.reference.doubt.clone().map_or(Ok(()), |doubt| Err(Error::Check(doubt)))?;
+    prepared.require_dependable()?;
     if prepared.has_outside_answer()
         && let Some(fault) = prepared.fault_of(&mut first.worker, &prepared.default)?
     {
-        return Err(Error::Check(format!("the output is wrong, even without splitting: {fault}")));
+        return Err(CheckError::WrongBeforeSplit { fault }.into());
     }
     prepared.check_start_from_zeros(&mut first.worker)?;
     let roles: Vec<_> = prepared.setups().iter().map(|setup| setup.role).collect();
@@ -238,10 +235,7 @@ fn verify(work: &Work, members: &mut [Member]) -> Result<()> {
             }
         }
     }
-    Err(Error::Check(format!(
-        "the merged output is not that of one device: {fault}\n  fix: check each buffer's `split` and `halo`, and \
-         `split_axis`; a work-item may write only within its own slice"
-    )))
+    Err(CheckError::WrongMerge { fault }.into())
 }
 
 fn compare(
@@ -283,7 +277,7 @@ fn compare(
         device: member.device.info.clone(),
         alone_ns: alone_ns(index),
         share: done[index] as f64 / total,
-        failure: member.failure.clone(),
+        failure: member.failure.as_ref().map(ToString::to_string),
     };
     let failed = members
         .iter()

@@ -13,7 +13,7 @@ use parking_lot::{Condvar, Mutex};
 
 use crate::prepared::PreparedJob;
 use crate::worker::{ManagedWorker, ProgramSource};
-use crate::{Error, Result};
+use crate::{CheckError, Error, Result};
 
 /// A waiting device looks again this often, in case another is overdue.
 const LOOK_AGAIN: Duration = Duration::from_millis(1);
@@ -25,7 +25,7 @@ pub struct Member {
     pub worker: ManagedWorker,
     /// `None` until it is measured, and after it has failed.
     pub pace: Option<Pace>,
-    pub failure: Option<String>,
+    pub failure: Option<Failure>,
     /// What it did in the latest run.
     pub units_done: u64,
 }
@@ -122,7 +122,7 @@ impl Member {
     }
 
     pub fn fail(&mut self, failure: &Failure) {
-        (self.pace, self.failure) = (None, Some(failure.to_string()));
+        (self.pace, self.failure) = (None, Some(failure.clone()));
     }
 }
 
@@ -202,11 +202,11 @@ pub fn run_for_checking(work: &Work, members: &mut [Member], chosen: &[usize]) -
 }
 
 pub fn all_failed(members: &[Member]) -> Error {
-    let failures = members
-        .iter()
-        .filter_map(|it| Some(format!("\n  {}: {}", it.device.info.name, it.failure.as_ref()?)));
-    match members.iter().any(|it| it.failure == Some(Failure::Cancelled.to_string())) {
-        true => Error::Interrupted,
-        false => Error::Check(format!("no device could finish the work{}", failures.collect::<String>())),
+    let failures: Vec<_> =
+        members.iter().filter_map(|it| Some((it.device.info.name.clone(), it.failure.clone()?))).collect();
+    if failures.iter().any(|(_, failure)| failure.is_stop()) {
+        Error::Interrupted
+    } else {
+        CheckError::AllDevicesFailed(failures).into()
     }
 }

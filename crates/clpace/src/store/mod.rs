@@ -26,7 +26,24 @@ pub struct Store {
     path: PathBuf,
 }
 
-pub type Result<T> = std::result::Result<T, InputError>;
+/// Why the store cannot be used.
+#[derive(Debug, thiserror::Error)]
+pub enum StoreError {
+    /// The file is no sound store, so `clear` may set it aside.
+    #[error(transparent)]
+    Damaged(InputError),
+    #[error(transparent)]
+    Unusable(InputError),
+}
+
+impl From<StoreError> for crate::Error {
+    fn from(error: StoreError) -> Self {
+        let (StoreError::Damaged(cause) | StoreError::Unusable(cause)) = error;
+        cause.into()
+    }
+}
+
+pub type Result<T> = std::result::Result<T, StoreError>;
 
 impl Store {
     pub fn open(options: &Options) -> Result<Self> {
@@ -60,11 +77,16 @@ const MOVE: &str = "point CLPACE_HOME at a folder that you can write";
 
 fn path(options: &Options) -> Result<PathBuf> {
     let home = options.home.clone().or_else(|| Some(dirs::data_local_dir()?.join("clpace")));
-    home.map(|home| home.join(STORE_FILE))
-        .ok_or_else(|| Place::default().error("there is no home folder for the store").fix(MOVE))
+    home.map(|home| home.join(STORE_FILE)).ok_or_else(|| {
+        StoreError::Unusable(Place::default().error("there is no home folder for the store").fix(MOVE))
+    })
 }
 
-fn trouble(path: &Path, what: String, fix: &str) -> InputError {
+fn trouble(path: &Path, what: String, fix: &str) -> StoreError {
+    StoreError::Unusable(worded(path, what, fix))
+}
+
+fn worded(path: &Path, what: String, fix: &str) -> InputError {
     Place::new(path.display()).error(format!("the store {what}")).fix(fix)
 }
 
@@ -74,14 +96,14 @@ fn is_damage(cause: &rusqlite::Error) -> bool {
         || matches!(cause.sqlite_error_code(), Some(DatabaseCorrupt | NotADatabase))
 }
 
-fn explain(path: &Path, cause: &rusqlite::Error) -> InputError {
+fn explain(path: &Path, cause: &rusqlite::Error) -> StoreError {
     use rusqlite::ErrorCode::{CannotOpen, PermissionDenied, ReadOnly};
     match cause.sqlite_error_code() {
-        _ if is_damage(cause) => trouble(
+        _ if is_damage(cause) => StoreError::Damaged(worded(
             path,
             format!("is damaged: {cause}"),
             "`clpace store clear` sets it aside and starts a new one",
-        ),
+        )),
         Some(ReadOnly | CannotOpen | PermissionDenied) => {
             trouble(path, format!("is read-only: {cause}"), MOVE)
         }
@@ -120,7 +142,7 @@ pub fn clear(options: &Options, kernel: Option<&str>) -> crate::Result<StoreList
     });
     match cleared {
         Ok(tunings) => Ok(StoreListing { tunings, ..listing }),
-        Err(error) if kernel.is_none() && error.message.contains("is damaged") => {
+        Err(StoreError::Damaged(_)) if kernel.is_none() => {
             Ok(StoreListing { set_aside: Some(set_aside(&path)?.display().to_string()), ..listing })
         }
         Err(error) => Err(error.into()),
@@ -129,8 +151,10 @@ pub fn clear(options: &Options, kernel: Option<&str>) -> crate::Result<StoreList
 
 fn set_aside(path: &Path) -> Result<PathBuf> {
     let with = |path: &Path, suffix: &str| PathBuf::from(format!("{}{suffix}", path.display()));
-    let free =
-        (1..).map(|nth| with(path, &format!(".damaged{nth}"))).find(|it| !it.exists()).unwrap_or_default();
+    let free = (1..)
+        .map(|nth| with(path, &format!(".damaged{nth}")))
+        .find(|it| !it.exists())
+        .expect("the numbers do not end");
     for suffix in ["", "-wal", "-shm"].into_iter().filter(|suffix| with(path, suffix).exists()) {
         std::fs::rename(with(path, suffix), with(&free, suffix))
             .map_err(|cause| trouble(path, format!("cannot be moved: {cause}"), MOVE))?;

@@ -6,6 +6,7 @@ mod tests;
 
 pub use clpace_results::clock::{Clock, Sample};
 use clpace_results::stats::{Interval, median};
+use clpace_results::{Note, NoteKind};
 
 /// Launches are asked for in batches of about this long, which hides the round trip to the worker.
 const BATCH_NS: f64 = 10e6;
@@ -106,4 +107,15 @@ pub fn screen<E>(
         ))?);
     }
     Ok(Screening { samples, slow })
+}
+
+/// The clock that `samples` can be read by, with a note if that is not the driver's.
+pub fn choose_clock(samples: &[Sample], notes: &mut Vec<Note>) -> Clock {
+    let (clock, fault) = Clock::choose(samples);
+    notes.extend(fault.map(|fault| {
+        NoteKind::BrokenTimestamps.says(format!(
+            "the driver's timestamps {fault}, so kernel times are by the wall clock and include the launch"
+        ))
+    }));
+    clock
 }

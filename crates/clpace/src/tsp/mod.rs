@@ -10,7 +10,7 @@ use clpace_solvers::tsp::Cities;
 use clpace_source::kernel::Launch;
 
 use crate::solver::{Pace, ProgressTracker, SolveOptions, SolverWorker, seed_for};
-use crate::{Error, Options, Result, devices};
+use crate::{CheckError, Options, Result, devices};
 use program::{COLONY_BYTES, Colonies};
 
 /// For a run with no limits, in iterations.
@@ -63,7 +63,7 @@ pub(crate) fn forage(
     let stop = tracker.ending(ending, &solver)?;
     let order = best.ok_or_else(|| tracker.no_answer())?.1;
     if !cities.is_tour(&order) {
-        return Err(Error::Check(format!("{} gave a tour that misses a city", solver.device().name)));
+        return Err(CheckError::BrokenTour { device: solver.device().name.clone() }.into());
     }
     let search = Foraging {
         tours: tracker.work,

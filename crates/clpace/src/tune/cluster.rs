@@ -1,7 +1,6 @@
 //! One tuning over devices on other machines. The caller carries the messages, and the search and the
 //! store stay here.
 
-use std::thread;
 use std::time::Instant;
 
 use clpace_job::Job;
@@ -10,11 +9,9 @@ use clpace_results::device::DeviceInfo;
 use clpace_results::{NoteKind, TuneResult};
 use serde::de::DeserializeOwned;
 
-use super::cluster_worker::{Description, Entries, Request};
-use super::shared::SharedSearch;
-use super::storage::TuningStorage;
-use super::{TuneOptions, plan_search};
-use crate::{Error, Options, Result, devices};
+use super::messages::{Description, Entries, RemoteError, Reply, Request, encode};
+use crate::trials::{SharedSearch, TuningStorage, in_parallel};
+use crate::{CheckError, Error, Options, Result, TuneOptions, devices};
 
 /// Takes a request to the [`ClusterWorker`](super::ClusterWorker) of this number, and gives its reply, or `None` if it is lost.
 pub type Transport<'a> = &'a (dyn Fn(usize, String) -> Option<String> + Sync);
@@ -32,26 +29,13 @@ pub fn like_devices(machines: &[Vec<DeviceInfo>], wanted: Option<&str>) -> Resul
 }
 
 fn ask<T: DeserializeOwned>(transport: Transport, node: usize, request: &Request) -> Result<T> {
-    let reply = serde_json::to_string(request).ok().and_then(|request| transport(node, request));
-    let reply =
-        reply.and_then(|reply| serde_json::from_str::<std::result::Result<T, (bool, String)>>(&reply).ok());
-    reply.ok_or_else(|| Error::NoDevice(format!("node {node} was lost")))?.map_err(|(is_input, message)| {
-        match is_input {
-            true => clpace_base::error::Place::default().error(message).into(),
-            false => Error::Check(format!("on node {node}, {message}")),
-        }
-    })
-}
-
-fn on_each<T: Send>(nodes: &[usize], work: impl Fn(usize) -> Result<T> + Sync) -> Vec<(usize, Result<T>)> {
-    thread::scope(|scope| {
-        let work = &work;
-        let threads: Vec<_> = nodes.iter().map(|&node| (node, scope.spawn(move || work(node)))).collect();
-        threads
-            .into_iter()
-            .map(|(node, it)| (node, it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))))
-            .collect()
-    })
+    let lost = || Error::NoDevice(format!("node {node} was lost"));
+    let reply = transport(node, encode(request)).ok_or_else(lost)?;
+    match serde_json::from_str::<Reply<T>>(&reply).map_err(|_| lost())? {
+        Ok(answer) => Ok(answer),
+        Err(RemoteError::Input(message)) => Err(clpace_base::error::Place::default().error(message).into()),
+        Err(RemoteError::Other(message)) => Err(CheckError::OnNode { node, message }.into()),
+    }
 }
 
 /// A node that is lost costs the trials that it had in hand, which the others then run.
@@ -63,41 +47,33 @@ pub fn tune_on_cluster(
     transport: Transport,
 ) -> Result<TuneResult> {
     job.check_runnable()?;
-    let described =
-        on_each(&Vec::from_iter(0..nodes), |node| ask::<Description>(transport, node, &Request::Describe));
-    let lead = described.iter().map(|it| &it.1).min_by_key(|it| it.is_err()).cloned();
-    let lead = lead.unwrap_or_else(|| Err(devices::no_match("", &[])))?;
-    let is_like = |it: &Result<Description>| it.as_ref().is_ok_and(|it| it.key.key == lead.key.key);
-    let mut live: Vec<usize> = described.iter().filter(|it| is_like(&it.1)).map(|it| it.0).collect();
+    let described = in_parallel(0..nodes, |node| ask::<Description>(transport, node, &Request::Describe));
+    let lead = match described.iter().find(|it| it.is_ok()).or(described.first()) {
+        Some(description) => description.clone()?,
+        None => return Err(devices::no_match("", &[])),
+    };
+    let is_like = |&node: &usize| described[node].as_ref().is_ok_and(|it| it.key.key == lead.key.key);
+    let mut live: Vec<usize> = (0..nodes).filter(is_like).collect();
 
     let (started, workers) = (Instant::now(), live.len());
     let problem = Problem::bind(job.clone(), lead.kernels, lead.layouts, lead.device)?;
     let storage = TuningStorage::open(&problem, lead.key, options);
-    let shared = plan_search(&problem, lead.launch_ns, storage, options, tune, started, workers)?;
+    let shared = SharedSearch::new(&problem, lead.launch_ns, storage, options, tune, started, workers)?;
     shared.resume()?;
     let mut result = loop {
-        let before = live.len();
-        for (node, outcome) in on_each(&live, |node| work(&shared, transport, node)) {
-            match outcome {
-                Err(Error::NoDevice(_)) if live.len() > 1 => live.retain(|it| *it != node),
-                outcome => outcome?,
-            }
-        }
-        if live.len() == before {
-            match finals(&shared, transport, live[0]) {
-                Err(Error::NoDevice(_)) if live.len() > 1 => live.remove(0),
-                outcome => break outcome?,
-            };
-        }
+        run_trials(&shared, transport, &mut live)?;
+        match finals(&shared, transport, live[0]) {
+            Err(Error::NoDevice(_)) if live.len() > 1 => live.remove(0),
+            outcome => break outcome?,
+        };
     };
-    result.search.stop =
-        super::stop(&shared.domain, result.trials.len(), shared.progress.lock().out_of_time, options);
+    result.search.stop = shared.stop();
     (result.search.workers, result.search.seconds) = (workers, started.elapsed().as_secs_f64());
     result.search.strategy = shared.progress.lock().search.strategy();
     result.notes.retain(|note| note.kind != NoteKind::StoppedEarly);
-    result.notes.extend(
-        tune.default_budget_note(result.search.stop, result.trials.len()).filter(|_| job.budget.is_none()),
-    );
+    if job.budget.is_none() {
+        result.notes.extend(tune.default_budget_note(result.search.stop, result.trials.len()));
+    }
     shared.storage.lock().save_doubts(&result.notes, result.search.stop)?;
     result.notes.append(&mut shared.storage.lock().notes);
     let unused = [
@@ -109,6 +85,23 @@ pub fn tune_on_cluster(
         .notes
         .extend(unused.map(|(count, why)| NoteKind::Unlike.says(format!("{count} of {nodes} nodes {why}"))));
     Ok(result)
+}
+
+/// Runs trials until the search is over, and takes the nodes that are lost out of `live`.
+fn run_trials(shared: &SharedSearch, transport: Transport, live: &mut Vec<usize>) -> Result<()> {
+    loop {
+        let before = live.len();
+        for (node, outcome) in in_parallel(live.clone(), |node| (node, work(shared, transport, node))) {
+            match outcome {
+                Err(Error::NoDevice(_)) if live.len() > 1 => live.retain(|it| *it != node),
+                outcome => outcome?,
+            }
+        }
+        // A lost node may have given its assignments back after the others had ended.
+        if live.len() == before {
+            return Ok(());
+        }
+    }
 }
 
 fn work(shared: &SharedSearch, transport: Transport, node: usize) -> Result<()> {
@@ -143,3 +136,6 @@ fn finals(shared: &SharedSearch, transport: Transport, node: usize) -> Result<Tu
     let tuned = shared.storage.lock().save_winner(best, &result.trials, interrupted)?;
     Ok(TuneResult { tuned, ..result })
 }
+
+#[cfg(test)]
+mod tests;

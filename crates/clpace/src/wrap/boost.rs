@@ -28,9 +28,9 @@ use super::session::Session;
 use super::winner::{self, Winner};
 use super::{CAPTURE_LIMIT, Wrapped, summary};
 
+use crate::device_job::{DeviceJob, WorkerPool};
 use crate::prepared::PreparedJob;
 use crate::stress::{self, Varied};
-use crate::tune::{self, WorkerPool};
 use crate::worker::{Candidate, ManagedWorker};
 use crate::{Error, Event, Options, Result, TuneOptions, devices, scratch};
 
@@ -116,27 +116,24 @@ impl Booster<'_> {
             Entry::Vacant(free) => {
                 let all = self.devices.take().map_or_else(|| devices::all(options).map(|it| it.0), Ok)?;
                 let device = capture::device_of(launched, self.devices.insert(all))?;
-                free.insert(WorkerPool {
-                    workers: vec![ManagedWorker::new(&device, ".".as_ref(), options.limits())],
-                    device,
-                })
+                free.insert(WorkerPool::single(&device, ".".as_ref(), options))
             }
         };
-        let rebuilt = RebuiltKernel::of(launched, &mut pool.workers[0])?;
+        let rebuilt = RebuiltKernel::of(launched, pool.take().lead())?;
         let lookups = winner::lookups(&rebuilt.source)?;
-        let safe = prove(&rebuilt, capture, &mut pool.workers[0])?;
+        let safe = prove(&rebuilt, capture, pool.take().lead())?;
         let folder = scratch::folder()?;
-        rebuilt.write_job(recording, capture, &mut pool.workers[0], folder.path()).or_else(left_alone)?;
-        let (prepared, found, stop) = search(launched, &safe, folder.path(), pool, options)?;
+        rebuilt.write_job(recording, capture, pool.take().lead(), folder.path()).or_else(left_alone)?;
+        let (mut job, found, stop) = search(launched, &safe, folder.path(), pool, options)?;
         let mut faster = None;
         if let Some(local) = found {
-            let worker = &mut pool.workers[0];
-            let sides = sides(&prepared, launched, local, worker)?;
-            if let Some(data) = difference(&prepared, &safe, &sides, worker)? {
+            let (prepared, worker) = job.with_worker();
+            let sides = sides(prepared, launched, local, worker)?;
+            if let Some(data) = difference(prepared, &safe, &sides, worker)? {
                 winner::keep(launched, None, options);
                 return cannot(format!("gives other bits with another local size, on {data}"));
             }
-            if is_faster(&prepared, &sides, worker, said)? {
+            if is_faster(prepared, &sides, worker, said)? {
                 faster = Some(local);
             }
         }
@@ -199,9 +196,9 @@ fn search(
     launched: &Launched,
     safe: &Safe,
     folder: &Path,
-    pool: &mut WorkerPool,
+    pool: &WorkerPool,
     options: &Options,
-) -> Result<(PreparedJob, Option<[usize; 3]>, Stop)> {
+) -> Result<(DeviceJob, Option<[usize; 3]>, Stop)> {
     let (mut draft, global) = (JobDraft::open(folder.join(capture::JOB))?, launched.global());
     if safe.may_split && is_awkward(&global) {
         let round = |(size, most): (&u64, u64)| size - size % (1 << (size / 4).max(1).ilog2()).min(most);
@@ -210,20 +207,15 @@ fn search(
             .global(&extent(&global.iter().zip([1024, 16, 4]).map(round).collect::<Vec<_>>()));
     }
     options.report(Event::Stage(&format!("tuning {}", launched.name)));
-    let (prepared, started) = pool.make_ready(&draft.validate()?, options)?;
-    if prepared.reference.doubt.is_some() {
+    // So short a search is no tuning of the job, so its trials go to a store that is removed with the folder.
+    let options = Options { home: Some(folder.join("store")), ..options.clone() };
+    let mut job = DeviceJob::new(pool, &draft.validate()?, &options)?;
+    if job.prepared().reference.doubt.is_some() {
         return cannot(
             "gave nothing to compare in the captured launch: no new values, only NaN, or values that vary",
         );
     }
-    let (tuning, _) = tune::search(
-        &prepared,
-        // So short a search is no tuning of the job, so its trials go to a store that is removed with the folder.
-        &Options { home: Some(folder.join("store")), ..options.clone() },
-        &TuneOptions { budget: Some(TRIALS), ..TuneOptions::default() },
-        started,
-        pool,
-    )?;
+    let tuning = job.search(&TuneOptions { budget: Some(TRIALS), ..TuneOptions::default() })?.result;
     let mut trials: Vec<_> =
         tuning.trials.iter().filter_map(|it| Some((it.time_ns()?, &it.configuration))).collect();
     trials.sort_by(|a, b| a.0.total_cmp(&b.0));
@@ -232,7 +224,7 @@ fn search(
     let best = ranked
         .find_map(|it| it.launch.local.as_ref())
         .map(|local| [0, 1, 2].map(|axis| local.get(axis).map_or(1, |&it| it as usize)));
-    Ok((prepared, best.filter(|best| *best != launched.sizes.local), tuning.search.stop))
+    Ok((job, best.filter(|best| *best != launched.sizes.local), tuning.search.stop))
 }
 
 /// The program's own launch, and the one that the hook would make.

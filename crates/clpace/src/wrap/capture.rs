@@ -22,14 +22,14 @@ use super::recording::{Argument, Capture, Launched, Recording};
 use super::{CaptureOptions, summary};
 use crate::prepared::inspect;
 use crate::worker::{ManagedWorker, ProgramSource};
-use crate::{Error, Options, Result, devices, scratch};
+use crate::{CheckError, Error, Options, Result, devices, scratch};
 
 pub const JOB: &str = "job.toml";
 const SOURCE: &str = "kernel.cl";
 
 /// `why` follows "it".
 pub fn cannot<T>(why: impl std::fmt::Display) -> Result<T> {
-    Err(Error::Check(format!("it {why}")))
+    Err(CheckError::LeftAlone { reason: why.to_string() }.into())
 }
 
 /// Why a captured launch did not become a job.

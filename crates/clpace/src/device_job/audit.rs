@@ -7,10 +7,11 @@ use clpace_results::device::Backend;
 use clpace_results::{Note, NoteKind, Status, Trial};
 use clpace_space::expr::Value;
 
-use crate::prepared::{PreparedJob, changes_between_runs};
-use crate::tune::shared::SharedSearch;
+use super::pool::Workers;
+use crate::prepared::PreparedJob;
+use crate::trials::SharedSearch;
 use crate::worker::ManagedWorker;
-use crate::{Error, Result};
+use crate::{CheckError, Result};
 
 /// Failed builds that are examined. Each may have to be built again.
 const MOST_EXAMINED: usize = 8;
@@ -19,11 +20,7 @@ type Tried = (Vec<Value>, Trial);
 
 /// Fails where a parameter changes a type, or the right answer varies. Gives a note where the default's
 /// output is in doubt, so that there must be no winner.
-pub fn audit(
-    shared: &SharedSearch,
-    prepared: &PreparedJob,
-    workers: &mut [ManagedWorker],
-) -> Result<Option<Note>> {
+pub fn audit(shared: &SharedSearch, prepared: &PreparedJob, workers: &mut Workers) -> Result<Option<Note>> {
     let tried: Vec<Tried> = shared
         .progress
         .lock()
@@ -35,7 +32,7 @@ pub fn audit(
         return Ok(None);
     }
     // The search's deadline must not let a doubtful winner through.
-    workers.iter_mut().for_each(|worker| worker.set_limits(shared.options.limits()));
+    workers.set_limits(&shared.options.limits());
     if !shared.options.cancel.is_requested() {
         refuse_changed_types(prepared, workers, &tried)?;
     }
@@ -46,20 +43,14 @@ pub fn audit(
         .iter()
         .find(|(values, trial)| *values == prepared.answer_values && trial.status == Status::Wrong);
     if let Some((_, trial)) = own {
-        return Err(Error::Check(changes_between_runs(
-            "the default configuration",
-            trial.message.as_deref().unwrap_or_default(),
-        )));
+        let fault = trial.message.clone().unwrap_or_default();
+        return Err(CheckError::AnswerVaries { answer_source: "the default configuration", fault }.into());
     }
-    dispute(prepared, &mut workers[0], &tried)
+    dispute(prepared, workers.lead(), &tried)
 }
 
 /// Only a value that never gave the right answer can be one that changes a type.
-fn refuse_changed_types(
-    prepared: &PreparedJob,
-    workers: &mut [ManagedWorker],
-    tried: &[Tried],
-) -> Result<()> {
+fn refuse_changed_types(prepared: &PreparedJob, workers: &mut Workers, tried: &[Tried]) -> Result<()> {
     let slots = prepared.problem.job.build_slots();
     let choices =
         |values: &[Value]| slots.iter().map(|&slot| (slot, values[slot].to_c())).collect::<Vec<_>>();
@@ -75,8 +66,7 @@ fn refuse_changed_types(
             continue;
         }
         let program = prepared.program(values)?.key();
-        let home = workers.iter().position(|it| it.holds(program)).unwrap_or(0);
-        if let Some(error) = prepared.type_conflict(&mut workers[home], values)? {
+        if let Some(error) = prepared.type_conflict(workers.holding(program), values)? {
             return Err(error.into());
         }
         cleared.extend(choices(values));

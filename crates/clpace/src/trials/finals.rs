@@ -1,23 +1,20 @@
 //! Checking and timing the fastest trials again, together with the baselines.
 
-mod audit;
-
+use std::cmp::Reverse;
 use std::time::{Duration, Instant};
 
 use crate::timer::Clock;
 use crate::timer::race::{self, Ranking, Record};
-use clpace_device::protocol::{self, Failure, TimeMode};
+use clpace_device::protocol::{self, Failure};
 use clpace_results::stats::Timing;
 use clpace_results::{Configuration, Finalist, Gain, Rates, Status};
 use clpace_space::expr::Value;
 
-use super::shared::{Entry, SharedSearch};
-use super::trials::status_of;
+use super::shared::{Entry, MOST_FINALISTS, SharedSearch};
+use super::worker::{TrialWorker, status_of};
 use crate::Result;
-use crate::prepared::PreparedJob;
-use crate::worker::{Candidate, ManagedWorker};
+use crate::worker::{Candidate, ProgramSource};
 
-pub const MOST_FINALISTS: usize = 8;
 /// A trial this close to the best might be ahead of it after all. A CPU's times are noisier.
 const CLOSE_ON_GPU: f64 = 1.1;
 const CLOSE_ON_CPU: f64 = 1.3;
@@ -59,21 +56,16 @@ impl FinalsEntry {
     }
 }
 
-pub fn hold(
-    shared: &SharedSearch,
-    prepared: &PreparedJob,
-    workers: &mut [ManagedWorker],
-) -> Result<FinalsResult> {
-    if let Some(dispute) = audit::audit(shared, prepared, workers)? {
-        shared.progress.lock().notes.push(dispute);
-        return Ok(FinalsResult::default());
-    }
+/// A configuration that fails its second check is disqualified, and the next fastest takes its place.
+pub fn hold(shared: &SharedSearch, workers: &mut [impl TrialWorker]) -> Result<FinalsResult> {
     let schedule = &shared.schedule;
     workers.iter_mut().for_each(|worker| worker.set_limits(schedule.limits.clone()));
-    let (field, entrants) = loop {
-        let field = select(shared, prepared);
-        if let Some(entrants) = admit(shared, prepared, &field, workers)? {
-            break (field, entrants);
+    let (field, admitted) = loop {
+        let field = select(shared);
+        match admit(shared, &field, workers)? {
+            Admission::Checked(admitted) => break (field, admitted),
+            Admission::Stopped => break (field, Vec::new()),
+            Admission::Disqualified => {}
         }
     };
     let time = schedule
@@ -85,24 +77,23 @@ pub fn hold(
         clock.unwrap_or(Clock::Events),
         time.as_nanos() as f64,
         |contestant, count| {
-            let (worker, candidate) = entrants.get(contestant)?.as_ref()?;
-            again_if_killed(|| workers[*worker].time(candidate, prepared.setups(), count, TimeMode::Warm))
-                .ok()
+            let Admitted { worker, candidate } = admitted.get(contestant)?.as_ref()?;
+            again_if_killed(|| workers[*worker].time(candidate, count)).ok()
         },
     );
     let samples = records.iter().map(|record| &record.samples).max_by_key(|samples| samples.len());
     let clock = shared.clock_for(samples.map_or(&[], |samples| samples));
-    standings(prepared, &field, &records, clock)
+    rank(shared, &field, &records, clock)
 }
 
 /// The finalists, fastest first, then the baselines that are not among them.
-fn select(shared: &SharedSearch, prepared: &PreparedJob) -> Vec<FinalsEntry> {
+fn select(shared: &SharedSearch) -> Vec<FinalsEntry> {
     let progress = shared.progress.lock();
     let mut timed: Vec<(f64, &Entry)> =
         progress.entries.values().filter_map(|it| Some((it.trial.time_ns()?, it))).collect();
     timed.sort_by(|a, b| a.0.total_cmp(&b.0));
     let Some(&(best_ns, _)) = timed.first() else { return Vec::new() };
-    let close = if prepared.problem.device.is_cpu() { CLOSE_ON_CPU } else { CLOSE_ON_GPU };
+    let close = if shared.problem.device.is_cpu() { CLOSE_ON_CPU } else { CLOSE_ON_GPU };
     let finalists = timed.iter().take(MOST_FINALISTS).take_while(|(ns, _)| *ns <= close * best_ns).count();
     let mut ranked =
         timed.iter().enumerate().map(|(rank, (_, entry))| FinalsEntry::new(entry, rank < finalists));
@@ -110,14 +101,14 @@ fn select(shared: &SharedSearch, prepared: &PreparedJob) -> Vec<FinalsEntry> {
     for other in ranked {
         let first_null =
             other.leaves_local_to_driver() && !field.iter().any(FinalsEntry::leaves_local_to_driver);
-        if first_null || other.values == prepared.default {
+        if first_null || other.values == shared.default {
             field.push(other);
         }
     }
-    if !progress.entries.values().any(|entry| entry.assignment.values == prepared.default) {
-        let configuration = prepared.problem.configuration(&prepared.default, None);
+    if !progress.entries.values().any(|entry| entry.assignment.values == shared.default) {
+        let configuration = shared.problem.configuration(&shared.default, None);
         field.push(FinalsEntry {
-            values: prepared.default.clone(),
+            values: shared.default.clone(),
             configuration,
             number: None,
             screened: None,
@@ -135,58 +126,66 @@ fn again_if_killed<T>(mut action: impl FnMut() -> protocol::Result<T>) -> protoc
     }
 }
 
-type Entrant<'a> = Option<(usize, Candidate<'a>)>;
+/// A configuration that passed its second check, and the worker that holds it.
+struct Admitted<'a> {
+    worker: usize,
+    candidate: Candidate<'a>,
+}
 
-/// Checks each contestant once more, where its program is still loaded if possible. Gives `None` after
-/// disqualifying one, since the field then changes.
+enum Admission<'a> {
+    /// For each of the field. `None` is a default that failed, and has no trial to disqualify.
+    Checked(Vec<Option<Admitted<'a>>>),
+    /// One failed, so the field has changed.
+    Disqualified,
+    /// The time is up or the user asked to stop, so the trials' own times must do.
+    Stopped,
+}
+
+/// Checks each of the field once more, in the worker that has the least to do for it.
 fn admit<'a>(
-    shared: &SharedSearch,
-    prepared: &'a PreparedJob,
+    shared: &SharedSearch<'a>,
     field: &[FinalsEntry],
-    workers: &mut [ManagedWorker],
-) -> Result<Option<Vec<Entrant<'a>>>> {
-    let mut entrants = Vec::new();
-    for contestant in field {
-        let program = prepared.program(&contestant.values)?;
-        let home =
-            workers.iter().position(|it| it.is_warm(program.key(), contestant.configuration.launches()));
-        let home = home
-            .or(workers.iter().position(|it| it.holds(program.key())))
-            .or(workers.iter().position(ManagedWorker::is_open));
-        let worker = &mut workers[home.unwrap_or(0)];
-        let candidate = again_if_killed(|| worker.build(&program))
-            .map(|built| prepared.candidate(&contestant.values, &built));
-        let verdict = match candidate {
-            Ok(candidate) => candidate
-                .map(|it| again_if_killed(|| prepared.check(worker, &it)).map(|fault| (it, fault)))?,
+    workers: &mut [impl TrialWorker],
+) -> Result<Admission<'a>> {
+    let mut admitted = Vec::new();
+    for entry in field {
+        let program = ProgramSource::of(shared.problem, &entry.values)?;
+        let readiness =
+            |&index: &usize| Reverse(workers[index].readiness(program.key(), entry.configuration.launches()));
+        let home = (0..workers.len()).min_by_key(readiness).expect("a search has at least one worker");
+        let worker = &mut workers[home];
+        let verdict = match again_if_killed(|| worker.build(&program)) {
+            Ok((built, _)) => {
+                let candidate =
+                    Candidate { program, launches: shared.problem.launches(&entry.values, &built.kernels)? };
+                again_if_killed(|| worker.check(&candidate)).map(|fault| (candidate, fault))
+            }
             Err(failure) => Err(failure),
         };
         let was_killed = matches!(verdict, Err(Failure::Killed(_)));
         let (status, cause) = match verdict {
             Ok((candidate, None)) => {
-                entrants.push(Some((home.unwrap_or(0), candidate)));
+                admitted.push(Some(Admitted { worker: home, candidate }));
                 continue;
             }
             Ok((_, Some(fault))) => (Status::Wrong, fault),
             Err(failure) => match status_of(&failure) {
                 Some(status) => (status, failure.to_string()),
-                None => return Ok(Some(Vec::new())),
+                None => return Ok(Admission::Stopped),
             },
         };
-        match contestant.number {
-            Some(number) => {
-                return shared
-                    .disqualify(number, status, format!("on a second run, {cause}"), was_killed)
-                    .map(|()| None);
-            }
-            None => entrants.push(None),
-        }
+        let Some(number) = entry.number else {
+            admitted.push(None);
+            continue;
+        };
+        shared.disqualify(number, status, format!("on a second run, {cause}"), was_killed)?;
+        return Ok(Admission::Disqualified);
     }
-    Ok(Some(entrants))
+    Ok(Admission::Checked(admitted))
 }
 
-fn standings(
-    prepared: &PreparedJob,
+fn rank(
+    shared: &SharedSearch,
     field: &[FinalsEntry],
     records: &[Record],
     clock: Clock,
@@ -204,17 +203,23 @@ fn standings(
 
     let mut order: Vec<usize> =
         eligible().filter(|&it| it == best || field[it].is_finalist && raced(it) == raced(best)).collect();
-    let behind = |index: usize| timing(index).filter(|_| index != best).map_or(0.0, |it| it.median_ns);
+    let behind = |index: usize| match timing(index) {
+        Some(timing) if index != best => timing.median_ns,
+        _ => 0.0,
+    };
     order.sort_by(|&a, &b| behind(a).total_cmp(&behind(b)));
     let finalist = |&index: &usize| {
-        let (values, kernel) = (&field[index].values, timing(index).unwrap_or_default());
+        let (values, kernel) =
+            (&field[index].values, timing(index).expect("only timed trials reach the finals"));
         Ok(Finalist {
             configuration: field[index].configuration.clone(),
             kernel,
             wall: raced_timing(index, Clock::Wall),
-            rates: Rates::new(prepared.problem.counts(values)?, kernel.median_ns),
+            rates: Rates::new(shared.problem.counts(values)?, kernel.median_ns),
             tie: index != best && raced(index) && records[index].ties_with(&records[best]),
-            build_options: prepared.program(values)?.macros.build_options(&prepared.problem.job.source),
+            build_options: ProgramSource::of(shared.problem, values)?
+                .macros
+                .build_options(&shared.problem.job.source),
         })
     };
     let gain = |index: usize| {
@@ -241,7 +246,7 @@ fn standings(
     Ok(FinalsResult {
         finalists: order.iter().map(finalist).collect::<Result<_>>()?,
         best_values: Some(field[best].values.clone()),
-        gain_over_default: field.iter().position(|it| it.values == prepared.default).and_then(gain),
+        gain_over_default: field.iter().position(|it| it.values == shared.default).and_then(gain),
         gain_over_null: order.iter().copied().chain(0..field.len()).find(is_null).and_then(gain),
     })
 }

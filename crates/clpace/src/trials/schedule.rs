@@ -7,7 +7,7 @@ use clpace_job::Job;
 use clpace_results::device::DeviceInfo;
 use clpace_search::{DEFAULT_BUDGET, Strategy};
 
-use super::TuneOptions;
+use super::options::TuneOptions;
 use crate::Options;
 use clpace_job::problem::Problem;
 

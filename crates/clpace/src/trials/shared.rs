@@ -5,21 +5,24 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::time::Instant;
 
-use crate::timer::{Clock, Sample};
-use clpace_results::{Note, Status, Trial};
-use clpace_search::Search;
+use crate::timer::{self, Clock, Sample};
+use clpace_results::{Note, Status, Stop, Trial};
+use clpace_search::{Search, Settings};
 use clpace_space::expr::Value;
-use clpace_space::{Domain, Point};
+use clpace_space::{Domain, Effort, Point};
 use parking_lot::Mutex;
 
 use super::device_lock::DeviceLock;
-use super::finals::MOST_FINALISTS;
+use super::options::TuneOptions;
 use super::schedule::Schedule;
 use super::storage::TuningStorage;
 use crate::worker::{ProgramKey, ProgramSource};
 use crate::{Event, Options, Result};
 use clpace_job::problem::Problem;
 use serde::{Deserialize, Serialize};
+
+/// The most configurations that go on to the finals.
+pub const MOST_FINALISTS: usize = 8;
 
 /// A configuration that a worker is to try.
 #[derive(Clone, Serialize, Deserialize)]
@@ -42,7 +45,7 @@ pub struct Progress {
     /// The search had more to give when the time ran out.
     pub out_of_time: bool,
     /// False on a cluster's node, which is sent its assignments.
-    pub asks: bool,
+    asks: bool,
     /// The fastest so far, with their programs; the best first.
     leaders: Vec<(f64, ProgramKey)>,
     issued: usize,
@@ -55,22 +58,39 @@ pub struct SharedSearch<'a> {
     pub options: &'a Options,
     pub schedule: Schedule,
     pub device_lock: DeviceLock,
-    /// Workers that are starting a worker, which holds the device for seconds.
+    /// Workers that are starting, which holds the device for seconds.
     pub opening: AtomicUsize,
     pub progress: Mutex<Progress>,
     pub storage: Mutex<TuningStorage<'a>>,
     pub domain: Arc<Domain>,
+    /// The default configuration's values.
+    pub default: Vec<Value>,
 }
 
 impl<'a> SharedSearch<'a> {
+    /// A search that starts with the default, and then the default with no local size. `launch_ns` is the reference's.
     pub fn new(
         problem: &'a Problem,
+        launch_ns: f64,
+        mut storage: TuningStorage<'a>,
         options: &'a Options,
-        schedule: Schedule,
-        domain: Arc<Domain>,
-        search: Search,
-        storage: TuningStorage<'a>,
-    ) -> Self {
+        tune: &TuneOptions,
+        started: Instant,
+        workers: usize,
+    ) -> Result<Self> {
+        let (job, default) = (&problem.job, problem.default_values()?);
+        let domain = Arc::new(Domain::new(problem.space()?, Effort::Quick)?);
+        let mut null = default.clone();
+        null[job.params.len()..].fill(Value::Int(0));
+        let settings = Settings {
+            first: [&default, &null].into_iter().filter_map(|values| domain.locate(values)).collect(),
+            hints: storage.hints(&domain),
+            build_slots: job.build_slots(),
+            budget: tune.budget.or(job.budget),
+            ..tune.settings(options)
+        };
+        let search = Search::new(domain.clone(), settings);
+        let schedule = Schedule::new(problem, launch_ns, options, started, workers, search.strategy());
         let progress = Progress {
             search,
             entries: BTreeMap::new(),
@@ -82,7 +102,7 @@ impl<'a> SharedSearch<'a> {
             issued: 0,
             returned: Vec::new(),
         };
-        Self {
+        Ok(Self {
             problem,
             options,
             schedule,
@@ -91,14 +111,21 @@ impl<'a> SharedSearch<'a> {
             progress: Mutex::new(progress),
             storage: Mutex::new(storage),
             domain,
-        }
+            default,
+        })
+    }
+
+    /// Why the search ended.
+    pub fn stop(&self) -> Stop {
+        let progress = self.progress.lock();
+        stop(&self.domain, progress.entries.len(), progress.out_of_time, self.options)
     }
 
     /// Takes stored trials as tried. Where there are more than the budget, it takes the default and the best.
     pub fn resume(&self) -> Result<()> {
         let mut earlier: Vec<_> =
             self.storage.lock().earlier_trials(&self.domain).into_iter().enumerate().collect();
-        let default = self.domain.locate(&self.problem.default_values()?);
+        let default = self.domain.locate(&self.default);
         let merit = |(point, trial): &(Point, Trial)| {
             if Some(point) == default.as_ref() { 0.0 } else { trial.time_ns().unwrap_or(f64::INFINITY) }
         };
@@ -120,7 +147,10 @@ impl<'a> SharedSearch<'a> {
         if let Some(assignment) = progress.returned.pop() {
             return vec![assignment];
         }
-        let Some(first) = progress.asks.then(|| progress.search.ask()).flatten() else { return Vec::new() };
+        if !progress.asks {
+            return Vec::new();
+        }
+        let Some(first) = progress.search.ask() else { return Vec::new() };
         let siblings =
             std::iter::from_fn(|| progress.search.ask_sibling(&first)).take(self.schedule.batch - 1);
         let points: Vec<Point> = [first.clone()].into_iter().chain(siblings).collect();
@@ -130,6 +160,12 @@ impl<'a> SharedSearch<'a> {
             .zip(points)
             .map(|(number, point)| Assignment { number, values: self.domain.values(&point), point })
             .collect()
+    }
+
+    /// From now on, only these assignments are handed out, in their order.
+    pub fn restrict_to(&self, assignments: &[Assignment]) {
+        self.progress.lock().asks = false;
+        self.give_back(assignments.iter().rev().cloned());
     }
 
     pub fn give_back(&self, assignments: impl IntoIterator<Item = Assignment>) {
@@ -148,14 +184,16 @@ impl<'a> SharedSearch<'a> {
         self.progress.lock().leaders.first().map(|(ns, _)| *ns)
     }
 
-    pub fn leading_programs(&self) -> HashSet<ProgramKey> {
-        self.progress.lock().leaders.iter().map(|(_, program)| *program).collect()
+    /// The default's program, and those of the fastest so far.
+    pub fn programs_for_finals(&self) -> Result<HashSet<ProgramKey>> {
+        let default = ProgramSource::of(self.problem, &self.default)?.key();
+        Ok(self.progress.lock().leaders.iter().map(|(_, program)| *program).chain([default]).collect())
     }
 
     /// The first samples decide for the whole tuning.
     pub fn clock_for(&self, samples: &[Sample]) -> Clock {
         let Progress { clock, notes, .. } = &mut *self.progress.lock();
-        *clock.get_or_insert_with(|| crate::bench::choose_clock(samples, notes))
+        *clock.get_or_insert_with(|| timer::choose_clock(samples, notes))
     }
 
     /// For a trial that passed once and fails now.
@@ -190,19 +228,11 @@ impl<'a> SharedSearch<'a> {
     pub fn enter(&self, assignment: Assignment, trial: Trial) -> Result<()> {
         let mut progress = self.progress.lock();
         progress.search.tell(&assignment.point, trial.time_ns());
-        if let Some(ns) = trial.time_ns().filter(|_| trial.status == Status::Ok) {
+        if trial.status == Status::Ok
+            && let Some(ns) = trial.time_ns()
+        {
             let rank = progress.leaders.partition_point(|(faster, _)| *faster <= ns);
-            progress.leaders.insert(
-                rank,
-                (
-                    ns,
-                    ProgramSource::new(
-                        &self.problem.job.source,
-                        self.problem.job.macros(&assignment.values)?,
-                    )
-                    .key(),
-                ),
-            );
+            progress.leaders.insert(rank, (ns, ProgramSource::of(self.problem, &assignment.values)?.key()));
             progress.leaders.truncate(MOST_FINALISTS);
         }
         progress.entries.insert(assignment.number, Entry { assignment, trial });
@@ -213,5 +243,18 @@ impl<'a> SharedSearch<'a> {
             best_ns,
         });
         Ok(())
+    }
+}
+
+/// Why a search ended after this many trials.
+pub fn stop(domain: &Domain, trials: usize, out_of_time: bool, options: &Options) -> Stop {
+    if options.cancel.is_requested() {
+        Stop::Interrupted
+    } else if domain.exact_size() == Some(trials as u128) {
+        Stop::Complete
+    } else if out_of_time {
+        Stop::Time
+    } else {
+        Stop::Budget
     }
 }

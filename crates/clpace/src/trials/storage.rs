@@ -32,7 +32,10 @@ impl<'a> TuningStorage<'a> {
     pub fn open(problem: &'a Problem, key: TuningKey, options: &'a Options) -> Self {
         let opened = Store::open(options).and_then(|store| store.tuning(&key).map(|tuning| (store, tuning)));
         let mut storage = Self::unstored(problem, key, options);
-        storage.store = opened.map_err(|error| storage.give_up(&error)).ok();
+        match opened {
+            Ok(store) => storage.store = Some(store),
+            Err(error) => storage.give_up(&error),
+        }
         storage
     }
 
@@ -47,8 +50,11 @@ impl<'a> TuningStorage<'a> {
         &mut self,
         action: impl FnOnce(&Store, TuningId, &TuningKey) -> store::Result<T>,
     ) -> T {
-        let outcome = self.store.as_ref().map(|(store, tuning)| action(store, *tuning, &self.key));
-        outcome.and_then(|outcome| outcome.map_err(|error| self.give_up(&error)).ok()).unwrap_or_default()
+        let Some((store, tuning)) = &self.store else { return T::default() };
+        action(store, *tuning, &self.key).unwrap_or_else(|error| {
+            self.give_up(&error);
+            T::default()
+        })
     }
 
     fn limits(&self) -> String {
@@ -68,8 +74,11 @@ impl<'a> TuningStorage<'a> {
         let current = |stored: StoredTrial| {
             let point = locate(problem, domain, &stored.trial)?;
             let same = stored.launch == launch_digest(problem, &domain.values(&point)).as_str();
-            (same && (stored.trial.status != Status::Timeout || stored.limits == limits))
-                .then_some((point, Trial { reused: true, ..stored.trial }))
+            let limit_changed = stored.trial.status == Status::Timeout && stored.limits != limits;
+            if !same || limit_changed {
+                return None;
+            }
+            Some((point, Trial { reused: true, ..stored.trial }))
         };
         self.with(|store, tuning, _| store.trials(tuning)).into_iter().filter_map(current).collect()
     }
@@ -172,19 +181,13 @@ fn locate(problem: &Problem, domain: &Domain, trial: &Trial) -> Option<Point> {
     })
 }
 
-impl PreparedJob {
-    pub(super) fn tuning_key(&self) -> Result<TuningKey> {
-        let (fingerprint, device) = (self.problem.job.fingerprint()?, &self.problem.device);
-        // A length may follow the parameters' values, which the fingerprint leaves out.
-        let lengths: Vec<usize> = self.setups().iter().map(|setup| setup.bytes).collect();
-        let key = fingerprint.key(json!([device.identity(), self.seed, lengths, self.answer_launch]));
-        Ok(TuningKey { key, fingerprint, kernels: self.kernel_names(), device: device.name.clone() })
-    }
-
-    /// As `clpace store` lists them.
-    pub fn kernel_names(&self) -> String {
-        self.problem.steps.iter().map(|step| step.kernel.name.as_str()).collect::<Vec<_>>().join(",")
-    }
+/// What a search's trials are stored under.
+pub fn tuning_key(prepared: &PreparedJob) -> Result<TuningKey> {
+    let (fingerprint, device) = (prepared.problem.job.fingerprint()?, &prepared.problem.device);
+    // A length may follow the parameters' values, which the fingerprint leaves out.
+    let lengths: Vec<usize> = prepared.setups().iter().map(|setup| setup.bytes).collect();
+    let key = fingerprint.key(json!([device.identity(), prepared.seed, lengths, prepared.answer_launch]));
+    Ok(TuningKey { key, fingerprint, kernels: prepared.kernel_names(), device: device.name.clone() })
 }
 
 /// Covers all that one configuration hands to the driver.

@@ -1,13 +1,9 @@
-//! Each device's ceilings, measured once for each driver.
+//! Listing the devices' measured ceilings.
 
-mod measure;
+use clpace_results::{NoteKind, ProbeResult, ProbedDevice};
 
-use clpace_device::Device;
-use clpace_results::device::DeviceInfo;
-use clpace_results::{NoteKind, Probe, ProbeResult, ProbedDevice};
-
-use crate::store::{self, Fact};
-use crate::{Error, Event, Options, Result, devices};
+use crate::ceilings::{stored, stored_or_measured};
+use crate::{Error, Options, Result, devices};
 
 /// Every device, or the one that `options` names. A stored probe is used unless `fresh` is set.
 pub fn probe(options: &Options) -> Result<ProbeResult> {
@@ -30,18 +26,4 @@ pub fn probe(options: &Options) -> Result<ProbeResult> {
         Some(note) if devices.is_empty() => Err(Error::NoDevice(note.message.clone())),
         _ => Ok(ProbeResult { devices, notes }),
     }
-}
-
-pub(crate) fn stored(device: &DeviceInfo, options: &Options) -> Option<Probe> {
-    store::recall(options, Fact::Probe, &device.identity()).filter(|_| !options.fresh)
-}
-
-pub(crate) fn stored_or_measured(device: &Device, options: &Options) -> Result<Probe> {
-    if let Some(probe) = stored(&device.info, options) {
-        return Ok(probe);
-    }
-    options.report(Event::Stage(&format!("probing {}", device.info.name)));
-    let probe = measure::measure(device, options)?;
-    store::remember_or_warn(options, Fact::Probe, &device.info.identity(), &probe);
-    Ok(probe)
 }

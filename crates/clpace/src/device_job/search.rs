@@ -1,0 +1,168 @@
+//! A search of a job's configurations on its own workers, from the first trial to the result.
+
+use clpace_base::error::InputError;
+use clpace_job::catalog;
+use clpace_results::{Outcome, SearchSummary, Stop, Trial, TuneResult};
+use clpace_space::expr::Value;
+
+use super::{DeviceJob, Workers, advice, audit};
+use crate::prepared::PreparedJob;
+use crate::timer::Clock;
+use crate::trials::{self, FinalsResult, JobWorker, SharedSearch, TuneOptions, TuningStorage, finals};
+use crate::{Error, Event, Options, Result, outputs};
+
+/// What a search is for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    /// The user asked for the best configuration.
+    Tuning,
+    /// Another command needs a good one. That is a finished tuning only if it tries everything.
+    OnTheWay,
+}
+
+/// What a search found.
+pub struct Found {
+    pub result: TuneResult,
+    /// The winner's values, unless every configuration failed.
+    pub best: Option<Vec<Value>>,
+    /// Why the winner's outputs could not be written to the job's `save` files.
+    pub unsaved: Option<InputError>,
+}
+
+impl Found {
+    /// Makes an error of outputs that could not be saved. The error keeps the result.
+    pub fn require_saved(self) -> Result<Self> {
+        match self.unsaved {
+            Some(cause) => Err(Error::Unsaved { cause, outcome: Outcome::Tune(self.result.into()).into() }),
+            None => Ok(self),
+        }
+    }
+
+    /// Why the first trial that failed did so.
+    pub fn first_fault(&self) -> String {
+        self.result.trials.iter().find_map(|trial| trial.message.clone()).unwrap_or_default()
+    }
+}
+
+impl DeviceJob {
+    /// A search for another command, which needs a good configuration.
+    pub fn search(&mut self, tune: &TuneOptions) -> Result<Found> {
+        self.search_for(Purpose::OnTheWay, tune)?.require_saved()
+    }
+
+    /// Resumes from the store, runs trials on all workers, holds the finals, and stores the winner.
+    pub fn search_for(&mut self, purpose: Purpose, tune: &TuneOptions) -> Result<Found> {
+        let Self { prepared, workers, options, started } = self;
+        prepared.require_dependable()?;
+        let storage = TuningStorage::open(&prepared.problem, trials::tuning_key(prepared)?, options);
+        let launch_ns = prepared.reference.launch_ns;
+        let shared =
+            SharedSearch::new(&prepared.problem, launch_ns, storage, options, tune, *started, workers.len())?;
+        shared.resume()?;
+        let tried = trials::run(&shared, &mut JobWorker::all(prepared, workers));
+        workers.set_limits(&options.limits());
+        tried?;
+        conclude(shared, prepared, workers, tune, purpose)
+    }
+
+    /// Takes part in a search that another machine leads. `serve` runs the trials that it is sent, and says
+    /// whether the finals are to be held here.
+    pub fn follow_search(
+        &mut self,
+        serve: impl FnOnce(&SharedSearch, &mut JobWorker) -> bool,
+    ) -> Result<Option<Found>> {
+        let (Self { prepared, workers, options, started }, tune) = (self, &TuneOptions::default());
+        let storage = TuningStorage::unstored(&prepared.problem, trials::tuning_key(prepared)?, options);
+        let launch_ns = prepared.reference.launch_ns;
+        let shared = SharedSearch::new(&prepared.problem, launch_ns, storage, options, tune, *started, 1)?;
+        if !serve(&shared, &mut JobWorker { prepared, worker: workers.lead() }) {
+            return Ok(None);
+        }
+        conclude(shared, prepared, workers, tune, Purpose::Tuning).map(Some)
+    }
+}
+
+fn choose_winner(
+    shared: &SharedSearch,
+    prepared: &PreparedJob,
+    workers: &mut Workers,
+) -> Result<FinalsResult> {
+    if let Some(dispute) = audit::audit(shared, prepared, workers)? {
+        shared.progress.lock().notes.push(dispute);
+        return Ok(FinalsResult::default());
+    }
+    finals::hold(shared, &mut JobWorker::all(prepared, workers))
+}
+
+fn conclude(
+    shared: SharedSearch,
+    prepared: &PreparedJob,
+    workers: &mut Workers,
+    tune: &TuneOptions,
+    purpose: Purpose,
+) -> Result<Found> {
+    let (job, options): (_, &Options) = (&prepared.problem.job, shared.options);
+    options.report(Event::Stage("timing the finalists"));
+    let finals = choose_winner(&shared, prepared, workers);
+    // The search's deadline must not end what the workers do next.
+    workers.set_limits(&options.limits());
+    let finals = finals?;
+
+    let (stop, domain) = (shared.stop(), &shared.domain);
+    let (mut progress, mut storage) = (shared.progress.into_inner(), shared.storage.into_inner());
+    let tried = progress.entries.values().map(|it| (it.assignment.point.clone(), &it.trial));
+    let importance = clpace_search::what_mattered(domain.dimensions(), tried);
+    let trials: Vec<Trial> = progress.entries.into_values().map(|entry| entry.trial).collect();
+    let clock = progress.clock.unwrap_or(Clock::Events);
+    let mut notes = prepared.notes();
+    notes.append(&mut progress.notes);
+    notes.extend(advice::group_dependence(prepared, &trials));
+    let best = finals.best_values.as_ref().zip(finals.finalists.first());
+    let unfinished = stop == Stop::Interrupted || purpose == Purpose::OnTheWay && stop != Stop::Complete;
+    let tuned = storage.save_winner(best, &trials, unfinished)?;
+    storage.save_doubts(&notes, stop)?;
+    notes.append(&mut storage.notes);
+
+    let (mut resources, mut unsaved) = (Vec::new(), None);
+    match best {
+        None if stop == Stop::Interrupted => return Err(Error::Interrupted),
+        Some((values, best)) if stop != Stop::Interrupted => {
+            let program = prepared.program(values)?.key();
+            let worker = workers.holding(program);
+            notes.extend(advice::awkward_size(prepared, worker, values, best, clock));
+            unsaved = prepared.save_outputs(worker, values)?;
+            if unsaved.is_none() && worker.holds(program) {
+                resources = prepared.resources(worker, values)?;
+            }
+        }
+        _ => {}
+    }
+    if job.budget.is_none() {
+        notes.extend(tune.default_budget_note(stop, trials.len()));
+    }
+    let result = TuneResult {
+        device: prepared.problem.device.clone(),
+        job: prepared.summary(),
+        clock,
+        best: finals.finalists.first().cloned(),
+        gain_over_default: finals.gain_over_default,
+        gain_over_null: finals.gain_over_null,
+        tuned,
+        outputs: if purpose == Purpose::Tuning { Some(outputs::record(prepared)) } else { None },
+        default: catalog::fallback(job).ok(),
+        finalists: finals.finalists,
+        importance,
+        resources,
+        search: SearchSummary {
+            strategy: progress.search.strategy(),
+            space: domain.size().into(),
+            stop,
+            builds: workers.iter_mut().map(|worker| std::mem::take(&mut worker.builds)).sum(),
+            workers: workers.len(),
+            seconds: shared.schedule.started.elapsed().as_secs_f64(),
+        },
+        notes,
+        trials,
+    };
+    Ok(Found { result, best: finals.best_values, unsaved })
+}
