@@ -7,19 +7,12 @@
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::sync::{Once, OnceLock};
 
-use super::{Handle, SUCCESS, api, give, items, query, settings, shared};
+use super::dispatch::{DRIVERS, LAYER, SLOTS, Table, table_of};
+use super::{Handle, SUCCESS, give, intercept, items, query, settings, shared};
 use crate::format::Record;
 
-/// In OpenCL 3.0's table.
-const SLOTS: usize = 149;
 const NO_PLATFORM: i32 = -1001;
 const INVALID_VALUE: i32 = -30;
-
-type Table = [usize; SLOTS];
-
-static LAYER: OnceLock<Table> = OnceLock::new();
-/// Each driver's table by its address, as it was.
-static DRIVERS: [OnceLock<(usize, Table)>; 32] = [const { OnceLock::new() }; 32];
 
 unsafe extern "C" {
     fn dlopen(name: *const c_char, flags: c_int) -> *mut c_void;
@@ -27,21 +20,6 @@ unsafe extern "C" {
     fn dladdr(address: usize, found: *mut [*const c_char; 4]) -> c_int;
     fn mprotect(page: usize, bytes: usize, access: c_int) -> c_int;
     fn getpagesize() -> c_int;
-}
-
-/// Every object of an installable driver starts with the address of its table.
-fn table_of(object: Handle) -> usize {
-    items(object as *const usize, 1).first().copied().unwrap_or(0)
-}
-
-/// The function that the hook stands in front of.
-pub fn next(object: Handle, slot: usize) -> usize {
-    let table = LAYER.get().or_else(|| {
-        let mut drivers = DRIVERS.iter().map_while(OnceLock::get);
-        let own = drivers.clone().find(|(address, _)| *address == table_of(object));
-        own.or(drivers.next()).map(|(_, table)| table)
-    });
-    table.and_then(|table| table.get(slot)).copied().unwrap_or(0)
 }
 
 fn copy_of(table: &[usize]) -> Table {
@@ -71,7 +49,7 @@ extern "C" fn start_layer(
     if DRIVERS[0].get().is_none() && shared::get().is_some() {
         // A second loader in the process passes calls to the same drivers, so the first one's table serves.
         let below = LAYER.get_or_init(|| copy_of(items(below, count as usize)));
-        for (slot, hook) in api::hooks() {
+        for (slot, hook) in intercept::hooks() {
             if below[slot] != 0 {
                 table[slot] = hook;
             }
@@ -186,7 +164,7 @@ fn patch(platform: Handle) {
         mprotect(page, address + slots * size_of::<usize>() - page, READ_AND_WRITE) == 0
     };
     if is_writable && DRIVERS.iter().any(|free| free.set((address, before)).is_ok()) {
-        for (slot, hook) in api::hooks().into_iter().filter(|(slot, _)| before[*slot] != 0) {
+        for (slot, hook) in intercept::hooks().into_iter().filter(|(slot, _)| before[*slot] != 0) {
             give((address as *mut usize).wrapping_add(slot), hook);
         }
         shared::log(Record::new("hooked").field("driver"));

@@ -4,10 +4,10 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 
-use super::builds::Build;
+use super::build_inputs::Build;
 use super::counters::{self, HEADER, Row};
 use super::winner::{ProgramKey, Winner};
-use super::{Handle, Map, SUCCESS, api, capture, empty, give, items, lock, query, settings, shared};
+use super::{Handle, Map, SUCCESS, api, empty, give, items, lock, query, settings, shared};
 use crate::format::{ROWS, Record, Sizes, header};
 
 /// Rises whenever a handle may have come to mean another memory.
@@ -208,9 +208,9 @@ pub fn forget_queues() {
     }
 }
 
-pub fn new_memory(memory: Handle) -> Handle {
+/// A new buffer or image may have the handle of one that was released.
+pub fn forget_memories() {
     MEMORY_GENERATION.fetch_add(1, Relaxed);
-    capture::new_memory(memory)
 }
 
 /// A clone has its original's arguments.

@@ -7,12 +7,17 @@
 mod api;
 mod attach;
 mod boost;
+mod build_inputs;
 mod builds;
 mod call;
+mod call_table;
 mod capture;
 mod counters;
 mod disk_space;
+mod dispatch;
+mod intercept;
 mod kernels;
+mod known_queues;
 mod launch;
 mod query;
 mod queue_lock;

@@ -2,26 +2,14 @@
 
 use std::ffi::c_void;
 use std::ptr::null;
-use std::sync::Mutex;
 
-use super::{Handle, Map, SUCCESS, api, boost, counters, empty, give, items, lock, query, settings, timing};
+use super::known_queues::{QUEUES, Queue};
+use super::{Handle, SUCCESS, api, boost, counters, give, items, lock, query, settings, timing};
 
 const PROPERTIES: u32 = 0x1093;
 const PROPERTIES_ARRAY: u32 = 0x1098;
 const PROFILING: u64 = 2;
 const ON_DEVICE: u64 = 4;
-
-#[derive(Clone)]
-struct Queue {
-    number: u64,
-    /// Where profiling was added: the list that the program gave, with its closing zero, or an empty one.
-    given_properties: Option<Vec<u64>>,
-    /// The host's clock less the device's.
-    skew: Option<u64>,
-}
-
-/// A handle that comes round again replaces its old entry.
-static QUEUES: Mutex<Map<Handle, Queue>> = Mutex::new(empty());
 
 /// `make` takes whether to add profiling.
 fn create_either(flags: u64, list: &[u64], make: impl Fn(bool) -> Handle) -> Handle {
@@ -103,12 +91,4 @@ pub fn profiling_info(event: Handle, name: u32, size: usize, value: *mut c_void,
         return NOT_AVAILABLE;
     }
     api::profiling_info(boost::event_for_stamp(event, name), name, size, value, needed)
-}
-
-/// The queue's number, and a time on its device as one on the host. `sample` is one moment on both clocks.
-pub fn locate(queue: Handle, device_ns: u64, (host, device): (u64, u64)) -> (u64, u64) {
-    let mut queues = lock(&QUEUES);
-    let new = || Queue { number: counters::new_number(), given_properties: None, skew: None };
-    let queue = queues.entry(queue).or_insert_with(new);
-    (queue.number, device_ns.wrapping_add(*queue.skew.get_or_insert(host.wrapping_sub(device))))
 }

@@ -11,7 +11,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use super::counters::{self, HEADER, Row};
 use super::{
-    Handle, Map, SUCCESS, api, capture, empty, give, items, lock, query, queue_lock, queues, settings,
+    Handle, Map, SUCCESS, api, capture, empty, give, items, known_queues, lock, query, queue_lock, settings,
 };
 use crate::format::{ROW_WORDS, header, row};
 
@@ -206,7 +206,7 @@ fn collect(most_unfinished: usize) {
         };
         let stamps = STAMPS.map(|name| query::number(api::profiling_info, event, name).map(|it| it as u64));
         if succeeded && let [Some(queued), Some(start @ 1..), Some(end)] = stamps {
-            let (queue, start_ns) = queues::locate(queue, start, (enqueued_ns, queued));
+            let (queue, start_ns) = known_queues::locate(queue, start, (enqueued_ns, queued));
             let ns = end.saturating_sub(start);
             record(row, weight, [queue, start_ns, ns]);
             HEADER.add(header::KERNEL_NS, if is_kernel { weight.saturating_mul(ns) } else { 0 });

@@ -1,8 +1,8 @@
 //! Evaluating a resolved tree.
 
 use super::Value;
+use super::outcome::{Evaluated, too_long};
 use super::tree::Tree;
-use super::{Evaluated, too_long};
 use clpace_base::limits;
 
 /// A list is copied a few times on its way through a comprehension and `list()`.

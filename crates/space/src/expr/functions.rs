@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use super::Value;
 use super::operators::{Binary, OVERFLOW};
-use super::{Evaluated, too_long};
+use super::outcome::{Evaluated, too_long};
 use clpace_base::limits;
 
 pub type Function = fn(&[Value]) -> Evaluated;

@@ -4,6 +4,7 @@ mod eval;
 mod formula;
 mod functions;
 mod operators;
+mod outcome;
 mod parse;
 #[cfg(test)]
 mod tests;
@@ -15,16 +16,9 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use clpace_base::error::{InputError, Place, Result, excerpt, suggest};
-use clpace_base::limits;
 pub use clpace_results::Value;
 use eval::Evaluator;
 use tree::Tree;
-
-type Evaluated = std::result::Result<Value, String>;
-
-fn too_long() -> String {
-    format!("more list items than the limit of {}", limits::LIST_ITEMS)
-}
 
 /// The names that an expression may use.
 #[derive(Clone, Debug, Default)]

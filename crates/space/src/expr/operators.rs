@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use super::Value;
-use super::{Evaluated, too_long};
+use super::outcome::{Evaluated, too_long};
 use clpace_base::limits;
 
 pub const OVERFLOW: &str = "the number is too large (the limit is 127 bits)";

@@ -1,6 +1,7 @@
 use proptest::prelude::*;
 
 use super::*;
+use clpace_base::limits;
 use clpace_testing::seeded;
 
 fn eval(text: &str) -> Result<Value> {

@@ -1,0 +1,46 @@
+//! The functions that take the place of the driver's.
+
+use std::ffi::c_char;
+
+use super::api::*;
+use super::call::Call;
+use super::call_table::{Events, Extent, In, Out, with_calls};
+use super::dispatch::next;
+use super::timing::{Kind, built, synced, transfer};
+use super::{Handle, builds, capture, kernels, launch, query, queue_lock, queues, timing};
+
+macro_rules! interceptors {
+    ($($slot:literal $field:ident $name:ident($object:ident $(, $argument:ident: $type:ty)*) -> $result:ty $(=> $hook:expr)?;)*) => {
+        /// Each slot with the function that takes its place.
+        pub fn hooks() -> Vec<(usize, usize)> {
+            let all = [$(interceptors!(@hook $slot ($object $(, $argument: $type)*) -> $result $(=> $hook)?)),*];
+            all.into_iter().flatten().chain([(WAIT_SLOT, wait_hook as *const () as usize)]).collect()
+        }
+    };
+    (@hook $slot:literal $arguments:tt -> $result:ty) => { None };
+    (@hook $slot:literal ($object:ident $(, $argument:ident: $type:ty)*) -> $result:ty => $hook:expr) => {{
+        extern "C" fn hook($object: Handle $(, $argument: $type)*) -> $result {
+            $hook
+        }
+        Some(($slot, hook as *const () as usize))
+    }};
+}
+
+with_calls!(interceptors);
+
+fn new_memory(memory: Handle) -> Handle {
+    kernels::forget_memories();
+    capture::new_memory(memory)
+}
+
+/// The one call that does not start with its object.
+const WAIT_SLOT: usize = 41;
+
+extern "C" fn wait_hook(count: u32, events: Events) -> i32 {
+    let first = super::items(events, count as usize).first().copied().unwrap_or(0);
+    // SAFETY: The slot holds null or `clWaitForEvents`.
+    let call = unsafe {
+        std::mem::transmute::<usize, Option<extern "C" fn(u32, Events) -> i32>>(next(first, WAIT_SLOT))
+    };
+    synced(call.map_or(INVALID_OPERATION, |call| call(count, events)))
+}
