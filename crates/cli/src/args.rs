@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use clpace::{JobDraft, Options, Strategy, TuneOptions};
+use clpace_job::description::Caller;
 use clpace_results::device::Backend;
 
 pub use crate::device_args::{Pick, Portability, Split};
@@ -164,9 +165,14 @@ pub struct SourceFlags {
 }
 
 impl SourceFlags {
-    pub fn apply(&self, mut draft: JobDraft) -> clpace::Result<JobDraft> {
-        draft = self.kernel.iter().fold(draft, |draft, name| draft.kernel(name));
-        draft = self.options.iter().fold(draft, |draft, options| draft.options(options));
+    pub fn apply(&self, draft: JobDraft) -> clpace::Result<JobDraft> {
+        let mut draft = draft.called_from(Caller::CommandLine);
+        if let Some(name) = &self.kernel {
+            draft = draft.kernel(name);
+        }
+        if let Some(options) = &self.options {
+            draft = draft.options(options);
+        }
         Ok(self.params.iter().try_fold(draft, |draft, param| draft.param(param))?)
     }
 }
@@ -197,8 +203,12 @@ pub struct JobFlags {
 impl JobFlags {
     pub fn apply(&self, draft: JobDraft) -> clpace::Result<JobDraft> {
         let mut draft = self.source.apply(if self.pad { draft.pad() } else { draft })?;
-        draft = self.global.iter().fold(draft, |draft, size| draft.global(size));
-        draft = self.local.iter().fold(draft, |draft, size| draft.local(size));
+        if let Some(size) = &self.global {
+            draft = draft.global(size);
+        }
+        if let Some(size) = &self.local {
+            draft = draft.local(size);
+        }
         draft = self.args.iter().try_fold(draft, |draft, arg| draft.arg(arg))?;
         Ok(self.sets.iter().try_fold(draft, |draft, set| draft.set(set))?)
     }

@@ -2,6 +2,7 @@
 
 use clap::{CommandFactory, Subcommand};
 use clap_complete::Shell;
+use clpace_job::description::JobDescription;
 
 use crate::args::Cli;
 
@@ -23,8 +24,9 @@ impl Generated {
                 clap_complete::generate(*shell, &mut command, "clpace", &mut bytes)
             }
             Self::Man => {
-                // Writing to a vector cannot fail.
-                let _ = clap_mangen::Man::new(command.clone()).render(&mut bytes);
+                clap_mangen::Man::new(command.clone())
+                    .render(&mut bytes)
+                    .expect("writing to memory cannot fail");
                 command.build();
                 for own in command.get_subcommands().filter(|own| own.get_name() != "help") {
                     bytes.extend(format!(".SH \"CLPACE {}\"\n", own.get_name().to_uppercase()).bytes());
@@ -35,13 +37,13 @@ impl Generated {
                         })),
                         Vec::new(),
                     );
-                    let _ = page
-                        .render_synopsis_section(&mut part)
-                        .and_then(|()| page.render_options_section(&mut part));
+                    page.render_synopsis_section(&mut part)
+                        .and_then(|()| page.render_options_section(&mut part))
+                        .expect("writing to memory cannot fail");
                     bytes.extend(String::from_utf8_lossy(&part).replace(".SH", ".SS").bytes());
                 }
             }
-            Self::Schema => bytes.extend(include_bytes!("job.schema.json")),
+            Self::Schema => bytes.extend(format!("{:#}\n", JobDescription::schema()).bytes()),
         }
         bytes
     }

@@ -1,4 +1,9 @@
 //! The `clpace` command: parse, call, print.
+//!
+//! `args` and the modules beside it declare the flags, `commands` turns them into library calls, and `output`
+//! prints and saves the result. `overwrites` refuses an output that would replace an input.
+
+#![deny(missing_docs)]
 
 mod args;
 mod commands;

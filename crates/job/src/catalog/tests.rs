@@ -1,5 +1,5 @@
 use super::*;
-use crate::job::JobDraft;
+use crate::JobDraft;
 
 fn job_of(toml: &str, source: &str) -> Job {
     JobDraft::from_toml(toml).unwrap().with_source(source).validate().unwrap()

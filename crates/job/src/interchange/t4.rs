@@ -4,7 +4,8 @@ use serde::Deserialize;
 use serde_json::{Map, Value as Json, json};
 
 use super::recording::{Fields, Recorded};
-use crate::job::{AXES, step_prefix};
+use crate::draft::AXES;
+use crate::job::step_prefix;
 use clpace_results::stats::median;
 use clpace_results::{Configuration, Status, Trial};
 

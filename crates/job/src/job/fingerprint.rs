@@ -10,8 +10,8 @@ use indexmap::IndexMap;
 use serde_json::{Value as Json, json};
 use xxhash_rust::xxh3::Xxh3;
 
-use super::node::{Kind, Node};
 use super::{Job, Local, Step};
+use crate::description::{Argument, ArgumentTable, Form, Setting};
 use clpace_base::error::Result;
 use clpace_space::expr::Expr;
 
@@ -52,7 +52,7 @@ impl Job {
         let params: Vec<_> = self.params.iter().map(|param| json!([param.name, param.values])).collect();
         let space = json!([params, texts(&self.constraints), texts(&self.filters), self.budget]);
         let counts: Vec<_> = [&self.flops, &self.bytes].map(|it| it.as_ref().map(Expr::text)).into();
-        let ports = ["openmp", "cuda"].map(|key| self.draft.root.get(key).map(Node::to_json));
+        let ports = [&self.draft.description.openmp, &self.draft.description.cuda];
         Ok(fingerprint.launch.as_ref().map(|_| fingerprint.key(json!([space, counts, ports, circumstances]))))
     }
 
@@ -64,9 +64,9 @@ impl Job {
             .enumerate()
             .map(|(index, step)| describe_step(step, index == 0 && global_is_a_size))
             .collect();
-        let other_sizes: BTreeMap<String, Json> = (self.draft.root.section("sizes")?.into_iter())
-            .filter(|(name, _)| !sizes.contains_key(name))
-            .map(|(name, setting)| (name, setting.to_json()))
+        let other_sizes: BTreeMap<&String, Json> = (self.draft.description.sizes.iter())
+            .filter(|(name, _)| !sizes.contains_key(*name))
+            .map(|(name, size)| (name, size.to_setting().to_json()))
             .collect();
         let args: BTreeMap<&String, Json> = (self.args.iter())
             .filter_map(|(name, arg)| Some((name, self.part_that_varies(arg)?.to_json())))
@@ -76,23 +76,27 @@ impl Job {
     }
 
     /// An argument's value or length, where it follows a parameter or the local size.
-    fn part_that_varies<'a>(&self, arg: &'a Node) -> Option<&'a Node> {
-        let part = arg.get("len").unwrap_or(arg);
+    fn part_that_varies(&self, arg: &Argument) -> Option<Setting> {
+        let part = match arg.as_table() {
+            Some(table) if table.file.is_some() => return None,
+            Some(ArgumentTable { len: Some(len), .. }) => len.clone(),
+            _ => arg.to_setting(),
+        };
         let mut names = (self.params.iter().map(|param| param.name.as_str())).chain([
             "local_x",
             "local_y",
             "local_z",
             "local_size",
         ]);
-        if arg.get("file").is_none() && names.any(|name| part.mentions(name)) { Some(part) } else { None }
+        if names.any(|name| part.mentions(name)) { Some(part) } else { None }
     }
 
     fn data_digest(&self) -> Result<Digest> {
         let sizes = self.size_vector()?;
         let mut args: Vec<(&String, Json)> = Vec::new();
         for (name, arg) in &self.args {
-            let is_a_size = sizes.contains_key(name) && matches!(arg.kind, Kind::Scalar(_));
-            args.push((name, if is_a_size { Json::Null } else { self.describe_data(arg) }));
+            let is_a_size = sizes.contains_key(name) && arg.as_scalar().is_some();
+            args.push((name, if is_a_size { Json::Null } else { self.describe_data(&arg.to_setting()) }));
         }
         if !self.positional {
             args.sort_by_key(|(name, _)| *name);
@@ -111,8 +115,8 @@ impl Job {
     }
 
     /// An argument's settings, with each file's contents in place of its path.
-    fn describe_data(&self, setting: &Node) -> Json {
-        if let Kind::Table(table) = &setting.kind {
+    fn describe_data(&self, setting: &Setting) -> Json {
+        if let Form::Table(table) = &setting.form {
             let counts = |key: &str| !TOLERANCE_KEYS.contains(&key) && !IDLE_KEYS.contains(&key);
             let entries = table.iter().filter(|(key, _)| counts(key));
             return json!(entries.map(|(key, it)| (key, self.describe_data(it))).collect::<BTreeMap<_, _>>());
@@ -125,8 +129,10 @@ impl Job {
     }
 }
 
-fn tolerance_of(arg: &Node) -> String {
-    TOLERANCE_KEYS.iter().filter_map(|key| Some(format!("{key}={};", arg.get(key)?.to_json()))).collect()
+fn tolerance_of(arg: &Argument) -> String {
+    let Argument::Table(table) = arg else { return String::new() };
+    let settings = TOLERANCE_KEYS.iter().zip([&table.check, &table.rtol, &table.atol]);
+    settings.filter_map(|(key, setting)| Some(format!("{key}={};", setting.as_ref()?.to_json()))).collect()
 }
 
 /// With `global_is_a_size`, a plain number of work-items is left to the fingerprint's sizes.
@@ -135,7 +141,8 @@ fn describe_step(step: &Step, global_is_a_size: bool) -> Json {
     let global: Vec<&str> =
         texts(&step.global).into_iter().map(|text| if is_left_out(text) { "" } else { text }).collect();
     let local = if let Local::Given(sizes) = &step.local { texts(sizes) } else { Vec::new() };
-    let args: BTreeMap<_, _> = step.renames.iter().map(|(name, setting)| (name, setting.to_json())).collect();
+    let args: BTreeMap<_, _> =
+        step.renames.iter().map(|(name, setting)| (name, setting.to_setting().to_json())).collect();
     json!([step.kernel, global, local, step.pad, args])
 }
 

@@ -1,7 +1,8 @@
 //! Kernel Tuner's conventions, so that a kernel written for it tunes unchanged.
 
-use super::node::Node;
-use super::step::{AXES, Local, Step};
+use super::step::{Local, Step};
+use crate::description::LaunchDescription;
+use crate::draft::AXES;
 use clpace_base::error::Result;
 use clpace_source::text::Source;
 use clpace_space::Dimension;
@@ -16,19 +17,23 @@ fn has(params: &[Dimension], name: &str) -> bool {
 }
 
 /// Parameters named `block_size_x` and so on are the local size, and the global size is rounded up to it.
-pub fn take_block_size(root: &Node, steps: &mut [Step], params: &[Dimension], scope: &Scope) -> Result<()> {
+pub fn take_block_size(
+    launch: &LaunchDescription,
+    steps: &mut [Step],
+    params: &[Dimension],
+    scope: &Scope,
+) -> Result<()> {
     let [step] = steps else { return Ok(()) };
     if matches!(step.local, Local::Open { .. }) && has(params, &block_size("x")) {
         // Kernel Tuner's launches have three dimensions, with one block along each that the problem lacks.
         let dimensions = AXES.iter().rposition(|axis| has(params, &block_size(axis))).map_or(0, |it| it + 1);
-        step.pad |= root.get("pad").is_none();
+        step.pad |= launch.pad.is_none();
         for axis in AXES.iter().take(dimensions).skip(step.global.len()) {
             let name = block_size(axis);
             let items = if !step.pad && has(params, &name) { &name } else { "1" };
             step.global.push(Expr::parse(items, scope, &step.place)?);
         }
-        let size =
-            |axis: &&str| Some(block_size(axis)).filter(|name| has(params, name)).unwrap_or("1".into());
+        let size = |axis: &&str| if has(params, &block_size(axis)) { block_size(axis) } else { "1".into() };
         let sizes = AXES[..step.global.len()].iter().map(|axis| Expr::parse(&size(axis), scope, &step.place));
         step.local = Local::Given(sizes.collect::<Result<_>>()?);
     }

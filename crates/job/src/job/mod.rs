@@ -1,20 +1,14 @@
 //! A job: kernels with their arguments, sizes and tunable parameters.
 
-mod arg_flags;
-mod capture_format;
-mod draft;
 mod fingerprint;
 mod kernel_tuner;
 mod macros;
-pub mod node;
 mod over;
-mod paths;
 mod port;
 mod reach;
 mod settings;
 mod sizes;
 mod step;
-mod t1;
 pub mod template;
 #[cfg(test)]
 mod tests;
@@ -26,17 +20,17 @@ use std::sync::{Arc, OnceLock};
 use indexmap::IndexMap;
 
 use crate::data::DataFile;
-pub use capture_format::CAPTURE_HEADING;
-use clpace_base::error::{InputError, Place, Result};
+use crate::description::{Argument, Edit, List, Setting, Term, Values};
+use crate::draft::{AXES, JobDraft};
+use clpace_base::error::{Place, Result};
+use clpace_base::overwrites::FileUse;
 use clpace_results::Fingerprint;
 use clpace_source::text::Source;
 use clpace_space::expr::{Expr, Scope, Value};
 use clpace_space::{Dimension, Space};
-pub use draft::JobDraft;
 pub use macros::Macros;
 pub use over::Over;
-pub use paths::header_paths;
-pub use step::{AXES, Local, Step};
+pub use step::{Local, Step};
 pub(crate) use validate::step_prefix;
 
 /// A validated job. Its expressions read slots: first the parameters, then the open local sizes.
@@ -58,17 +52,17 @@ pub struct Job {
     pub flops: Option<Expr>,
     pub bytes: Option<Expr>,
     /// Checked later, against the kernels' signatures.
-    pub args: node::Table,
+    pub(crate) args: IndexMap<String, Argument>,
     /// `args` go by their order, as a T1 problem's do.
     pub positional: bool,
     /// Trials, where the caller gives no budget.
     pub budget: Option<usize>,
     /// The dimension that `split` divides; `None` for the last.
-    pub split_axis: Option<usize>,
-    pub scope: Scope,
+    pub(crate) split_axis: Option<usize>,
+    pub(crate) scope: Scope,
     /// What it was made from.
     draft: Arc<JobDraft>,
-    unrunnable: Option<InputError>,
+
     settings: OnceLock<Result<Arc<[Vec<Value>]>>>,
     whole_settings: OnceLock<Result<Arc<[Vec<Value>]>>>,
     fingerprint: OnceLock<Result<Fingerprint>>,
@@ -84,6 +78,36 @@ pub struct Reference {
 }
 
 impl Job {
+    /// A draft to make another job from. Its description has the local size that the caller chose, so it can
+    /// be written as a job file. Filters, arrays in memory and source in memory are not in the description.
+    pub fn to_draft(&self) -> JobDraft {
+        let mut draft = JobDraft::clone(&self.draft);
+        let Some(chosen) = draft.fixed_local.take() else { return draft };
+        let job = &mut draft.description;
+        let launch = job.steps.first_mut().map_or(&mut job.launch, |step| &mut step.launch);
+        let Local::Given(sizes) = &self.steps[0].local else {
+            launch.default_local = Some(chosen);
+            return draft;
+        };
+        if let Some(local) = &mut launch.local {
+            local.items = sizes.iter().map(|size| Term::new(size.text(), size.place())).collect();
+        }
+        for param in sizes.iter().filter_map(Expr::as_slot).map(|slot| &self.params[slot]) {
+            job.params[&param.name] = Values::Listed(List::of(param.values.clone(), &chosen.place));
+        }
+        draft
+    }
+
+    /// Every file that the job reads, for any back end, and those that it saves.
+    pub fn files(&self) -> FileUse {
+        self.draft.files()
+    }
+
+    /// How the job's author would make a change, for the fix of an error.
+    pub fn example(&self, edit: Edit) -> String {
+        self.draft.author().example(edit)
+    }
+
     /// The macros of the configuration whose slots hold `values`.
     pub fn macros(&self, values: &[Value]) -> Result<Macros> {
         self.macros.evaluate(values)
@@ -114,7 +138,10 @@ impl Job {
 
     /// Fails for another tuner's problem that can only be counted.
     pub fn check_runnable(&self) -> Result<()> {
-        self.unrunnable.clone().map_or(Ok(()), Err)
+        match &self.draft.unrunnable {
+            Some(why) => Err(why.clone()),
+            None => Ok(()),
+        }
     }
 
     /// The first kernel's name where the job gives it, else the first source's.
@@ -125,7 +152,7 @@ impl Job {
     }
 
     /// The file or the held array that a setting names.
-    pub fn data_file(&self, setting: &node::Node) -> Result<DataFile> {
+    pub(crate) fn data_file(&self, setting: &Setting) -> Result<DataFile> {
         let (name, place) = (setting.text()?, setting.place.clone());
         Ok(match self.draft.held.get(name) {
             Some(held) => DataFile { held: Some(held.clone()), ..DataFile::new(name, place) },
@@ -135,7 +162,8 @@ impl Job {
 
     /// Whether the job has no `expect` and no reference, so that the whole job's default gives the right answer.
     pub fn default_is_the_answer(&self) -> bool {
-        self.reference.is_none() && self.args.values().all(|arg| arg.get("expect").is_none())
+        self.reference.is_none()
+            && self.args.values().filter_map(Argument::as_table).all(|it| it.expect.is_none())
     }
 
     fn sources(&self) -> impl Iterator<Item = &Source> {

@@ -2,7 +2,9 @@
 
 mod uses;
 
-use super::{Job, JobDraft};
+use super::Job;
+use crate::description::Caller;
+use crate::draft::JobDraft;
 use clpace_base::error::{Place, Result, excerpt};
 use clpace_results::Swept;
 use clpace_space::expr::{Expr, Scope, Value};
@@ -27,14 +29,13 @@ impl Over {
                 .filter(|it| !it.is_empty() || names.trim() == "options")
                 .collect::<Vec<_>>()
         };
-        let values = match values
-            .contains(['[', '('])
-            .then(|| Expr::parse(values, &Scope::default(), &place)?.eval(&[]))
-            .transpose()?
-        {
-            Some(Value::List(items)) => items.iter().map(Value::to_string).collect(),
-            Some(only) => vec![only.to_string()],
-            None => split(values),
+        let values = if values.contains(['[', '(']) {
+            match Expr::parse(values, &Scope::default(), &place)?.eval(&[])? {
+                Value::List(items) => items.iter().map(Value::to_string).collect(),
+                only => vec![only.to_string()],
+            }
+        } else {
+            split(values)
         };
         let over = Self { names: split(names), values };
         if over.names.is_empty() || over.values.is_empty() {
@@ -50,14 +51,12 @@ impl Over {
 
     /// A name of the job's own wins over `units` and `devices`.
     pub fn kind(&self, draft: &JobDraft) -> Swept {
-        let has = |section: &str| {
-            self.names.iter().any(|name| draft.root.get(section).is_some_and(|it| it.get(name).is_some()))
-        };
+        let job = &draft.description;
+        let is_size = |name: &String| job.sizes.contains_key(name) || job.args.contains_key(name);
+        let is_param = |name: &String| job.params.contains_key(name) || draft.has_backend_param(name);
         match self.names[0].as_str() {
-            _ if has("sizes") || has("args") => Swept::Size,
-            _ if has("params") || draft.port_params().iter().any(|it| self.names.contains(&it.1)) => {
-                Swept::Option
-            }
+            _ if self.names.iter().any(is_size) => Swept::Size,
+            _ if self.names.iter().any(is_param) => Swept::Option,
             "local" | "local_x" | "local_y" | "local_z" | "options" => Swept::Option,
             "units" | "compute_units" => Swept::Units,
             "devices" => Swept::Devices,
@@ -88,7 +87,8 @@ impl Over {
 
     /// Fails for a swept name that nothing in `job` uses. It is the job at one of the points.
     pub fn check_names_are_used(sweeps: &[Self], job: &Job) -> Result<()> {
-        sweeps.iter().flat_map(|it| &it.names).try_for_each(|name| job.check_name_is_used(name, "--over"))
+        let option = if job.draft.caller == Caller::CommandLine { "--over" } else { "over" };
+        sweeps.iter().flat_map(|it| &it.names).try_for_each(|name| job.check_name_is_used(name, option))
     }
 
     /// The job at each combination. Fails for a name that nothing uses.

@@ -24,9 +24,9 @@ impl Job {
                 scope.slot(name, slot);
             }
         }
-        for (name, setting) in self.draft.root.section("sizes")? {
-            if !sizes.contains(&name) {
-                scope.alias(&name, &setting.expr(&scope)?);
+        for (name, setting) in &self.draft.description.sizes {
+            if !sizes.contains(name) {
+                scope.alias(name, &setting.expr(&scope)?);
             }
         }
         for (index, step) in self.steps.iter().enumerate() {

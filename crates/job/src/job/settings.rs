@@ -35,7 +35,7 @@ impl Job {
         for (name, values) in std::mem::take(&mut draft.before_set) {
             // Another back end's version may not have the parameter.
             if self.params.iter().any(|param| param.name == name) {
-                draft.root.put(&["params", &name], values);
+                draft.description.params.insert(name, values);
             }
         }
         draft.validate().and_then(|whole| whole.settings()).or_else(|_| self.settings())

@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use super::{AXES, Job, JobDraft, node};
+use super::{AXES, Job, JobDraft};
 use clpace_base::error::Result;
 use clpace_space::expr::Value;
 
@@ -10,9 +10,7 @@ impl Job {
     /// The problem's size: the job's whole-number sizes and arguments or, in the short form, the work-items too.
     pub fn size_vector(&self) -> Result<IndexMap<String, u64>> {
         let whole = |value: &Value| u64::try_from(value.as_int()?).ok();
-        let plain = self.args.iter().filter_map(|(name, node)| {
-            if let node::Kind::Scalar(value) = &node.kind { Some((name, value)) } else { None }
-        });
+        let plain = self.args.iter().filter_map(|(name, argument)| Some((name, argument.as_scalar()?)));
         let mut sizes: IndexMap<String, u64> = self
             .sizes
             .iter()

@@ -2,13 +2,11 @@
 
 use indexmap::IndexMap;
 
-use super::node::Node;
+use crate::description::{Argument, Caller, Edit, List, StepDescription, Term};
+use crate::draft::{AXES, JobDraft};
 use clpace_base::error::{InputError, Place, Result};
 use clpace_results::units;
 use clpace_space::expr::{Expr, Scope, Value};
-
-pub const KEYS: [&str; 5] = ["kernel", "global", "local", "default_local", "pad"];
-pub const AXES: [&str; 3] = ["x", "y", "z"];
 
 #[derive(Clone, Debug)]
 pub struct Step {
@@ -20,7 +18,9 @@ pub struct Step {
     /// The kernel checks its bounds, so `global` may be rounded up.
     pub pad: bool,
     /// The kernel's parameters that take a job argument of another name.
-    pub renames: IndexMap<String, Node>,
+    pub(crate) renames: IndexMap<String, Argument>,
+    /// Whose words a fix uses.
+    pub(crate) author: Caller,
 }
 
 #[derive(Clone, Debug)]
@@ -34,33 +34,41 @@ pub enum Local {
 }
 
 impl Step {
-    /// `outer` holds what a step leaves out. An open local size takes slots from `next_slot` on.
-    pub(super) fn read(node: &Node, outer: &Node, scope: &Scope, next_slot: &mut usize) -> Result<Self> {
-        let inherited = |key| node.get(key).or(outer.get(key));
-        let global = inherited("global").ok_or_else(|| {
-            node.place.error("the global size is missing").fix(
-                "give the work-items along each dimension, as in `--global 1024x768` or `global = [1024, 768]`",
-            )
-        })?;
-        let dimensions = global.items().len();
+    /// The draft's own launch has what a step leaves out. An open local size takes slots from `next_slot` on.
+    pub(super) fn read(
+        step: &StepDescription,
+        draft: &JobDraft,
+        scope: &Scope,
+        next_slot: &mut usize,
+    ) -> Result<Self> {
+        let (own, outer, author) = (&step.launch, &draft.description.launch, draft.author());
+        let Some(global) = own.global.as_ref().or(outer.global.as_ref()) else {
+            let fix =
+                format!("give the work-items along each dimension, as in {}", author.example(Edit::Global));
+            return Err(step.place.error("the global size is missing").fix(fix));
+        };
+        let dimensions = global.items.len();
         if !(1..=AXES.len()).contains(&dimensions) {
             return Err(global.place.error(format!("a launch has 1 to 3 dimensions, not {dimensions}")));
         }
-        let sizes = |key| node.get(key).map(|sizes| local_sizes(sizes, dimensions, scope)).transpose();
-        let local = match sizes("local")? {
+        let sizes = |given: &Option<List<Term>>| {
+            given.as_ref().map(|sizes| local_sizes(sizes, dimensions, scope)).transpose()
+        };
+        let local = match sizes(&own.local)? {
             Some(given) => Local::Given(given),
             None => {
                 *next_slot += dimensions;
-                Local::Open { first_slot: *next_slot - dimensions, default: sizes("default_local")? }
+                Local::Open { first_slot: *next_slot - dimensions, default: sizes(&own.default_local)? }
             }
         };
         Ok(Self {
-            place: node.get("kernel").unwrap_or(node).place.clone(),
-            kernel: inherited("kernel").map(|name| name.text().map(str::to_owned)).transpose()?,
+            place: own.kernel.as_ref().map_or(&step.place, |name| &name.place).clone(),
+            kernel: own.kernel.as_ref().or(outer.kernel.as_ref()).map(|name| name.value.clone()),
             global: global.exprs(scope)?,
             local,
-            pad: inherited("pad").map_or(Ok(false), Node::flag)?,
-            renames: IndexMap::new(),
+            pad: own.pad.or(outer.pad).unwrap_or(false),
+            renames: step.args.clone(),
+            author,
         })
     }
 
@@ -89,9 +97,10 @@ impl Step {
         {
             return Err(self
                 .refuse_local(local, &format!("does not divide the global size {}", units::extent(global)))
-                .fix(
-                    "choose one that does or, if the kernel checks its bounds, add `--pad` or `pad = true`",
-                ));
+                .fix(format!(
+                    "choose one that does or, if the kernel checks its bounds, add {}",
+                    self.author.example(Edit::Pad)
+                )));
         }
         global
             .iter_mut()
@@ -121,10 +130,10 @@ impl Step {
     }
 }
 
-pub(super) fn local_sizes(node: &Node, dimensions: usize, scope: &Scope) -> Result<Vec<Expr>> {
-    match node.items().len() {
-        given if given == dimensions => node.exprs(scope),
-        given => Err(node
+pub(super) fn local_sizes(sizes: &List<Term>, dimensions: usize, scope: &Scope) -> Result<Vec<Expr>> {
+    match sizes.items.len() {
+        given if given == dimensions => sizes.exprs(scope),
+        given => Err(sizes
             .place
             .error(format!("the local size has {given} dimension(s), but the global size has {dimensions}"))
             .fix("give one size for each dimension")),

@@ -1,4 +1,5 @@
 use super::*;
+use crate::description::{Caller, JobDescription, ReferenceDescription};
 
 const SOURCE: &str = "kernel void k(global float *x) { x[get_global_id(0)] = TILE; }";
 
@@ -78,4 +79,73 @@ fn a_log_that_ignores_line_directives_gets_the_users_lines() {
         clpace_source::text::relocate_log(&text, &log),
         "<source>:1:55: error: TILE\n<kernel>:2:9: note: A"
     );
+}
+
+#[test]
+fn a_description_written_as_a_job_file_gives_the_same_job() {
+    let toml = r#"
+        global = ["n", 2]
+        pad = true
+        constraints = "TILE < 3"
+        sizes = { n = 8, huge = 18446744073709551615 }
+        params = { T = ["float"], TILE = "range(1, 3)" }
+        args = { x = { len = "n", fill = "i", rtol = 0.5 }, gain = -inf, pair = { len = 1, b = [2, 3] } }
+        reference = { kernel = "plain", local = [1, 1] }
+        cuda = { options = "-O3", params.W = [1, 2] }"#;
+    let job = draft(toml).unwrap().local("4x1").validate().unwrap();
+    let written = job.to_draft().description().to_toml();
+    let again = draft(&written).unwrap().validate().unwrap();
+    assert_eq!(again.to_draft().description().to_toml(), written);
+    assert_eq!(again.fingerprint().unwrap().data, job.fingerprint().unwrap().data);
+    assert_eq!(again.fingerprint().unwrap().launch, job.fingerprint().unwrap().launch);
+    assert_eq!((&again.sizes, &again.params[0].values), (&job.sizes, &job.params[0].values));
+    assert!(
+        again.steps[0].pad
+            && again.for_backend(clpace_results::device::Backend::Cuda).unwrap().params.len() == 3
+    );
+}
+
+#[test]
+fn a_copy_of_a_job_takes_another_source_with_the_original_as_its_reference() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("k.cl"), SOURCE).unwrap();
+    std::fs::write(folder.path().join("job.toml"), "source = 'k.cl'\nglobal = 8").unwrap();
+    let original = JobDraft::open(folder.path().join("job.toml")).unwrap().validate().unwrap();
+    let mut copy = original.to_draft();
+    let description = copy.description_mut();
+    let mut reference = ReferenceDescription { source: description.source.take(), ..Default::default() };
+    reference.step.launch = description.launch.clone();
+    description.reference = Some(reference);
+    let copy = copy.with_source("kernel void k() {}").global("2").validate().unwrap();
+    let reference = copy.reference.unwrap();
+    assert_eq!(reference.source.unwrap().digest, original.source.digest);
+    assert_eq!((reference.step.global[0].text(), copy.steps[0].global[0].text()), ("8", "2"));
+}
+
+#[test]
+fn messages_use_the_callers_names() {
+    for (caller, place, fix) in [
+        (Caller::Rust, "JobDraft::global: ", "`.global("),
+        (Caller::CommandLine, "--global: ", "`--global "),
+        (Caller::Python, "global_size: ", "`global_size="),
+    ] {
+        let draft = JobDraft::from_source(SOURCE).called_from(caller);
+        assert!(draft.validate().unwrap_err().fix.unwrap().contains(fix));
+        assert!(draft.global("n").validate().unwrap_err().to_string().starts_with(place));
+    }
+    let from_file = draft("").unwrap().called_from(Caller::CommandLine);
+    assert!(from_file.validate().unwrap_err().fix.unwrap().contains("`global = ["));
+}
+
+#[test]
+fn every_key_of_the_schema_is_read() {
+    let schema = JobDescription::schema();
+    assert_eq!(schema["additionalProperties"], false);
+    let keys = schema["properties"].as_object().unwrap();
+    assert!(keys.contains_key("default_local"));
+    for (key, property) in keys {
+        assert!(property["description"].is_string(), "{key}");
+        let read = JobDraft::from_toml(&format!("{key} = {{}}"));
+        assert!(read.err().is_none_or(|error| !error.message.contains("unknown key")), "{key}");
+    }
 }

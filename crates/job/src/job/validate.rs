@@ -1,65 +1,56 @@
-//! From a draft's tree of settings to a job.
+//! From a draft's description to a job.
 
 use std::collections::HashSet;
 
 use indexmap::IndexMap;
 
 use super::macros::Definitions;
-use super::node::{Kind, Node};
 use super::step::{self, Local, Step};
-use super::{Job, JobDraft, Reference, kernel_tuner};
+use super::{Job, Reference, kernel_tuner};
+use crate::description::{
+    Argument, JobDescription, List, ReferenceDescription, StepDescription, Term, Text, Values,
+};
+use crate::draft::{AXES, JobDraft};
 use clpace_base::error::{Place, Result, excerpt};
 use clpace_base::limits;
 use clpace_source::text::{Source, SourceFile};
 use clpace_space::Dimension;
 use clpace_space::expr::{Expr, Scope, Value};
 
-const JOB_KEYS: [&str; 15] = [
-    "openmp",
-    "cuda",
-    "split_axis",
-    "budget",
-    "source",
-    "options",
-    "constraints",
-    "flops",
-    "bytes",
-    "sizes",
-    "params",
-    "defines",
-    "args",
-    "reference",
-    "steps",
-];
+impl JobDraft {
+    /// Reads the sources and checks all that can be checked without a device.
+    pub fn validate(&self) -> Result<Job> {
+        validate(self)
+    }
+}
 
-pub fn validate(draft: &JobDraft) -> Result<Job> {
-    let root = &draft.root;
-    root.allow_keys(&[&JOB_KEYS[..], &step::KEYS].concat())?;
+fn validate(draft: &JobDraft) -> Result<Job> {
+    let job = &draft.description;
     let mut scope = Scope::default();
-    let sizes = read_sizes(root, &mut scope)?;
-    let mut params = read_params(root, &mut scope)?;
+    let sizes = read_sizes(job, &mut scope)?;
+    let mut params = read_params(job, &mut scope)?;
 
     let mut next_slot = params.len();
-    let mut steps = read_steps(root, &scope, &mut next_slot)?;
-    kernel_tuner::take_block_size(root, &mut steps, &params, &scope)?;
+    let mut steps = read_steps(draft, &scope, &mut next_slot)?;
+    kernel_tuner::take_block_size(&job.launch, &mut steps, &params, &scope)?;
     if let Some(local) = &draft.fixed_local {
         fix_local(local, &mut steps, &mut params, &scope)?;
     }
     let source = match &draft.inline_source {
-        Some(file) => Source::new(vec![file.clone()], &options(root)?, &draft.folder)?,
-        None => read_source(root, &options(root)?, draft)?,
+        Some(file) => Source::new(vec![file.clone()], &options(&job.options), &draft.folder)?,
+        None => read_source(&job.source, &job.place, &options(&job.options), draft)?,
     };
-    check_for_stray_keys(root, &source)?;
+    check_for_stray_keys(job, &source)?;
     let reference =
-        root.get("reference").map(|node| read_reference(node, draft, &scope, next_slot)).transpose()?;
+        job.reference.as_ref().map(|it| read_reference(it, draft, &scope, next_slot)).transpose()?;
 
     let mut macros = kernel_tuner::macros(&steps, &params, &source)?;
     for param in &params {
-        macros.push((param.name.clone(), Expr::parse(&param.name, &scope, &root.place)?));
+        macros.push((param.name.clone(), Expr::parse(&param.name, &scope, &job.place)?));
     }
-    for (name, node) in root.section("defines")? {
-        check_identifier(&name, &node.place)?;
-        macros.push((name, node.expr(&scope)?));
+    for (name, term) in &job.defines {
+        check_identifier(name, &term.place)?;
+        macros.push((name.clone(), term.expr(&scope)?));
     }
     let sources: Vec<&Source> = reference.iter().flat_map(|it| &it.source).chain([&source]).collect();
     let macros = Definitions::new(macros, &sources);
@@ -68,26 +59,29 @@ pub fn validate(draft: &JobDraft) -> Result<Job> {
     for (index, step) in steps.iter().enumerate() {
         step.name_local_size(&step_prefix(index, steps.len()), &mut launch_scope)?;
     }
-    let count = |key| root.get(key).map(|node| node.expr(&scope)).transpose();
+    let count = |term: &Option<Term>| term.as_ref().map(|it| it.expr(&scope)).transpose();
     Ok(Job {
-        place: root.place.clone(),
+        place: job.place.clone(),
         folder: draft.folder.clone(),
         short_form: draft.short_form,
-        constraints: root.get("constraints").map_or(Ok(Vec::new()), |node| node.exprs(&launch_scope))?,
+        constraints: job.constraints.as_ref().map_or(Ok(Vec::new()), |it| it.exprs(&launch_scope))?,
         filters: draft
             .filters
             .iter()
-            .filter(|it| !draft.is_for_a_port(it, &scope))
-            .map(|node| node.expr(&launch_scope))
+            .filter(|it| !is_for_another_backend(it, job, &scope))
+            .map(|it| it.expr(&launch_scope))
             .collect::<Result<_>>()?,
-        flops: count("flops")?,
-        bytes: count("bytes")?,
-        args: root.section("args")?,
+        flops: count(&job.flops)?,
+        bytes: count(&job.bytes)?,
+        args: job.args.clone(),
         positional: draft.positional,
-        split_axis: root.get("split_axis").map(axis).transpose()?,
+        split_axis: job.split_axis.as_ref().map(axis).transpose()?,
         draft: draft.clone().into(),
-        budget: count("budget")?.map(|budget| budget.count(&[])).transpose()?.map(|budget| budget as usize),
-        unrunnable: draft.unrunnable.clone(),
+        budget: count(&job.budget)?
+            .map(|budget| budget.count(&[]))
+            .transpose()?
+            .map(|budget| budget as usize),
+
         settings: Default::default(),
         whole_settings: Default::default(),
         fingerprint: Default::default(),
@@ -101,18 +95,37 @@ pub fn validate(draft: &JobDraft) -> Result<Job> {
     })
 }
 
+/// Whether a condition names a parameter that only another back end has.
+fn is_for_another_backend(condition: &Term, job: &JobDescription, scope: &Scope) -> bool {
+    job.versions().flat_map(|it| it.params.keys()).any(|name| !scope.has(name) && condition.mentions(name))
+}
+
 /// In TOML, a key that is added at the end of a file lands in its last table.
-fn check_for_stray_keys(root: &Node, source: &Source) -> Result<()> {
-    for section in ["sizes", "params", "defines", "args"] {
-        for (key, node) in root.section(section)? {
-            let is_key =
-                ["local", "default_local", "pad", "constraints", "flops", "bytes"].contains(&key.as_str());
-            let is_in_source = || key != "local" && source.may_use(&key);
-            if is_key && root.get(&key).is_none() && !is_in_source() && !root.mentions(&key) {
-                let error =
-                    node.place.error(format!("`{key}` is under `[{section}]`, where nothing uses it"));
-                return Err(error.fix("move it above the first table"));
-            }
+fn check_for_stray_keys(job: &JobDescription, source: &Source) -> Result<()> {
+    let keys = [
+        ("local", job.launch.local.is_some()),
+        ("default_local", job.launch.default_local.is_some()),
+        ("pad", job.launch.pad.is_some()),
+        ("constraints", job.constraints.is_some()),
+        ("flops", job.flops.is_some()),
+        ("bytes", job.bytes.is_some()),
+    ];
+    for (key, is_given) in keys {
+        let (section, place) = if let Some(size) = job.sizes.get(key) {
+            ("sizes", &size.place)
+        } else if let Some(values) = job.params.get(key) {
+            ("params", values.place())
+        } else if let Some(define) = job.defines.get(key) {
+            ("defines", &define.place)
+        } else if let Some(argument) = job.args.get(key) {
+            ("args", argument.place())
+        } else {
+            continue;
+        };
+        let is_in_source = key != "local" && source.may_use(key);
+        if !is_given && !is_in_source && !job.mentions(key) {
+            let error = place.error(format!("`{key}` is under `[{section}]`, where nothing uses it"));
+            return Err(error.fix("move it above the first table"));
         }
     }
     Ok(())
@@ -123,62 +136,56 @@ pub fn step_prefix(index: usize, steps: usize) -> String {
     if steps == 1 { String::new() } else { format!("step{}_", index + 1) }
 }
 
-fn axis(node: &Node) -> Result<usize> {
-    let is_it = |(index, name): &(usize, &str)| node.as_text() == Some(name) || node.to_json() == *index;
-    step::AXES
-        .into_iter()
-        .enumerate()
-        .find(is_it)
-        .map(|(index, _)| index)
-        .ok_or_else(|| node.mismatch("0, 1 or 2"))
+fn axis(term: &Term) -> Result<usize> {
+    let axis = match &term.value {
+        Value::Int(index @ 0..=2) => Some(*index as usize),
+        Value::Str(name) => AXES.iter().position(|axis| *axis == &**name),
+        _ => None,
+    };
+    axis.ok_or_else(|| term.mismatch("0, 1 or 2"))
 }
 
-fn read_sizes(root: &Node, scope: &mut Scope) -> Result<IndexMap<String, Value>> {
+fn read_sizes(job: &JobDescription, scope: &mut Scope) -> Result<IndexMap<String, Value>> {
     // A plain number among the arguments serves as a size, which spares the short form a second flag.
-    for (name, node) in root.section("args")? {
-        if let Kind::Scalar(value @ (Value::Int(_) | Value::Float(_))) = node.kind {
-            scope.constant(&name, value);
+    for (name, argument) in &job.args {
+        if let Some(value @ (Value::Int(_) | Value::Float(_))) = Argument::as_scalar(argument) {
+            scope.constant(name, value.clone());
         }
     }
     let mut sizes = IndexMap::new();
-    for (name, node) in root.section("sizes")? {
-        let value = node.expr(scope)?.eval(&[])?;
-        scope.constant(&name, value.clone());
-        sizes.insert(name, value);
+    for (name, term) in &job.sizes {
+        let value = term.expr(scope)?.eval(&[])?;
+        scope.constant(name, value.clone());
+        sizes.insert(name.clone(), value);
     }
     Ok(sizes)
 }
 
-fn read_params(root: &Node, scope: &mut Scope) -> Result<Vec<Dimension>> {
+fn read_params(job: &JobDescription, scope: &mut Scope) -> Result<Vec<Dimension>> {
     let mut params = Vec::new();
-    for (name, node) in root.section("params")? {
-        check_identifier(&name, &node.place)?;
+    for (name, values) in &job.params {
+        let place = values.place();
+        check_identifier(name, place)?;
         if params.len() == limits::PARAMETERS {
-            return Err(node
-                .place
-                .error(format!("more parameters than the limit of {}", limits::PARAMETERS)));
+            return Err(place.error(format!("more parameters than the limit of {}", limits::PARAMETERS)));
         }
-        if root.get("sizes").is_some_and(|sizes| sizes.get(&name).is_some()) {
-            return Err(node
-                .place
-                .error(format!("`{name}` is both a size and a parameter"))
-                .fix("rename one"));
+        if job.sizes.contains_key(name) {
+            return Err(place.error(format!("`{name}` is both a size and a parameter")).fix("rename one"));
         }
-        params.push(Dimension { name, values: param_values(&node, scope)? });
+        params.push(Dimension { name: name.clone(), values: param_values(values, scope)? });
     }
     params.iter().enumerate().for_each(|(slot, param)| scope.slot(&param.name, slot));
     Ok(params)
 }
 
-/// In a list, text is a macro's text. Alone, it is an expression.
-fn param_values(node: &Node, scope: &Scope) -> Result<Vec<Value>> {
-    let literal = |item: &Node| match &item.kind {
-        Kind::Scalar(value) => Ok(value.clone()),
-        _ => Err(item.mismatch("a number or text")),
+fn param_values(given: &Values, scope: &Scope) -> Result<Vec<Value>> {
+    let literal = |item: &Term| match &item.value {
+        Value::List(_) => Err(item.mismatch("a number or text")),
+        value => Ok(value.clone()),
     };
-    let mut values = match &node.kind {
-        Kind::List(items) => items.iter().map(literal).collect::<Result<_>>()?,
-        _ => match node.expr(scope)?.eval(&[])? {
+    let mut values = match given {
+        Values::Listed(list) => list.items.iter().map(literal).collect::<Result<_>>()?,
+        Values::Computed(term) => match term.expr(scope)?.eval(&[])? {
             Value::List(items) => items.to_vec(),
             only => vec![only],
         },
@@ -191,12 +198,14 @@ fn param_values(node: &Node, scope: &Scope) -> Result<Vec<Value>> {
         Value::Bool(_) => false,
     };
     if let Some(value) = values.iter().find(unfit) {
-        return Err(node.place.error(format!("`{}` cannot be a macro's value", excerpt(&value.to_string()))));
+        return Err(given
+            .place()
+            .error(format!("`{}` cannot be a macro's value", excerpt(&value.to_string()))));
     }
     let mut seen = HashSet::new();
     values.retain(|value| seen.insert(value.to_c()));
     if values.is_empty() {
-        return Err(node.place.error("the parameter has no values").fix("give it at least one"));
+        return Err(given.place().error("the parameter has no values").fix("give it at least one"));
     }
     Ok(values)
 }
@@ -209,64 +218,76 @@ fn check_identifier(name: &str, place: &Place) -> Result<()> {
     Err(place.error(format!("`{}` cannot name a macro", excerpt(name))).fix("use letters, digits and `_`"))
 }
 
-fn read_steps(root: &Node, scope: &Scope, next_slot: &mut usize) -> Result<Vec<Step>> {
-    let Some(steps) = root.get("steps").filter(|steps| !steps.items().is_empty()) else {
-        return Ok(vec![Step::read(root, root, scope, next_slot)?]);
-    };
-    if let Some(stray) = ["local", "default_local"].iter().find_map(|key| root.get(key)) {
+fn read_steps(draft: &JobDraft, scope: &Scope, next_slot: &mut usize) -> Result<Vec<Step>> {
+    let job = &draft.description;
+    if job.steps.is_empty() {
+        let only =
+            StepDescription { place: job.place.clone(), launch: job.launch.clone(), args: IndexMap::new() };
+        return Ok(vec![Step::read(&only, draft, scope, next_slot)?]);
+    }
+    if let Some(stray) = job.launch.local.as_ref().or(job.launch.default_local.as_ref()) {
         return Err(stray.place.error("each step has its own local size").fix("move it under `[[steps]]`"));
     }
-    steps.items().iter().map(|node| read_step(node, &[], root, scope, next_slot)).collect()
+    job.steps.iter().map(|step| Step::read(step, draft, scope, next_slot)).collect()
 }
 
-fn read_step(node: &Node, more: &[&str], root: &Node, scope: &Scope, next_slot: &mut usize) -> Result<Step> {
-    node.allow_keys(&[&step::KEYS[..], &["args"], more].concat())?;
-    Ok(Step { renames: node.section("args")?, ..Step::read(node, root, scope, next_slot)? })
-}
-
-fn read_reference(node: &Node, draft: &JobDraft, scope: &Scope, mut next_slot: usize) -> Result<Reference> {
-    let mut step = read_step(node, &["source", "options"], &draft.root, scope, &mut next_slot)?;
-    let own_source = node.get("source").is_some() || node.get("options").is_some();
-    if node.get("kernel").is_none() {
-        if !own_source {
-            return Err(node
-                .place
-                .error("the reference names no kernel")
-                .fix("give it a `kernel` or a `source`"));
+fn read_reference(
+    given: &ReferenceDescription,
+    draft: &JobDraft,
+    scope: &Scope,
+    mut next_slot: usize,
+) -> Result<Reference> {
+    let (job, place) = (&draft.description, &given.step.place);
+    let mut step = Step::read(&given.step, draft, scope, &mut next_slot)?;
+    let names_kernel = given.step.launch.kernel.is_some();
+    if given.source.is_none() && given.options.is_none() {
+        if !names_kernel {
+            return Err(place.error("the reference names no kernel").fix("give it a `kernel` or a `source`"));
         }
-        step.kernel = step.kernel.filter(|_| node.get("source").is_none());
+        return Ok(Reference { source: None, step });
     }
-    let holder = |key| if node.get(key).is_some() { node } else { &draft.root };
-    let read = || read_source(holder("source"), &options(holder("options"))?, draft);
-    Ok(Reference { source: own_source.then(read).transpose()?, step })
+    if given.source.is_some() && !names_kernel {
+        step.kernel = None;
+    }
+    let options = options(if given.options.is_some() { &given.options } else { &job.options });
+    let source = match given.source {
+        Some(_) => read_source(&given.source, place, &options, draft)?,
+        None => read_source(&job.source, &job.place, &options, draft)?,
+    };
+    Ok(Reference { source: Some(source), step })
 }
 
-fn options(holder: &Node) -> Result<String> {
-    let parts = holder.get("options").map_or(&[][..], Node::items);
-    Ok(parts.iter().map(Node::text).collect::<Result<Vec<_>>>()?.join(" "))
+fn options(given: &Option<List<Text>>) -> String {
+    given.as_ref().map(List::joined).unwrap_or_default()
 }
 
-fn read_source(holder: &Node, options: &str, draft: &JobDraft) -> Result<Source> {
-    let paths = holder.get("source").map_or(&[][..], Node::items);
+/// `holder` is the place of the table that should name the files.
+fn read_source(
+    paths: &Option<List<Text>>,
+    holder: &Place,
+    options: &str,
+    draft: &JobDraft,
+) -> Result<Source> {
+    let paths = paths.as_ref().map_or(&[][..], |list| &list.items);
     if paths.is_empty() {
-        return Err(holder.place.error("the job names no source").fix("add `source = \"kernel.cl\"`"));
+        return Err(holder.error("the job names no source").fix("add `source = \"kernel.cl\"`"));
     }
-    let read = |node: &Node| {
-        SourceFile::read(draft.folder.join(node.text()?))
-            .map_err(|error| if draft.short_form { error } else { node.place.error(error) })
+    let read = |path: &Text| {
+        SourceFile::read(draft.folder.join(&path.value))
+            .map_err(|error| if draft.short_form { error } else { path.place.error(error) })
     };
     Source::new(paths.iter().map(read).collect::<Result<_>>()?, options, &draft.folder)
 }
 
 /// Applies `--local`. Where a size is a parameter, that is set, so that the source sees it too.
-fn fix_local(node: &Node, steps: &mut [Step], params: &mut [Dimension], scope: &Scope) -> Result<()> {
+fn fix_local(chosen: &List<Term>, steps: &mut [Step], params: &mut [Dimension], scope: &Scope) -> Result<()> {
     let [step] = steps else {
-        return Err(node
+        return Err(chosen
             .place
             .error("the job has several steps")
             .fix("give each its `local` in the job file"));
     };
-    let wanted = step::local_sizes(node, step.global.len(), scope)?;
+    let wanted = step::local_sizes(chosen, step.global.len(), scope)?;
     let sizes = match &mut step.local {
         Local::Given(sizes) => sizes,
         Local::Open { default, .. } => {
@@ -280,7 +301,7 @@ fn fix_local(node: &Node, steps: &mut [Step], params: &mut [Dimension], scope: &
             None if size.slots().is_empty() => *size = wanted,
             None => {
                 let message = format!("the job computes its local size as `{}`", size.text());
-                return Err(node.place.error(message).fix("choose those parameters with `--set`"));
+                return Err(chosen.place.error(message).fix("choose those parameters with `--set`"));
             }
         }
     }

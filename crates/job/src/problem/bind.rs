@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use super::memory::{self, Memory, Request};
 use super::{Binding, BoundStep, Kernels, Problem, values};
-use crate::job::node::Node;
+use crate::description::{Argument, ArgumentTable, Edit, Setting};
 use crate::job::{Job, Step};
-use clpace_base::error::{Result, suggest};
+use clpace_base::error::{InputError, Result, suggest};
 use clpace_results::device::DeviceInfo;
 use clpace_results::units;
 use clpace_source::kernel::{KernelInfo, POCL_PREFIX, Parameter, ParameterKind};
@@ -19,7 +19,7 @@ struct Use<'a> {
     kernel: &'a str,
     parameter: &'a Parameter,
     name: &'a str,
-    node: Option<&'a Node>,
+    argument: Option<&'a Argument>,
 }
 
 fn uses<'a>(
@@ -29,9 +29,10 @@ fn uses<'a>(
     like: Option<&[Use<'a>]>,
 ) -> Result<Vec<Use<'a>>> {
     let names = || kernel.parameters.iter().map(|parameter| &parameter.name);
-    if let Some((name, node)) = step.renames.iter().find(|(name, _)| !names().any(|known| known == *name)) {
-        return Err(node
-            .place
+    if let Some((name, argument)) = step.renames.iter().find(|(name, _)| !names().any(|known| known == *name))
+    {
+        return Err(argument
+            .place()
             .error(format!("`{}` has no argument `{name}`", kernel.name))
             .fix(advice(name, names().map(String::as_str))));
     }
@@ -42,33 +43,42 @@ fn uses<'a>(
                 .place
                 .error(format!("the problem has {given} arguments, but `{}` takes {takes}", kernel.name)));
         }
-        let in_order = |(index, (parameter, (given, node))): (usize, (&'a Parameter, (&'a String, _)))| {
-            let is_unnamed = job.steps.len() == 1 && *given == format!("argument_{index}");
-            let own = like.map_or(&*parameter.name, |like| like[index].name);
-            Use {
-                kernel: &kernel.name,
-                parameter,
-                name: if is_unnamed { own } else { given },
-                node: Some(node),
-            }
-        };
+        let in_order =
+            |(index, (parameter, (given, argument))): (usize, (&'a Parameter, (&'a String, _)))| {
+                let is_unnamed = job.steps.len() == 1 && *given == format!("argument_{index}");
+                let own = like.map_or(&*parameter.name, |like| like[index].name);
+                Use {
+                    kernel: &kernel.name,
+                    parameter,
+                    name: if is_unnamed { own } else { given },
+                    argument: Some(argument),
+                }
+            };
         return Ok(kernel.parameters.iter().zip(&job.args).enumerate().map(in_order).collect());
     }
     // A reference with names of its own takes the arguments by position.
-    let like = like.filter(|like| like.len() == kernel.parameters.len());
-    let like = like.filter(|like| {
+    let has_own_names = |like: &[Use]| {
         names().any(|name| !job.args.contains_key(name) && like.iter().all(|it| it.name != name))
-    });
+    };
+    let like = match like {
+        Some(like) if like.len() == kernel.parameters.len() && has_own_names(like) => Some(like),
+        _ => None,
+    };
     let bind = |(index, parameter): (usize, &'a Parameter)| {
         let name = match (step.renames.get(&parameter.name), like) {
-            (Some(node), _) if parameter.kind.is_memory() => node.text()?,
-            (Some(node), _) => {
-                return Ok(Use { kernel: &kernel.name, parameter, name: &parameter.name, node: Some(node) });
+            (Some(argument), _) if parameter.kind.is_memory() => argument.text()?,
+            (Some(argument), _) => {
+                return Ok(Use {
+                    kernel: &kernel.name,
+                    parameter,
+                    name: &parameter.name,
+                    argument: Some(argument),
+                });
             }
             (None, Some(like)) => like[index].name,
             (None, None) => &parameter.name,
         };
-        Ok(Use { kernel: &kernel.name, parameter, name, node: job.args.get(name) })
+        Ok(Use { kernel: &kernel.name, parameter, name, argument: job.args.get(name) })
     };
     kernel.parameters.iter().enumerate().map(bind).collect()
 }
@@ -90,11 +100,11 @@ fn all_uses<'a>(job: &'a Job, kernels: &'a Kernels) -> Result<Vec<Vec<Use<'a>>>>
             .fix(suggest(name, job.args.keys())));
     }
     let names = || all.iter().flatten().map(|it| it.name);
-    if let Some((name, node)) =
+    if let Some((name, argument)) =
         job.args.iter().find(|(name, _)| !job.positional && !names().any(|known| known == *name))
     {
-        return Err(node
-            .place
+        return Err(argument
+            .place()
             .error(format!("the kernel has no argument `{name}`"))
             .fix(advice(name, names())));
     }
@@ -109,13 +119,17 @@ pub fn type_probe(job: &Job, kernels: &Kernels) -> Result<[TypeProbe; 2]> {
         let probe = &mut probes[usize::from(own_source && step == job.steps.len())];
         let unknown =
             |it: &&Use| it.parameter.kind.has_layout() && Layout::builtin(&it.parameter.type_name).is_none();
-        for Use { parameter, node, .. } in uses.iter().filter(unknown) {
+        for Use { parameter, argument, .. } in uses.iter().filter(unknown) {
             let by_value = parameter.kind == ParameterKind::Value;
-            let members = node.and_then(|node| if by_value { Some(node) } else { node.get("fill") });
-            let members = members.map(values::members).unwrap_or_default();
+            let contents = match argument {
+                Some(value) if by_value => Some(value.to_setting()),
+                Some(Argument::Table(buffer)) => buffer.fill.clone(),
+                _ => None,
+            };
+            let members = contents.as_ref().map(values::members).unwrap_or_default();
             let is_name = |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || "_.".contains(c));
-            if let Some((name, node)) = members.iter().find(|(name, _)| !is_name(name)) {
-                return Err(node.place.error(format!("`{name}` cannot name a member")));
+            if let Some((name, member)) = members.iter().find(|(name, _)| !is_name(name)) {
+                return Err(member.place.error(format!("`{name}` cannot name a member")));
             }
             probe
                 .0
@@ -181,51 +195,47 @@ impl Binder<'_> {
     fn argument(
         &mut self,
         step: &Step,
-        &Use { kernel, parameter, name, node }: &Use,
+        &Use { kernel, parameter, name, argument }: &Use,
         scope: &Scope,
     ) -> Result<Binding> {
         let place = self.job.source.place_in(kernel, &parameter.name).unwrap_or(self.job.place.clone());
         let type_name = &parameter.type_name;
         let layout = Layout::builtin(type_name).or_else(|| self.layouts.get(type_name).cloned());
-        let empty = Node::empty_table(&place);
+        let empty = Argument::from(ArgumentTable::at(&place));
         match (parameter.kind, layout) {
             (kind, layout) if kind.is_memory() => {
-                self.memory(step, kernel, name, node, kind, layout).map(Binding::Memory)
+                self.memory(step, kernel, name, argument, kind, layout).map(Binding::Memory)
             }
-            (ParameterKind::Sampler, _) => values::sampler(node.unwrap_or(&empty)).map(Binding::Sampler),
+            (ParameterKind::Sampler, _) => {
+                values::sampler(argument.unwrap_or(&empty).table()?).map(Binding::Sampler)
+            }
             (ParameterKind::Local, Some(layout)) => {
-                let node = node.unwrap_or(&empty);
-                node.allow_keys(&["len"])
-                    .map_err(|error| error.fix(format!("write `{name} = {{ len = \"local_size\" }}`")))?;
-                let len = node
-                    .get("len")
-                    .map_or_else(|| Expr::parse("local_size", scope, &place), |it| it.expr(scope))?;
-                Ok(Binding::Local {
-                    len,
-                    element_bytes: layout.size as u64,
-                    guessed: node.get("len").is_none(),
-                })
+                let example = self.job.example(Edit::Key(name, "len", "\"local_size\""));
+                let advise = |error: InputError| error.fix(format!("write {example}"));
+                let keys = argument.unwrap_or(&empty).table().map_err(advise)?;
+                keys.allow_keys(&["len"]).map_err(advise)?;
+                let len = match &keys.len {
+                    Some(len) => len.expr(scope)?,
+                    None => Expr::parse("local_size", scope, &place)?,
+                };
+                Ok(Binding::Local { len, element_bytes: layout.size as u64, guessed: keys.len.is_none() })
             }
             (ParameterKind::Value, Some(layout)) => {
-                let size = self.job.sizes.get(name).map(|_| Node::scalar(name, &place));
-                let node = node.or(size.as_ref()).ok_or_else(|| {
-                    let example = if layout.fields.len() == 1 { "VALUE" } else { "[V1,V2,...]" };
-                    let flag = format!("`--arg {name}={example}`");
-                    let how = if self.job.short_form {
-                        flag
-                    } else {
-                        format!("`{name} = {example}` under `[args]`")
-                    };
-                    self.job
-                        .place
-                        .error(format!("the argument `{type_name} {name}` has no value"))
-                        .fix(format!("add {how}"))
-                })?;
-                if node.get("file").is_some() {
-                    let error = node.place.error(format!("`{name}` is a `{type_name}`, not a buffer"));
-                    return Err(error.fix("give a number, or a list of its numbers"));
-                }
-                let fields = values::per_field(node, &layout)?.into_iter().map(|it| it.expr(scope));
+                let value = match argument {
+                    Some(Argument::Table(keys)) if keys.file.is_some() => {
+                        let error = keys.place.error(format!("`{name}` is a `{type_name}`, not a buffer"));
+                        return Err(error.fix("give a number, or a list of its numbers"));
+                    }
+                    Some(given) => given.to_setting(),
+                    None if self.job.sizes.contains_key(name) => Setting::scalar(name, &place),
+                    None => {
+                        let value = if layout.fields.len() == 1 { "VALUE" } else { "[V1,V2,...]" };
+                        let error =
+                            self.job.place.error(format!("the argument `{type_name} {name}` has no value"));
+                        return Err(error.fix(format!("add {}", self.job.example(Edit::Value(name, value)))));
+                    }
+                };
+                let fields = values::per_field(&value, &layout)?.into_iter().map(|it| it.expr(scope));
                 Ok(Binding::Value { fields: fields.collect::<Result<_>>()?, layout })
             }
             _ => {
@@ -240,7 +250,7 @@ impl Binder<'_> {
         step: &Step,
         kernel: &str,
         name: &str,
-        node: Option<&Node>,
+        argument: Option<&Argument>,
         kind: ParameterKind,
         layout: Option<Layout>,
     ) -> Result<usize> {
@@ -251,8 +261,18 @@ impl Binder<'_> {
         let writable =
             self.uses.iter().flatten().any(|it| it.name == name && it.parameter.kind.is_writable());
         let (job, device, settings) = (self.job, self.device, &self.settings);
-        let request =
-            Request { name, kernel, node, kind, layout, writable, global: &global, job, device, settings };
+        let request = Request {
+            name,
+            kernel,
+            argument,
+            kind,
+            layout,
+            writable,
+            global: &global,
+            job,
+            device,
+            settings,
+        };
         self.memories.push(memory::read(request)?);
         Ok(self.memories.len() - 1)
     }

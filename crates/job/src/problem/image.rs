@@ -1,7 +1,7 @@
 //! The format of an image argument, which a signature does not give.
 
 use super::memory::Request;
-use crate::job::node::Node;
+use crate::description::{ArgumentTable, Edit, Setting};
 use clpace_base::error::Result;
 use clpace_results::units::product;
 use clpace_source::kernel::ImageFormat;
@@ -28,17 +28,20 @@ const FORMATS: [(&str, (Scalar, bool)); 12] = [
 const BY_ACCESSOR: [(&str, &str); 4] = [("f", "float"), ("h", "half"), ("ui", "uint8"), ("i", "int8")];
 
 /// The format, with an empty shape.
-pub fn format(request: &Request, node: &Node, dimensions: usize) -> Result<ImageFormat> {
-    let (scalar, normalized) = match node.get("format") {
+pub fn format(request: &Request, keys: &ArgumentTable, dimensions: usize) -> Result<ImageFormat> {
+    let (scalar, normalized) = match keys.format.as_ref() {
         Some(format) => format.choice(&FORMATS)?,
-        None => Node::scalar(guess(request, node)?, &node.place).choice(&FORMATS)?,
+        None => Setting::scalar(guess(request, keys)?, &keys.place).choice(&FORMATS)?,
     };
-    let array =
-        node.get("file").or(node.get("expect")).and_then(|it| request.job.data_file(it).ok()?.npy_shape());
-    let given_shape = node.get("shape").and_then(|it| it.listed_exprs(&request.job.scope).ok());
+    let array = keys
+        .file
+        .as_ref()
+        .or(keys.expect.as_ref())
+        .and_then(|it| request.job.data_file(it).ok()?.npy_shape());
+    let given_shape = keys.shape.as_ref().and_then(|it| it.listed_exprs(&request.job.scope).ok());
     let given_shape =
         given_shape.and_then(|sizes| sizes.iter().map(|it| it.count(&[]).ok()).collect::<Option<Vec<_>>>());
-    let channels = match (node.get("channels"), array, given_shape) {
+    let channels = match (keys.channels.as_ref(), array, given_shape) {
         (Some(given), ..) => given.expr(&request.job.scope)?.count(&[])?,
         (None, Some(array), Some(shape)) if product(&array).is_multiple_of(product(&shape)) => {
             product(&array) / product(&shape)
@@ -47,13 +50,16 @@ pub fn format(request: &Request, node: &Node, dimensions: usize) -> Result<Image
         _ => 4,
     };
     if ![1, 2, 4].contains(&channels) {
-        return Err(node.place.error(format!("an image has 1, 2 or 4 channels, not {channels}")));
+        return Err(keys.place.error(format!("an image has 1, 2 or 4 channels, not {channels}")));
     }
     Ok(ImageFormat { shape: Vec::new(), channels: channels as usize, scalar, normalized })
 }
 
 /// Reading an image through the wrong accessor is undefined, so in doubt this asks.
-fn guess(&Request { name, kernel, writable, job, .. }: &Request, node: &Node) -> Result<&'static str> {
+fn guess(
+    &Request { name, kernel, writable, job, .. }: &Request,
+    keys: &ArgumentTable,
+) -> Result<&'static str> {
     let call = format!(r"\b{}_image(f|h|ui|i)", if writable { "write" } else { "read" });
     let mut suffixes = job.source.find_in(kernel, &format!(r"{call}\s*\(\s*{name}\b"));
     if suffixes.is_empty() {
@@ -63,9 +69,12 @@ fn guess(&Request { name, kernel, writable, job, .. }: &Request, node: &Node) ->
     match (formats.next(), formats.next()) {
         (None, _) => Ok("float"),
         (Some((_, format)), None) => Ok(format),
-        _ => Err(node
+        _ => Err(keys
             .place
             .error(format!("the source does not show which format the image `{name}` has"))
-            .fix(format!("say which, as in `--arg {name}.format=float` or `uint8`"))),
+            .fix(format!(
+                "say which, as in {} or `uint8`",
+                job.example(Edit::Key(name, "format", "\"float\""))
+            ))),
     }
 }

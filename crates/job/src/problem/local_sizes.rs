@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::{BoundStep, Problem};
-use crate::job::{AXES, Local, step_prefix};
+use crate::draft::AXES;
+use crate::job::{Local, step_prefix};
 use clpace_base::error::Result;
 use clpace_space::expr::{Expr, Scope, Value};
 use clpace_space::{Dimension, Space};

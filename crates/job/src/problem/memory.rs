@@ -4,8 +4,8 @@ use super::division::{Slicing, Stride};
 use super::{image, values};
 use crate::check::{Method, Rule};
 use crate::data::{DataFile, FieldFill, Fill};
+use crate::description::{Argument, ArgumentTable, Edit, Setting};
 use crate::job::Job;
-use crate::job::node::{Kind, Node};
 use clpace_base::error::{Place, Result};
 use clpace_results::device::DeviceInfo;
 use clpace_results::units::{self, product};
@@ -52,7 +52,7 @@ pub struct Request<'a> {
     /// The first kernel that takes it.
     pub kernel: &'a str,
     /// `None` where the job leaves the argument out.
-    pub node: Option<&'a Node>,
+    pub argument: Option<&'a Argument>,
     pub kind: ParameterKind,
     /// `None` for an image.
     pub layout: Option<Layout>,
@@ -66,35 +66,34 @@ pub struct Request<'a> {
 
 pub fn read(request: Request) -> Result<Memory> {
     let Request { name, job, writable, .. } = request;
-    let node = table(&request)?;
+    let keys = table(&request)?;
     let mut image = match request.kind {
-        ParameterKind::Image { dimensions, .. } => Some(image::format(&request, &node, dimensions)?),
+        ParameterKind::Image { dimensions, .. } => Some(image::format(&request, &keys, dimensions)?),
         _ => None,
     };
     let layout = (request.layout.clone().or(image.as_ref().map(|it| Layout::vector(it.scalar, it.channels))))
-        .ok_or_else(|| node.place.error(format!("the type of `{name}` is not known")))?;
-    let channels = node.get("channels").map(|it| it.expr(&job.scope)?.count(&[])).transpose()?;
-    let file = |key| -> Result<Option<DataFile>> {
-        let Some(path) = node.get(key) else { return Ok(None) };
-        let (channels, any_float) = (channels.map(|it| it as usize), key == "expect");
+        .ok_or_else(|| keys.place.error(format!("the type of `{name}` is not known")))?;
+    let channels = keys.channels.as_ref().map(|it| it.expr(&job.scope)?.count(&[])).transpose()?;
+    let file = |path: &Option<Setting>, any_float| -> Result<Option<DataFile>> {
+        let Some(path) = path else { return Ok(None) };
+        let channels = channels.map(|it| it as usize);
         Ok(Some(DataFile { channels, any_float, ..job.data_file(path)? }))
     };
-    let (input, save) = (file("file")?, file("save")?);
+    let (input, save) = (file(&keys.file, false)?, file(&keys.save, false)?);
     let with_padding = layout.members.is_some() && job.source.mentions("union");
-    let mut rule = Rule { with_padding, ..rule(&node, &job.scope, image.as_ref())? };
+    let mut rule = Rule { with_padding, ..rule(&keys, &job.scope, image.as_ref())? };
     let by_sum = rule.method == Some(Method::Sum);
-    let expect = match node.get("expect") {
+    let expect = match keys.expect.as_ref() {
         Some(total) if by_sum && total.table().is_err() && total.as_text().is_none() => {
             rule.expects_total = true;
-            let mut computed = Node::empty_table(&total.place);
-            computed.put(&["fill"], total.clone());
+            let computed = ArgumentTable { fill: Some(total.clone()), ..ArgumentTable::at(&total.place) };
             given_fill(&computed, &layout, &job.scope)?
         }
         Some(computed) if computed.table().is_ok() => {
             computed.allow_keys(&["fill"])?;
-            given_fill(computed, &layout, &job.scope)?
+            given_fill(Argument::from(computed.clone()).table()?, &layout, &job.scope)?
         }
-        _ => file("expect")?.map(Fill::File),
+        _ => file(&keys.expect, true)?.map(Fill::File),
     };
     let mut expected_file = expect.as_ref().and_then(Fill::file);
     if let Some(file) = expected_file
@@ -103,36 +102,39 @@ pub fn read(request: Request) -> Result<Memory> {
     {
         rule.expects_total = true;
         // A total says nothing about the number of partial sums, unless nothing else does.
-        if input.is_some() || node.get("len").or(node.get("shape")).is_some() {
+        if input.is_some() || keys.len.as_ref().or(keys.shape.as_ref()).is_some() {
             expected_file = None;
         }
     }
-    let (len, mut shape, len_is_guessed) = size(&request, &node, &layout, input.iter().chain(expected_file))?;
+    let (len, mut shape, len_is_guessed) = size(&request, &keys, &layout, input.iter().chain(expected_file))?;
     if let (Some(image), ParameterKind::Image { dimensions, .. }) = (&mut image, request.kind) {
         // An array's own axis for a single channel.
         shape.iter_mut().filter(|it| it.len() > dimensions && it[0] == 1).for_each(|it| _ = it.remove(0));
         image.shape = shape.clone().filter(|shape| shape.len() == dimensions).ok_or_else(|| {
-            node.place.error(format!("the {dimensions}-D image `{name}` needs a shape")).fix(format!(
-                "give its {dimensions} sizes, width first, as in `--arg '{name}.shape=[64, 64]'`"
+            keys.place.error(format!("the {dimensions}-D image `{name}` needs a shape")).fix(format!(
+                "give its {dimensions} sizes, width first, as in {}",
+                job.example(Edit::Key(name, "shape", "[64, 64]"))
             ))
         })?;
     }
-    if let Some(unused) = node.get("expect").filter(|_| !writable) {
+    if let Some(unused) = &keys.expect
+        && !writable
+    {
         return Err(unused.place.error(format!("`{name}` is read-only, so it has no result to expect")));
     }
     if let Some(save) = &save {
         save.check_writable(&layout, len, shape.as_deref())?;
     }
     let given = match input {
-        Some(file) if node.get("fill").or(node.get("range")).is_some() => {
+        Some(file) if keys.fill.as_ref().or(keys.range.as_ref()).is_some() => {
             return Err(file.place.error(format!("`{name}` has both a file and a fill")).fix("keep one"));
         }
         Some(file) => Some(Fill::File(file)),
-        None => given_fill(&node, &layout, &job.scope)?,
+        None => given_fill(&keys, &layout, &job.scope)?,
     };
     let fill_is_guessed = given.is_none();
-    let fill = if fill_is_guessed { default_fill(&request, &node.place, &layout)? } else { given };
-    let (name, place) = (name.to_owned(), node.place.clone());
+    let fill = if fill_is_guessed { default_fill(&request, &keys.place, &layout)? } else { given };
+    let (name, place) = (name.to_owned(), keys.place.clone());
     Ok(Memory {
         name,
         place,
@@ -145,38 +147,31 @@ pub fn read(request: Request) -> Result<Memory> {
         fill,
         fill_is_guessed,
         rule,
-        slicing: slicing(&node, &job.scope)?,
+        slicing: slicing(&keys, &job.scope)?,
         expect,
         save,
     })
 }
 
-fn table(request: &Request) -> Result<Node> {
-    let name = request.name;
-    let Some(node) = request.node else {
-        return Ok(Node::empty_table(
-            &request.job.source.place_in(request.kernel, name).unwrap_or(request.job.place.clone()),
-        ));
-    };
-    let mut table = Node::empty_table(&node.place);
-    match (&node.kind, node.as_text()) {
-        (Kind::Table(_), _) => table = node.clone(),
-        (_, Some("random")) => table.put(&["fill"], node.clone()),
-        (_, Some(path)) if request.job.folder.join(path).is_file() => table.put(&["file"], node.clone()),
-        _ => {
-            return Err(node.mismatch(&format!("a table or an existing file for the buffer `{name}`")).fix(format!(
-                "write `{name} = {{ len = 1024, fill = 0 }}`, or `--arg {name}.len=1024 --arg {name}.fill=0`"
-            )));
+fn table(&Request { name, kernel, argument, job, ref layout, .. }: &Request) -> Result<ArgumentTable> {
+    let table = match argument {
+        None => ArgumentTable::at(&job.source.place_in(kernel, name).unwrap_or(job.place.clone())),
+        Some(Argument::Table(table)) => ArgumentTable::clone(table),
+        Some(Argument::Value(short)) => {
+            ArgumentTable::from_short_form(short, &job.folder).ok_or_else(|| {
+                let error = short.mismatch(&format!("a table or an existing file for the buffer `{name}`"));
+                error.fix(format!("give its keys, as in {}", job.example(Edit::Key(name, "fill", "0"))))
+            })?
         }
-    }
-    table.allow_keys(&KEYS[..KEYS.len() - usize::from(request.layout.is_some())])?;
+    };
+    table.allow_keys(&KEYS[..KEYS.len() - usize::from(layout.is_some())])?;
     Ok(table)
 }
 
 /// The length, the shape, and whether they were guessed.
 fn size<'a>(
     request: &Request,
-    node: &Node,
+    keys: &ArgumentTable,
     layout: &Layout,
     files: impl Iterator<Item = &'a DataFile>,
 ) -> Result<(u64, Option<Vec<u64>>, bool)> {
@@ -184,13 +179,15 @@ fn size<'a>(
         let settings = if expr.slots().is_empty() { &[Vec::new()] } else { request.settings };
         settings.iter().try_fold(0, |largest: u64, values| Ok(largest.max(expr.count(values)?)))
     };
-    let sizes = |node: &Node| {
-        node.listed_exprs(&request.job.scope)?.iter().map(largest).collect::<Result<Vec<u64>>>()
+    let sizes = |given: &Setting| {
+        given.listed_exprs(&request.job.scope)?.iter().map(largest).collect::<Result<Vec<u64>>>()
     };
-    let mut shape = node.get("shape").map(sizes).transpose()?;
-    let mut len = node.get("len").map(|len| largest(&len.expr(&request.job.scope)?)).transpose()?;
-    if let Some(elements) = shape.as_deref().map(product).filter(|&it| *len.get_or_insert(it) != it) {
-        return Err(node
+    let mut shape = keys.shape.as_ref().map(sizes).transpose()?;
+    let mut len = keys.len.as_ref().map(|len| largest(&len.expr(&request.job.scope)?)).transpose()?;
+    if let Some(elements) = shape.as_deref().map(product)
+        && *len.get_or_insert(elements) != elements
+    {
+        return Err(keys
             .place
             .error(format!("the shape has {elements} elements, which is not `len`"))
             .fix("keep one"));
@@ -217,37 +214,40 @@ fn size<'a>(
         let (name, most) = (request.name, units::bytes(request.device.max_buffer_bytes));
         let message =
             format!("`{name}` needs {}, but the device's largest buffer is {most}", units::bytes(bytes));
-        return Err(node.place.error(message).fix("make the problem smaller, or choose another `--device`"));
+        return Err(keys.place.error(message).fix("make the problem smaller, or choose another `--device`"));
     }
-    Ok((
-        len.max(1),
-        shape.or_else(|| (len == product(request.global)).then(|| request.global.to_vec())),
-        guessed,
-    ))
+    if shape.is_none() && len == product(request.global) {
+        shape = Some(request.global.to_vec());
+    }
+    Ok((len.max(1), shape, guessed))
 }
 
-fn given_fill(node: &Node, layout: &Layout, scope: &Scope) -> Result<Option<Fill>> {
-    let (range, random) = (node.get("range"), Node::scalar("random", &node.place));
-    let Some(fill) = node.get("fill").or(range.map(|_| &random)) else { return Ok(None) };
+fn given_fill(keys: &ArgumentTable, layout: &Layout, scope: &Scope) -> Result<Option<Fill>> {
+    let (range, random) = (keys.range.as_ref(), Setting::scalar("random", &keys.place));
+    let Some(fill) = keys.fill.as_ref().or(range.map(|_| &random)) else { return Ok(None) };
     let mut scope = scope.clone();
     // Slots 0 and 1 are the indices here, so a parameter would read one of them.
     scope.forget_slots();
     scope.slot("i", 0);
     scope.slot("j", 1);
     let mixed = layout.fields.iter().any(|it| it.scalar.is_float()) && layout.has_wide_integers();
-    let field_fill = |(node, field): (&Node, &clpace_source::types::Field)| {
-        if node.as_text() == Some("random") {
-            let range = range.filter(|_| !(mixed && field.scalar.is_float()));
-            return range.map_or(Ok(FieldFill::Random), |range| ranged(range, layout, field.scalar, &scope));
+    let field_fill = |(given, field): (&Setting, &clpace_source::types::Field)| {
+        if given.as_text() == Some("random") {
+            return match range {
+                Some(range) if !(mixed && field.scalar.is_float()) => {
+                    ranged(range, layout, field.scalar, &scope)
+                }
+                _ => Ok(FieldFill::Random),
+            };
         }
-        let expr = node.expr(&scope)?;
+        let expr = given.expr(&scope)?;
         if !expr.slots().is_empty() {
             return Ok(FieldFill::Expr(expr));
         }
         layout
             .encode(field.scalar, &expr.eval(&[])?)
             .map(FieldFill::Bits)
-            .map_err(|why| node.place.error(why))
+            .map_err(|why| given.place.error(why))
     };
     let fills = values::per_field(fill, layout)?.into_iter().zip(&layout.fields).map(field_fill);
     let fill = Fill::Fields(fills.collect::<Result<_>>()?);
@@ -259,7 +259,7 @@ fn given_fill(node: &Node, layout: &Layout, scope: &Scope) -> Result<Option<Fill
     }
 }
 
-fn ranged(range: &Node, layout: &Layout, scalar: Scalar, scope: &Scope) -> Result<FieldFill> {
+fn ranged(range: &Setting, layout: &Layout, scalar: Scalar, scope: &Scope) -> Result<FieldFill> {
     let unfit = || {
         range.place.error(format!("a range is `[low, high]`: two `{}` with low below high", scalar.name()))
     };
@@ -279,7 +279,8 @@ fn ranged(range: &Node, layout: &Layout, scalar: Scalar, scope: &Scope) -> Resul
 
 fn default_fill(request: &Request, place: &Place, layout: &Layout) -> Result<Option<Fill>> {
     let name = request.name;
-    let declared_output = request.writable && request.node.is_some() && !request.job.short_form;
+    let example = |key, value| request.job.example(Edit::Key(name, key, value));
+    let declared_output = request.writable && request.argument.is_some() && !request.job.short_form;
     if declared_output || matches!(request.kind, ParameterKind::Image { readable: false, .. }) {
         Ok(None)
     } else if !layout.has_wide_integers() {
@@ -289,33 +290,37 @@ fn default_fill(request: &Request, place: &Place, layout: &Layout) -> Result<Opt
     } else {
         Err(place
             .error(format!("`{name}` is an input of integers, and random ones would be unsafe as indices"))
-            .fix(format!("give it a fill, a range or a file, as in `--arg '{name}.range=[0, 100]'` or `--arg {name}.fill=i`")))
+            .fix(format!(
+                "give it a fill, a range or a file, as in {} or {}",
+                example("range", "[0, 100]"),
+                example("fill", "\"i\"")
+            )))
     }
 }
 
-fn rule(node: &Node, scope: &Scope, image: Option<&ImageFormat>) -> Result<Rule> {
-    let method = |node: &Node| match node.flag() {
+fn rule(keys: &ArgumentTable, scope: &Scope, image: Option<&ImageFormat>) -> Result<Rule> {
+    let method = |given: &Setting| match given.flag() {
         Ok(checked) => Ok(if checked { Method::Elements } else { Method::Skip }),
         Err(_) => {
-            node.choice(&[("elements", Method::Elements), ("sum", Method::Sum), ("none", Method::Skip)])
+            given.choice(&[("elements", Method::Elements), ("sum", Method::Sum), ("none", Method::Skip)])
         }
     };
-    let tolerance = |node: &Node| match node.expr(scope)?.number(&[])? {
+    let tolerance = |given: &Setting| match given.expr(scope)?.number(&[])? {
         tolerance if tolerance >= 0.0 => Ok(tolerance),
-        _ => Err(node.mismatch("a tolerance of 0 or more")),
+        _ => Err(given.mismatch("a tolerance of 0 or more")),
     };
     // A float that is off in its last bit may round to the next level.
     let one_level = image.filter(|it| it.normalized).map(|_| 1.0);
     Ok(Rule {
-        method: node.get("check").map(method).transpose()?,
-        rtol: node.get("rtol").map(tolerance).transpose()?,
-        atol: node.get("atol").map(tolerance).transpose()?.or(one_level),
+        method: keys.check.as_ref().map(method).transpose()?,
+        rtol: keys.rtol.as_ref().map(tolerance).transpose()?,
+        atol: keys.atol.as_ref().map(tolerance).transpose()?.or(one_level),
         ..Rule::default()
     })
 }
 
-fn slicing(node: &Node, scope: &Scope) -> Result<Slicing> {
-    let stride = match node.get("split").map(|split| (split, split.flag())) {
+fn slicing(keys: &ArgumentTable, scope: &Scope) -> Result<Slicing> {
+    let stride = match keys.split.as_ref().map(|split| (split, split.flag())) {
         None => Stride::Unsaid,
         Some((_, Ok(divided))) => {
             if divided {
@@ -327,12 +332,13 @@ fn slicing(node: &Node, scope: &Scope) -> Result<Slicing> {
         Some((split, Err(_))) => Stride::Given(split.expr(scope)?.count(&[])?),
     };
     let elements = |it: &Expr| if it.is_true(&[])? { it.count(&[]) } else { Ok(0) };
-    let halo = node
-        .get("halo")
+    let halo = keys
+        .halo
+        .as_ref()
         .map_or(Ok(vec![0]), |halo| halo.listed_exprs(scope)?.iter().map(elements).collect())?;
     match halo[..] {
         [both] => Ok(Slicing { stride, halo: [both; 2] }),
         [before, after] => Ok(Slicing { stride, halo: [before, after] }),
-        _ => Err(node.place.error("a halo is a number of elements, or `[before, after]`")),
+        _ => Err(keys.place.error("a halo is a number of elements, or `[before, after]`")),
     }
 }

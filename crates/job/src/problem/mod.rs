@@ -11,6 +11,7 @@ mod values;
 use std::collections::BTreeMap;
 
 use crate::check::Terms;
+use crate::description::Edit;
 use crate::job::{Job, Step};
 pub use bind::type_probe;
 use clpace_base::error::{Result, quoted_list, suggest};
@@ -42,7 +43,7 @@ pub fn find_kernel<'a>(step: &Step, kernels: &'a [KernelInfo]) -> Result<&'a Ker
         (None, _) => Err(step
             .place
             .error(format!("the source has several kernels: {}", quoted_list(names())))
-            .fix("name one with `--kernel NAME` or `kernel = \"NAME\"`")),
+            .fix(format!("name one with {}", step.author.example(Edit::Kernel)))),
         (Some(name), _) => kernels.iter().find(|kernel| kernel.name == *name).ok_or_else(|| {
             step.place.error(format!("the source has no kernel `{name}`")).fix(suggest(name, names()))
         }),

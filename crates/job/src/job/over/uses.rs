@@ -2,20 +2,22 @@
 
 use regex_lite::Regex;
 
-use crate::job::node::Node;
+use crate::description::Edit;
 use crate::job::{Job, Local};
 use clpace_base::error::{InputError, Place, Result, suggest};
 use clpace_results::device::Backend;
 use clpace_source::text::{Source, captures, has_word};
 
-/// Settings whose text is no expression, or changes only what is reported.
-const INERT_KEYS: [&str; 7] = ["source", "kernel", "options", "flops", "bytes", "budget", "params"];
-
 impl Job {
     /// Fails where no value of `name` can change what runs, so that a sweep over it would show only noise.
+    /// `flag` is the option that named it.
     pub fn check_name_is_used(&self, name: &str, flag: &str) -> Result<()> {
         let is_own = self.sizes.contains_key(name) || self.params.iter().any(|it| it.name == name);
-        if is_own && !self.uses(name, &mut Vec::new()) { Err(self.unused(name, flag)) } else { Ok(()) }
+        if is_own && !self.uses(name, &mut Vec::new()) {
+            Err(self.unused(name, Place::new(flag)))
+        } else {
+            Ok(())
+        }
     }
 
     /// In the short form, `--set` makes a size of any name, so a mistyped one shows only by being unused.
@@ -24,17 +26,17 @@ impl Job {
         let is_used =
             |name: &&String| beside.into_iter().chain([self]).any(|job| job.uses(name, &mut Vec::new()));
         match self.sizes.keys().find(|name| self.short_form && !is_used(name)) {
-            Some(name) => Err(self.unused(name, "--set")),
+            Some(name) => Err(self.unused(name, self.draft.caller.place_of("set"))),
             None => Ok(()),
         }
     }
 
-    fn unused(&self, name: &str, flag: &str) -> InputError {
-        let error =
-            Place::new(flag).error(format!("nothing in the job uses `{name}`, so it changes nothing"));
+    fn unused(&self, name: &str, place: Place) -> InputError {
+        let error = place.error(format!("nothing in the job uses `{name}`, so it changes nothing"));
         if self.sizes.contains_key(name) && code_of(&self.source).iter().any(|code| has_word(code, name)) {
             return error.fix(format!(
-                "a size is not a macro; to define one, make it a parameter, as in `--param {name}=1`"
+                "a size is not a macro; to define one, make it a parameter, as in {}",
+                self.example(Edit::Param(name))
             ));
         }
         let own = self.sizes.keys().chain(self.params.iter().map(|it| &it.name)).map(String::as_str);
@@ -48,20 +50,25 @@ impl Job {
             None => !self.args.contains_key(name) && self.may_be_argument(name),
         };
         let draft = &self.draft;
-        if is_direct || draft.filters.iter().chain(&draft.fixed_local).any(|it| it.mentions(name)) {
+        if is_direct
+            || draft
+                .filters
+                .iter()
+                .chain(draft.fixed_local.iter().flat_map(|it| &it.items))
+                .any(|it| it.mentions(name))
+        {
             return true;
         }
         seen.push(name.into());
-        let settings = draft.root.table().into_iter().flatten();
-        settings.filter(|(key, _)| !INERT_KEYS.contains(&key.as_str())).any(|(key, node)| {
-            match key.as_str() {
-                "sizes" => entries_with(node, name).any(|size| !seen.contains(size) && self.uses(size, seen)),
-                "defines" => entries_with(node, name).any(|define| self.is_macro(define)),
-                _ => node.mentions(name),
-            }
-        }) || draft.root.get("params").is_some_and(|params| {
-            entries_with(params, name).any(|param| !seen.contains(param) && self.uses(param, seen))
-        })
+        let job = &draft.description;
+        if job.launches_mention(name)
+            || job.defines.iter().any(|(define, it)| it.mentions(name) && self.is_macro(define))
+        {
+            return true;
+        }
+        let sizes = job.sizes.iter().filter(|(_, it)| it.mentions(name)).map(|(size, _)| size);
+        let params = job.params.iter().filter(|(_, it)| it.mentions(name)).map(|(param, _)| param);
+        sizes.chain(params).any(|follower| !seen.contains(follower) && self.uses(follower, seen))
     }
 
     fn is_local_size(&self, slot: usize) -> bool {
@@ -103,24 +110,16 @@ impl Job {
     }
 }
 
-/// The keys of a table whose values mention `name`.
-fn entries_with<'a>(table: &'a Node, name: &'a str) -> impl Iterator<Item = &'a String> {
-    table.table().into_iter().flatten().filter(|(_, value)| value.mentions(name)).map(|(key, _)| key)
-}
-
 /// Each file without its comments and string literals.
 fn code_of(source: &Source) -> Vec<String> {
     let not_code = Regex::new(r#"(?s)/\*.*?\*/|//[^\n]*|"(?:\\.|[^"\\\n])*""#);
-    let strip = |text: &String| match &not_code {
-        Ok(pattern) => pattern.replace_all(text, " ").into_owned(),
-        Err(_) => text.clone(),
-    };
-    source.all_files().map(|file| strip(&file.text)).collect()
+    let not_code = not_code.expect("the pattern is valid");
+    source.all_files().map(|file| not_code.replace_all(&file.text, " ").into_owned()).collect()
 }
 
 #[cfg(test)]
 mod tests {
-    use crate::job::{JobDraft, Over};
+    use crate::{JobDraft, Over};
 
     const SOURCE: &str =
         "// width\nkernel void k(global float *y, int count) { int i = 0; y[i] = TILE + SIDE; }";

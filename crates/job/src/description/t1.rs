@@ -1,13 +1,12 @@
-//! T1 problems, as drafts of ordinary jobs. Keys that mean nothing here are ignored.
+//! T1 problems, as descriptions of ordinary jobs. Keys that mean nothing here are ignored.
 
 use std::path::Path;
 
 use serde::Deserialize;
-use serde_json::{Value as Json, json};
+use serde_json::Value as Json;
 
-use crate::job::JobDraft;
-use crate::job::node::Node;
-use clpace_base::error::{Place, Result};
+use super::{Argument, ArgumentTable, JobDescription, List, Setting, Term, Text, Values};
+use clpace_base::error::{InputError, Place, Result};
 use clpace_base::files;
 use clpace_space::expr::{Expr, Scope, Value};
 
@@ -43,7 +42,8 @@ struct Condition {
     expression: String,
 }
 
-pub fn read(path: &Path) -> Result<JobDraft> {
+/// The job and, where only its space can be counted, why it cannot run.
+pub fn read(path: &Path) -> Result<(JobDescription, Option<InputError>)> {
     let place = Place::new(path.display());
     let problem: Problem =
         serde_json::from_str(&files::read_text(path, clpace_base::limits::JOB_FILE_BYTES)?).map_err(
@@ -55,11 +55,13 @@ pub fn read(path: &Path) -> Result<JobDraft> {
             },
         )?;
     let (folder, spec) = (path.parent().unwrap_or(Path::new("")), &problem.kernel_specification);
-    let mut job = json!({ "global": 1, "local": 1, "params": {}, "sizes": {} });
+    let mut job = JobDescription { place: place.clone(), ..Default::default() };
+    job.launch.global = Some(List::of([1u64], &place));
+    job.launch.local = job.launch.global.clone();
     // In an argument's size, a parameter stands for the list of its values.
     let mut lists = Scope::default();
     if let Some(size) = Value::from_json(&spec["ProblemSize"]) {
-        job["sizes"]["ProblemSize"] = json!(size.to_string());
+        job.sizes.insert("ProblemSize".into(), Term::new(&*size.to_string(), &place));
         lists.constant("ProblemSize", size);
     }
     for Parameter { name, values, default } in problem.configuration_space.tuning_parameters {
@@ -70,23 +72,29 @@ pub fn read(path: &Path) -> Result<JobDraft> {
         };
         let mut list = if let Value::List(items) = &values { items.to_vec() } else { vec![values.clone()] };
         list.sort_by_key(|value| Some(value) != default.as_ref());
-        job["params"][&name] = json!(list);
+        job.params.insert(name.clone(), Values::Listed(List::of(list, &place)));
         lists.constant(&name, values);
     }
-    job["constraints"] = problem.configuration_space.conditions.into_iter().map(|it| it.expression).collect();
+    let conditions = &problem.configuration_space.conditions;
+    job.constraints = Some(List::of(conditions.iter().map(|it| it.expression.as_str()), &place));
     if let Some(count) = problem.budget.iter().find(|it| it["Type"] == "ConfigurationCount") {
-        job["budget"] = count["BudgetValue"].clone();
+        job.budget = Some(Term::from_setting(&Setting::from_json(&count["BudgetValue"], &place))?);
     }
 
     let mut runnable = job.clone();
-    let draft = |job: &Json| JobDraft::from_t1(Node::from_json(job, &place), folder);
     Ok(match add_kernel(&mut runnable, spec, &lists, folder, &place) {
-        Ok(()) => draft(&runnable),
-        Err(error) => draft(&job).only_countable(error),
+        Ok(()) => (runnable, None),
+        Err(error) => (job, Some(error)),
     })
 }
 
-fn add_kernel(job: &mut Json, spec: &Json, lists: &Scope, folder: &Path, place: &Place) -> Result<()> {
+fn add_kernel(
+    job: &mut JobDescription,
+    spec: &Json,
+    lists: &Scope,
+    folder: &Path,
+    place: &Place,
+) -> Result<()> {
     if spec["Language"] != "OpenCL" {
         let error = place.error(format!("the kernel's language is {}, not OpenCL", spec["Language"]));
         return Err(error.fix("its space can still be counted, with `--count`"));
@@ -97,35 +105,39 @@ fn add_kernel(job: &mut Json, spec: &Json, lists: &Scope, folder: &Path, place: 
             .error(format!("the kernel file `{file}` is not there"))
             .fix("give its path from the T1 file"));
     }
-    job["source"] = json!(file);
-    job["kernel"] = spec["KernelName"].clone();
-    job["options"] = json!(list(&spec["CompilerOptions"]));
+    let quoted =
+        |json: &Json| -> Result<Text> { Ok(Text::new(Setting::from_json(json, place).text()?, place)) };
+    job.source = Some(List::of([file], place));
+    job.launch.kernel = Some(quoted(&spec["KernelName"])?);
+    let options = list(&spec["CompilerOptions"]).iter().map(quoted).collect::<Result<_>>()?;
+    job.options = Some(List { items: options, place: place.clone() });
     let axes = ["X", "Y", "Z"].into_iter().enumerate();
     let mut sizes: Vec<(String, String)> = axes.map(|(index, axis)| launch_size(spec, index, axis)).collect();
     while sizes.len() > 1 && sizes.pop_if(|(global, local)| global == "1" && local == "1").is_some() {}
-    let (global, local): (Vec<_>, Vec<_>) = sizes.into_iter().unzip();
-    (job["global"], job["local"]) = (json!(global), json!(local));
+    job.launch.global = Some(List::of(sizes.iter().map(|(global, _)| global.as_str()), place));
+    job.launch.local = Some(List::of(sizes.iter().map(|(_, local)| local.as_str()), place));
 
-    job["args"] = json!({});
     for (index, argument) in list(&spec["Arguments"]).iter().enumerate() {
         let name = argument["Name"].as_str().map_or(format!("argument{index}"), str::to_owned);
-        job["args"][name] = setting(argument, lists, place)?;
+        job.args.insert(name, read_argument(argument, lists, place)?);
     }
     for reference in list(&spec["ReferenceArguments"]) {
         let name = text(&reference["TargetName"], "");
-        let Some(target) = job["args"].get_mut(&name).filter(|target| target.is_object()) else {
+        let Some(Argument::Table(target)) = job.args.get_mut(&name) else {
             return Err(place.error(format!("the reference's target `{name}` is no buffer")));
         };
-        target["expect"] = match contents(reference, place)? {
-            ("file", path) => path,
-            (key, fill) => json!({ key: fill }),
+        let expected = contents(reference, place)?;
+        target.expect = match expected.file {
+            Some(file) => Some(file),
+            None => Some(Argument::from(expected).to_setting()),
         };
         if let Some(threshold) = reference["ValidationThreshold"].as_f64() {
-            target[if reference["ValidationMethod"] == "SideBySideRelativeComparison" {
-                "rtol"
+            let tolerance = Some(Setting::scalar(Value::Float(threshold), place));
+            if reference["ValidationMethod"] == "SideBySideRelativeComparison" {
+                target.rtol = tolerance;
             } else {
-                "atol"
-            }] = json!(threshold);
+                target.atol = tolerance;
+            }
         }
     }
     Ok(())
@@ -147,36 +159,37 @@ fn launch_size(spec: &Json, index: usize, axis: &str) -> (String, String) {
     (items, local)
 }
 
-fn setting(argument: &Json, lists: &Scope, place: &Place) -> Result<Json> {
+fn read_argument(argument: &Json, lists: &Scope, place: &Place) -> Result<Argument> {
     let size = text(&argument["Size"], "1");
-    let fixed = Expr::parse(&size, lists, place).and_then(|size| size.count(&[]));
-    let mut buffer = json!({ "len": fixed.map_or(json!(size), |len| json!(len)) });
-    match argument["MemoryType"].as_str() {
-        Some("Scalar") => return Ok(argument["FillValue"].clone()),
-        Some("Local") => {}
-        Some("Vector") if argument["AccessType"] == "WriteOnly" => {}
-        Some("Vector") => {
-            let (key, value) = contents(argument, place)?;
-            buffer[key] = value;
-        }
+    let len = match Expr::parse(&size, lists, place).and_then(|size| size.count(&[])) {
+        Ok(fixed) => Setting::scalar(fixed, place),
+        Err(_) => Setting::scalar(&*size, place),
+    };
+    let buffer = match argument["MemoryType"].as_str() {
+        Some("Scalar") => return Ok(Setting::from_json(&argument["FillValue"], place).into()),
+        Some("Local") => ArgumentTable::at(place),
+        Some("Vector") if argument["AccessType"] == "WriteOnly" => ArgumentTable::at(place),
+        Some("Vector") => contents(argument, place)?,
         _ => {
             return Err(place.error(format!(
                 "an argument's MemoryType is {}, which OpenCL lacks",
                 argument["MemoryType"]
             )));
         }
-    }
-    Ok(buffer)
+    };
+    Ok(ArgumentTable { len: Some(len), ..buffer }.into())
 }
 
-fn contents(argument: &Json, place: &Place) -> Result<(&'static str, Json)> {
+/// A table with a fill or a file.
+fn contents(argument: &Json, place: &Place) -> Result<ArgumentTable> {
+    let filled = |fill| Ok(ArgumentTable { fill: Some(fill), ..ArgumentTable::at(place) });
+    let source = Setting::from_json(&argument["DataSource"], place);
     match argument["FillType"].as_str().unwrap_or("Constant") {
-        "Constant" => {
-            Ok(("fill", Some(&argument["FillValue"]).filter(|it| !it.is_null()).cloned().unwrap_or(json!(0))))
-        }
-        "Random" => Ok(("fill", json!("random"))),
-        "Generator" => Ok(("fill", argument["DataSource"].clone())),
-        "BinaryRaw" => Ok(("file", argument["DataSource"].clone())),
+        "Constant" if argument["FillValue"].is_null() => filled(Setting::scalar(0, place)),
+        "Constant" => filled(Setting::from_json(&argument["FillValue"], place)),
+        "Random" => filled(Setting::scalar("random", place)),
+        "Generator" => filled(source),
+        "BinaryRaw" => Ok(ArgumentTable { file: Some(source), ..ArgumentTable::at(place) }),
         other => Err(place
             .error(format!("the FillType {other} is not supported"))
             .fix("save the data as BinaryRaw")),

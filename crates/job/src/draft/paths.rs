@@ -2,18 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use super::node::Node;
-use super::{Job, JobDraft};
+use super::JobDraft;
+use crate::description::{Argument, List, Setting};
 use clpace_base::overwrites::{FileUse, Output};
-use clpace_results::device::Backend;
-use clpace_source::text::{self as source, SourceFile};
 
-impl Job {
-    /// Every file that the job reads, for any back end, and those that it saves.
-    pub fn files(&self) -> FileUse {
-        self.draft.files()
-    }
-}
+use clpace_source::text::{self as source, SourceFile};
 
 impl JobDraft {
     /// Every file that the job reads, for any back end, and those that it saves. Settings that are
@@ -21,12 +14,15 @@ impl JobDraft {
     pub fn files(&self) -> FileUse {
         let mut files = FileUse::reading(&self.path);
         files.inputs.extend(self.source_paths());
-        for argument in self.root.section("args").unwrap_or_default().values() {
-            let data = [Some(argument), argument.get("file"), argument.get("expect")];
+        for argument in self.description.args.values() {
+            let (data, save) = match argument {
+                Argument::Value(short) => ([Some(short), None], None),
+                Argument::Table(table) => ([table.file.as_ref(), table.expect.as_ref()], table.save.as_ref()),
+            };
             let paths = data.into_iter().flatten().filter_map(|setting| self.path_in(setting));
             // Text may also be an expression, or the name of an array in memory.
             files.inputs.extend(paths.filter(|path| path.is_file()));
-            if let Some(save) = argument.get("save")
+            if let Some(save) = save
                 && let Some(path) = self.path_in(save)
             {
                 files.outputs.push(Output { place: save.place.clone(), path });
@@ -38,25 +34,31 @@ impl JobDraft {
     /// The job without its `save` keys, for a baseline, whose output must not take the place of the job's.
     #[must_use]
     pub fn without_saves(mut self) -> Self {
-        for buffer in self.root.section("args").unwrap_or_default().keys() {
-            self.root.remove(&["args", buffer, "save"]);
+        for argument in self.description.args.values_mut() {
+            if let Argument::Table(table) = argument {
+                table.save = None;
+            }
         }
         self
     }
 
-    fn path_in(&self, setting: &Node) -> Option<PathBuf> {
+    fn path_in(&self, setting: &Setting) -> Option<PathBuf> {
         Some(self.folder.join(setting.as_text()?))
     }
 
     fn source_paths(&self) -> Vec<PathBuf> {
-        let tables = Backend::ALL.into_iter().map(Backend::name).chain(["reference"]);
-        let holders: Vec<&Node> = tables.filter_map(|key| self.root.get(key)).chain([&self.root]).collect();
-        let settings = |key| holders.iter().filter_map(move |it| it.get(key));
-        let mut paths: Vec<PathBuf> =
-            settings("source").flat_map(Node::items).filter_map(|it| self.path_in(it)).collect();
-        let options: Vec<&str> =
-            settings("options").flat_map(Node::items).filter_map(Node::as_text).collect();
-        let macros = settings("params").chain(settings("defines")).map(|it| it.to_json().to_string());
+        let job = &self.description;
+        let builds: Vec<_> = (job.versions().map(|it| (&it.source, &it.options)))
+            .chain(job.reference.iter().map(|it| (&it.source, &it.options)))
+            .chain([(&job.source, &job.options)])
+            .collect();
+        let files = builds.iter().flat_map(|(source, _)| *source).flat_map(|list| &list.items);
+        let mut paths: Vec<PathBuf> = files.map(|file| self.folder.join(&file.value)).collect();
+        let options: Vec<String> =
+            builds.iter().flat_map(|(_, options)| *options).map(List::joined).collect();
+        let params = job.versions().flat_map(|it| it.params.values()).chain(job.params.values());
+        let macros =
+            params.flat_map(|it| it.terms()).chain(job.defines.values()).map(|it| format!("{} ", it.value));
         let readable =
             paths.iter().filter(|it| it.is_file()).filter_map(|it| SourceFile::read(it.clone()).ok());
         let sources = readable.chain(self.inline_source.clone()).collect();

@@ -1,0 +1,89 @@
+//! How each kind of caller spells a job's settings, so that messages use the words that their reader wrote.
+
+use clpace_base::error::{Place, excerpt};
+
+/// Who states or changes a job.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Caller {
+    /// The methods of `JobDraft`.
+    #[default]
+    Rust,
+    /// Flags.
+    CommandLine,
+    /// The keys of a job file.
+    File,
+    /// The fields of `clpace.Job`.
+    Python,
+}
+
+/// A change that a fix may advise.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Edit<'a> {
+    /// Giving a global size.
+    Global,
+    /// Allowing the global size to be rounded up.
+    Pad,
+    /// Naming the kernel.
+    Kernel,
+    /// Making a parameter of this name.
+    Param(&'a str),
+    /// Giving an argument a value: its name, and the value.
+    Value(&'a str, &'a str),
+    /// Giving an argument a key: its name, the key, and the value as a job file has it.
+    Key(&'a str, &'a str, &'a str),
+}
+
+impl Caller {
+    /// How this caller makes the change, ready to go into a sentence.
+    pub fn example(self, edit: Edit) -> String {
+        let assignment = |flag: &str, text: String| match self {
+            Self::Rust => format!("`.{flag}({text:?})`"),
+            _ if text.contains(['[', '"']) => format!("`--{flag} '{text}'`"),
+            _ => format!("`--{flag} {text}`"),
+        };
+        match (edit, self) {
+            (Edit::Global, Self::Rust) => "`.global(\"1024x768\")`".into(),
+            (Edit::Global, Self::CommandLine) => "`--global 1024x768`".into(),
+            (Edit::Global, Self::File) => "`global = [1024, 768]`".into(),
+            (Edit::Global, Self::Python) => "`global_size=(1024, 768)`".into(),
+            (Edit::Pad, Self::Rust) => "`.pad()`".into(),
+            (Edit::Pad, Self::CommandLine) => "`--pad`".into(),
+            (Edit::Pad, Self::File) => "`pad = true`".into(),
+            (Edit::Pad, Self::Python) => "`pad=True`".into(),
+            (Edit::Kernel, Self::File) => "`kernel = \"NAME\"`".into(),
+            (Edit::Kernel, Self::Python) => "`kernel=\"NAME\"`".into(),
+            (Edit::Kernel, _) => assignment("kernel", "NAME".into()),
+            (Edit::Param(name), Self::File) => format!("`{name} = [1]` under `[params]`"),
+            (Edit::Param(name), Self::Python) => format!("`\"{name}\": [1]` in `params`"),
+            (Edit::Param(name), _) => assignment("param", format!("{name}=1")),
+            (Edit::Value(name, value), Self::File) => format!("`{name} = {value}` under `[args]`"),
+            (Edit::Value(name, value), Self::Python) => format!("`\"{name}\": {value}` in `args`"),
+            (Edit::Value(name, value), _) => assignment("arg", format!("{name}={value}")),
+            (Edit::Key(name, key, value), Self::File) => format!("`{name} = {{ {key} = {value} }}`"),
+            (Edit::Key(name, key, value), Self::Python) => format!("`\"{name}\": {{\"{key}\": {value}}}`"),
+            (Edit::Key(name, key, value), _) => {
+                assignment("arg", format!("{name}.{key}={}", value.trim_matches('"')))
+            }
+        }
+    }
+
+    /// The place of a call of `JobDraft`'s `method`, or of the flag that makes that call.
+    pub(crate) fn place_of(self, method: &str) -> Place {
+        match (self, method) {
+            (Self::CommandLine, "filter") => Place::new("--where"),
+            (Self::CommandLine, _) => Place::new(format!("--{method}")),
+            (Self::Python, "global" | "local") => Place::new(format!("{method}_size")),
+            (Self::Python | Self::File, _) => Place::new(method),
+            (Self::Rust, _) => Place::new(format!("JobDraft::{method}")),
+        }
+    }
+
+    /// Likewise, for a method that may be called many times.
+    pub(crate) fn place_with(self, method: &str, text: &str) -> Place {
+        match self {
+            Self::Rust => Place::new(format!("{}({:?})", self.place_of(method), excerpt(text))),
+            _ => Place::new(format!("{} {}", self.place_of(method), excerpt(text))),
+        }
+    }
+}
