@@ -29,7 +29,10 @@ const VARYING_LINES: &[&str] = &[
     "samples",
     "Splitting",
     "speed-up of",
-    "break",
+    " as fast as",
+    "The new one",
+    "for drift",
+    "driver's choice",
     "Building takes",
     "idle for",
     "roofline",
@@ -39,7 +42,7 @@ const VARYING_LINES: &[&str] = &[
     "clEnqueueNDRangeKernel",
 ];
 /// These come and go within a line.
-const VARYING_WORDS: &[&str] = &["slow", "best", "million", "billion", "local", "driver's", "choice", "same"];
+const VARYING_WORDS: &[&str] = &["slow", "best", "million", "billion", "local"];
 
 /// A command of a page, with what the page says of it.
 #[derive(Debug, PartialEq)]
@@ -114,14 +117,21 @@ fn lines_not_printed<'a>(shown: &[&'a str], printed: &str) -> Vec<&'a str> {
     shown.iter().copied().filter(|line| !varies(line) && !is_printed(line)).collect()
 }
 
-/// Runs `script` as a reader would, and gives stdout and stderr together in `stdout`.
+/// Runs `script` as a reader with only PoCL would, and gives stdout and stderr together in `stdout`.
 fn run_in_shell(sandbox: &Sandbox, script: &str) -> Output {
-    let clpace = sandbox.command("");
+    let clpace = sandbox.on_several("pthread", "");
     let folder = Path::new(clpace.get_program()).parent().unwrap();
     let home = sandbox.path("home");
     let mut shell = Command::new("sh");
     shell.args(["-ec", &format!("exec 2>&1\n{script}")]).current_dir(sandbox.path(""));
-    shell.envs(clpace.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    for (name, value) in clpace.get_envs() {
+        match value {
+            Some(value) => shell.env(name, value),
+            None => shell.env_remove(name),
+        };
+    }
+    // The pages show the machine's real number of cores.
+    shell.env_remove("POCL_MAX_PTHREAD_COUNT");
     shell.env("PATH", format!("{}:{}", folder.display(), std::env::var("PATH").unwrap()));
     shell.env("HOME", &home).env("CLPACE_HOME", home.join(".local/share/clpace"));
     shell.env("POCL_CACHE_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("manual-kernels"));
