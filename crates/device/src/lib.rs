@@ -26,7 +26,6 @@ mod openmp;
 #[allow(unsafe_code)]
 mod os;
 mod process;
-#[allow(missing_docs)]
 pub mod protocol;
 mod server;
 mod session;

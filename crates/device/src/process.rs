@@ -16,14 +16,14 @@ use crate::{Cancel, entry, os};
 
 /// How soon a request to stop is noticed.
 const POLL: Duration = Duration::from_millis(10);
-/// Bytes of a worker's last words that are kept for its obituary.
-const LAST_WORDS: usize = 600;
+/// Bytes of a worker's latest output that are kept to explain its end.
+const LATEST_OUTPUT_BYTES: usize = 600;
 
 pub struct Process {
     child: Child,
     requests: ChildStdin,
     replies: Receiver<String>,
-    last_words: Arc<Mutex<VecDeque<u8>>>,
+    latest_output: Arc<Mutex<VecDeque<u8>>>,
     listener: JoinHandle<()>,
     alive: bool,
 }
@@ -61,17 +61,17 @@ impl Process {
         let mut child = spawned.recv().map_err(io::Error::other)??;
         let (requests, mut errors) =
             child.stdin.take().zip(child.stderr.take()).ok_or(io::ErrorKind::BrokenPipe)?;
-        let last_words = Arc::new(Mutex::new(VecDeque::new()));
-        let heard = last_words.clone();
+        let latest_output = Arc::new(Mutex::new(VecDeque::new()));
+        let written = latest_output.clone();
         let listener = thread::Builder::new().spawn(move || {
             let mut chunk = [0; 4096];
-            while let (Ok(length @ 1..), Ok(mut words)) = (errors.read(&mut chunk), heard.lock()) {
+            while let (Ok(length @ 1..), Ok(mut words)) = (errors.read(&mut chunk), written.lock()) {
                 words.extend(&chunk[..length]);
-                let excess = words.len().saturating_sub(LAST_WORDS);
+                let excess = words.len().saturating_sub(LATEST_OUTPUT_BYTES);
                 words.drain(..excess);
             }
         })?;
-        Ok(Self { child, requests, replies, last_words, listener, alive: true })
+        Ok(Self { child, requests, replies, latest_output, listener, alive: true })
     }
 
     pub fn is_alive(&self) -> bool {
@@ -98,13 +98,13 @@ impl Process {
         limit: Duration,
         cancel: &Cancel,
     ) -> Result<T> {
-        if let Ok(mut words) = self.last_words.lock() {
+        if let Ok(mut words) = self.latest_output.lock() {
             words.clear();
         }
         let line =
             serde_json::to_string(request).map_err(|error| Failure::Refused(error.to_string()))? + "\n";
         if self.requests.write_all(line.as_bytes()).is_err() {
-            return Err(self.obituary());
+            return Err(self.exit_failure());
         }
         let mut waited = Duration::ZERO;
         while waited < limit {
@@ -113,8 +113,8 @@ impl Process {
             }
             let before = Instant::now();
             match self.replies.recv_timeout(POLL) {
-                Ok(json) => return serde_json::from_str(&json).map_err(|_| self.obituary())?,
-                Err(RecvTimeoutError::Disconnected) => return Err(self.obituary()),
+                Ok(json) => return serde_json::from_str(&json).map_err(|_| self.exit_failure())?,
+                Err(RecvTimeoutError::Disconnected) => return Err(self.exit_failure()),
                 // Time spent suspended, as by Ctrl-Z, is not the worker's fault.
                 Err(RecvTimeoutError::Timeout) => waited += before.elapsed().min(100 * POLL),
             }
@@ -122,7 +122,7 @@ impl Process {
         Err(Failure::Timeout(limit))
     }
 
-    fn obituary(&mut self) -> Failure {
+    fn exit_failure(&mut self) -> Failure {
         // Its streams close a moment before it can be reaped, and killing it then would hide how it ended.
         let reaped = |child: &mut Child| {
             child.try_wait().ok().flatten().or_else(|| {
@@ -138,7 +138,7 @@ impl Process {
             thread::sleep(POLL / 10);
         }
         let words = self
-            .last_words
+            .latest_output
             .lock()
             .map(|mut words| String::from_utf8_lossy(words.make_contiguous()).into_owned());
         let failure = if status.is_some_and(os::was_killed) { Failure::Killed } else { Failure::Crashed };

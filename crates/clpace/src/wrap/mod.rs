@@ -56,13 +56,13 @@ pub struct CaptureOptions {
 }
 
 pub fn trace(program: &Wrapped, options: &Options, settings: &TraceOptions) -> Result<TraceResult> {
-    let mut orders = vec![Record::new("time").field(settings.every)];
+    let mut hook_settings = vec![Record::new("time").field(settings.every)];
     if let Some(wanted) = &settings.capture {
         capture::check_folder(&wanted.folder)?;
-        orders
+        hook_settings
             .push(Record::new("capture").field(wanted.most_bytes).bytes(&wanted.kernel).field(wanted.launch));
     }
-    let session = Session::new(orders)?;
+    let session = Session::new(hook_settings)?;
     let recording = session.run(program)?;
     let mut result = summary::of(&recording);
     match settings.capture.as_ref().map(|wanted| capture::keep(&recording, wanted, options)) {

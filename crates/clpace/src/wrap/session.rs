@@ -22,15 +22,15 @@ const POLL: Duration = Duration::from_millis(10);
 pub struct Session(Folder);
 
 impl Session {
-    pub fn new(mut orders: Vec<Record>) -> Result<Self> {
+    pub fn new(mut settings: Vec<Record>) -> Result<Self> {
         if clpace_hook::LIBRARY.is_empty() {
             return Err(Place::default()
                 .error("`trace`, `boost` and `run` work only on 64-bit Linux")
                 .into());
         }
         let drivers = clpace_device::installed_drivers().into_iter();
-        orders.extend(drivers.map(|(_, library)| Record::new("driver").bytes(library.trim())));
-        Folder::new(&orders.into_iter().map(Record::line).collect::<String>()).map(Self)
+        settings.extend(drivers.map(|(_, library)| Record::new("driver").bytes(library.trim())));
+        Folder::new(&settings.into_iter().map(Record::line).collect::<String>()).map(Self)
     }
 
     pub fn run(&self, program: &Wrapped) -> Result<Recording> {
