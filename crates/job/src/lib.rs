@@ -10,6 +10,8 @@
 //! Beside them, [`data`] fills and saves buffers, [`check`] compares outputs, [`catalog`] chooses among stored
 //! winners, and [`interchange`] reads and writes the results of other tuners. Nothing here touches a driver.
 
+#![deny(missing_docs)]
+
 pub mod catalog;
 pub mod check;
 pub mod data;

@@ -59,6 +59,7 @@ pub fn fallback(job: &Job) -> Result<Fallback> {
 /// A job's winners, for any devices and sizes.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Catalog {
+    /// A winner for each device and size that was tuned.
     pub tuned: Vec<Tuned>,
 }
 

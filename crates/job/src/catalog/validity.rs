@@ -18,9 +18,13 @@ pub enum Evidence {
 
 /// A winner as a job would launch it.
 pub struct Offer<'a> {
+    /// The stored tuning.
     pub winner: &'a Tuned,
+    /// Its configuration, as the job's slots.
     pub values: Vec<Value>,
+    /// How a result names it.
     pub choice: Choice,
+    /// What speaks for it.
     pub evidence: Evidence,
 }
 

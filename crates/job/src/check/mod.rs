@@ -23,19 +23,25 @@ const BLOCK: usize = 1 << 14;
 /// Elements that are enough to tell the data's magnitude.
 const MAGNITUDE_SAMPLE: usize = 4096;
 
+/// How an output is compared with the right answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Method {
+    /// Element by element.
     Elements,
     /// The sum of the written elements, for outputs such as one partial sum for each work-group.
     Sum,
+    /// Not at all.
     Skip,
 }
 
 /// What the job says about a buffer's check.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Rule {
+    /// `None` where the job does not say.
     pub method: Option<Method>,
+    /// The relative tolerance, where the job gives one.
     pub rtol: Option<f64>,
+    /// The absolute tolerance, where the job gives one.
     pub atol: Option<f64>,
     /// Compares what looks like padding too: it may belong to a union's later members.
     pub with_padding: bool,
@@ -48,7 +54,9 @@ pub struct Rule {
 /// A buffer after a launch.
 #[derive(Clone, Copy)]
 pub struct Contents<'a> {
+    /// Its elements.
     pub bytes: &'a [u8],
+    /// What an element holds if nothing wrote it.
     pub blank: Blank<'a>,
 }
 
@@ -57,7 +65,9 @@ pub struct Contents<'a> {
 pub enum Blank<'a> {
     /// Every element counts as written.
     Nothing,
+    /// The pattern that an output was filled with.
     Pattern(Pattern),
+    /// The starting contents of the buffer.
     Data(&'a [u8]),
 }
 
@@ -84,6 +94,7 @@ impl Contents<'_> {
         (0..self.bytes.len()).step_by(step * layout.size).filter_map(|offset| self.written(offset, field))
     }
 
+    /// Copies the elements that the kernel wrote, and leaves the others of `into` alone.
     pub fn copy_written(&self, layout: &Layout, into: &mut [u8]) {
         into.par_chunks_exact_mut(layout.size).with_min_len(BLOCK).enumerate().for_each(
             |(index, element)| {
@@ -143,6 +154,7 @@ impl Tolerance {
     }
 }
 
+/// Compares outputs with one right answer.
 pub struct Checker {
     layout: Layout,
     rule: Rule,
@@ -151,6 +163,7 @@ pub struct Checker {
 }
 
 impl Checker {
+    /// A checker for which `expected` is right.
     pub fn new(layout: &Layout, rule: &Rule, expected: Contents) -> Self {
         let mut layout = layout.clone();
         if rule.with_padding {

@@ -12,30 +12,37 @@ use clpace_space::expr::{Expr, Value};
 /// Elements that share a generator. Fixed, so that the data does not depend on the number of threads.
 const BLOCK: usize = 1 << 14;
 
+/// Where a buffer's contents come from.
 #[derive(Clone, Debug)]
 pub enum Fill {
     /// One for each field of the element.
     Fields(Vec<FieldFill>),
+    /// A file or an array in memory.
     File(DataFile),
 }
 
+/// Where one field of each element comes from.
 #[derive(Clone, Debug)]
 pub enum FieldFill {
+    /// The same bits in every element.
     Bits(u64),
     /// Floats in [0, 1), or any integer.
     Random,
     /// From the first, up to but not including the second.
     Floats(f64, f64),
+    /// Random integers from the first up to, but not including, the second.
     Integers(i128, i128),
     /// Its slots are the element's index and the field's.
     Expr(Expr),
 }
 
 impl Fill {
+    /// The file, if the contents come from one.
     pub fn file(&self) -> Option<&DataFile> {
         if let Self::File(file) = self { Some(file) } else { None }
     }
 
+    /// Whether any field is random.
     pub fn is_random(&self) -> bool {
         let random = |fill: &FieldFill| !matches!(fill, FieldFill::Bits(_) | FieldFill::Expr(_));
         matches!(self, Self::Fields(fills) if fills.iter().any(random))

@@ -28,6 +28,7 @@ impl HeldArray {
         outcome
     }
 
+    /// A hash of its type, shape and contents.
     pub fn digest(&self) -> u128 {
         *self.digest.get_or_init(|| {
             let mut hasher = Xxh3::new();

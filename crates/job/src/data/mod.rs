@@ -34,7 +34,9 @@ enum Format {
 /// A file that holds, or will hold, a buffer's elements.
 #[derive(Clone, Debug)]
 pub struct DataFile {
+    /// Its extension decides the format.
     pub path: PathBuf,
+    /// The setting that names it.
     pub place: Place,
     /// Colour channels of a picture, where they are not one element's fields.
     pub channels: Option<usize>,
@@ -47,12 +49,14 @@ pub struct DataFile {
 /// How much a file holds.
 #[derive(Debug)]
 pub struct Extent {
+    /// Elements of the buffer's type.
     pub elements: u64,
     /// Where the file says it; the fastest-changing dimension first.
     pub shape: Option<Vec<u64>>,
 }
 
 impl DataFile {
+    /// The file that the setting at `place` names.
     pub fn new(path: impl Into<PathBuf>, place: Place) -> Self {
         Self { path: path.into(), place, channels: None, any_float: false, held: None }
     }
@@ -169,6 +173,7 @@ impl DataFile {
         files::check_writable(&self.path)
     }
 
+    /// Saves a buffer in the file's format.
     pub fn write(&self, layout: &Layout, shape: Option<&[u64]>, bytes: &[u8]) -> Result<()> {
         let write = |encoded: &[u8]| files::write_atomically(&self.path, encoded);
         match self.format()? {

@@ -22,9 +22,12 @@ use clpace_space::{Dimension, Point};
 /// Kernel Tuner once marked a failure with a time of 1e20.
 const FAILURE_MS: f64 = 1e19;
 
+/// What became of one configuration.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Recorded {
+    /// Whether it ran and was right.
     pub status: Status,
+    /// Its time, where it has one.
     pub time_ns: Option<f64>,
 }
 
@@ -42,17 +45,25 @@ impl Recorded {
     }
 }
 
+/// The recorded trials of a tuning.
 #[derive(Debug, Default)]
 pub struct Recording {
+    /// The file.
     pub place: Place,
+    /// The device's name.
     pub device: String,
+    /// The kernel's name.
     pub kernel: String,
+    /// The parameters with their values.
     pub dimensions: Vec<Dimension>,
+    /// Each configuration with its outcome.
     pub entries: Vec<(Point, Recorded)>,
+    /// The file ends early, as that of an interrupted tuner does.
     pub cut_short: bool,
 }
 
 impl Recording {
+    /// Reads a Kernel Tuner cache, T4 results or a saved tuning.
     pub fn read(path: &Path) -> Result<Self> {
         Self::parse(&files::read_json_text(path)?, Place::new(path.display()))
     }

@@ -71,6 +71,7 @@ pub(super) fn settings(configuration: &Configuration) -> Map<String, Json> {
     settings
 }
 
+/// The trials as a T4 document.
 pub fn write(trials: &[Trial]) -> Json {
     let ms = |ns: f64| ns / 1e6;
     let result = |trial: &Trial| {

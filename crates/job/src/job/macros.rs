@@ -74,6 +74,7 @@ pub struct Macros {
 }
 
 impl Macros {
+    /// A `#define` line for each.
     pub fn definitions(&self) -> String {
         self.values.iter().map(|(name, text)| format!("#define {name} {text}\n")).collect()
     }

@@ -36,20 +36,29 @@ pub(crate) use validate::step_prefix;
 /// A validated job. Its expressions read slots: first the parameters, then the open local sizes.
 #[derive(Clone, Debug)]
 pub struct Job {
+    /// The job file, or the caller's name for the job.
     pub place: Place,
     /// What paths in the job are relative to.
     pub folder: PathBuf,
+    /// It was made of a source and flags, with no job file.
     pub short_form: bool,
+    /// The OpenCL C with its headers and build options.
     pub source: Source,
     /// The launches that are timed as one, in order.
     pub steps: Vec<Step>,
+    /// The kernel that gives the right answer.
     pub reference: Option<Reference>,
+    /// The problem's sizes, evaluated.
     pub sizes: IndexMap<String, Value>,
+    /// The tuned macros, with their values.
     pub params: Vec<Dimension>,
+    /// Conditions that every configuration meets.
     pub constraints: Vec<Expr>,
     /// Constraints on the search that do not bind the default configuration.
     pub filters: Vec<Expr>,
+    /// Operations in one launch.
     pub flops: Option<Expr>,
+    /// Bytes moved in one launch.
     pub bytes: Option<Expr>,
     /// Checked later, against the kernels' signatures.
     pub(crate) args: IndexMap<String, Argument>,
@@ -74,6 +83,7 @@ pub struct Job {
 pub struct Reference {
     /// `None` where it lives in the job's own source.
     pub source: Option<Source>,
+    /// Its launch.
     pub step: Step,
 }
 
@@ -180,6 +190,7 @@ impl Job {
         clpace_results::Configuration::new(params.collect(), launches)
     }
 
+    /// Whether the local size of any step is searched.
     pub fn has_open_local(&self) -> bool {
         self.steps.iter().any(|step| matches!(step.local, Local::Open { .. }))
     }

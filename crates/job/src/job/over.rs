@@ -15,11 +15,14 @@ pub const MOST_POINTS: usize = 1024;
 /// `NAME=V1,V2`, or `NAME,NAME=...` for names that move together.
 #[derive(Clone, Debug)]
 pub struct Over {
+    /// What is swept.
     pub names: Vec<String>,
+    /// The value at each point.
     pub values: Vec<String>,
 }
 
 impl Over {
+    /// Reads `NAME=V1,V2`, or `NAME=` and an expression that gives a list.
     pub fn parse(text: &str) -> Result<Self> {
         let place = Place::new(format!("--over {}", excerpt(text)));
         let (names, values) = text.split_once('=').ok_or_else(|| place.error("expected NAME=V1,V2,..."))?;
@@ -45,6 +48,7 @@ impl Over {
         }
     }
 
+    /// The names, as an axis shows them.
     pub fn label(&self) -> String {
         self.names.join(",")
     }
@@ -64,6 +68,7 @@ impl Over {
         }
     }
 
+    /// The draft at one point.
     pub fn apply(&self, draft: JobDraft, value: &str) -> Result<JobDraft> {
         self.names.iter().try_fold(draft, |draft, name| draft.vary(name, value))
     }

@@ -8,12 +8,16 @@ use clpace_base::error::{InputError, Place, Result};
 use clpace_results::units;
 use clpace_space::expr::{Expr, Scope, Value};
 
+/// One launch of a job.
 #[derive(Clone, Debug)]
 pub struct Step {
+    /// The kernel's name, or else the start of the step.
     pub place: Place,
     /// `None` where the source should have only one.
     pub kernel: Option<String>,
+    /// Work-items along each dimension.
     pub global: Vec<Expr>,
+    /// The work-group size.
     pub local: Local,
     /// The kernel checks its bounds, so `global` may be rounded up.
     pub pad: bool,
@@ -23,12 +27,16 @@ pub struct Step {
     pub(crate) author: Caller,
 }
 
+/// A step's local size.
 #[derive(Clone, Debug)]
 pub enum Local {
+    /// Stated by the job, for each dimension.
     Given(Vec<Expr>),
     /// Searched. It fills one slot for each dimension, and zeros there leave the choice to the driver.
     Open {
+        /// The slot of the first dimension.
         first_slot: usize,
+        /// The size whose output is right.
         default: Option<Vec<Expr>>,
     },
 }

@@ -13,12 +13,15 @@ const SIZE_VALUES: [u64; 3] = [1 << 20, 1024, 64];
 pub struct Outline<'a> {
     /// The source's path as the job should spell it.
     pub path: &'a str,
+    /// The short form of the source.
     pub job: &'a Job,
+    /// Its signature.
     pub kernel: &'a KernelInfo,
     /// The layout of each parameter that has one.
     pub layouts: Vec<Option<Layout>>,
 }
 
+/// The text of the job file.
 pub fn write(outline: &Outline) -> String {
     let (source, kernel) = (&outline.job.source, outline.kernel);
     let axes = source.find_in(&kernel.name, r"get_(?:global|group|local)_id\s*\(\s*([012])\s*\)");

@@ -13,6 +13,7 @@ const GROUP: u64 = 256;
 /// What the job says about a buffer, in elements.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Slicing {
+    /// How it divides.
     pub stride: Stride,
     /// Read before and after a chunk's own slice.
     pub halo: [u64; 2],
@@ -24,14 +25,19 @@ pub enum Stride {
     /// An output divides evenly, and an input is copied whole.
     #[default]
     Unsaid,
+    /// Every device gets all of it.
     Whole,
+    /// It divides evenly among the work-items.
     Even,
+    /// This many elements.
     Given(u64),
 }
 
+/// A launch and its buffers, cut into rows of work-groups.
 pub struct Division {
     /// The whole launch, with a local size: a driver's own choice would change with each chunk.
     pub launch: Launch,
+    /// The dimension that is divided.
     pub axis: usize,
     /// Rows of work-groups along the axis.
     pub units: u64,
@@ -41,7 +47,9 @@ pub struct Division {
 
 /// The bytes of one memory that a chunk reads, and those that are its own.
 pub struct Slices {
+    /// Its own bytes with the halo.
     pub read: Range<usize>,
+    /// The bytes that no other chunk writes.
     pub own: Range<usize>,
 }
 
@@ -78,6 +86,7 @@ impl Division {
         Ok(Self { units: launch.global[axis] / local[axis], launch, axis, strides })
     }
 
+    /// The launch of these rows.
     pub fn launch_of(&self, chunk: &Range<u64>) -> Launch {
         let (mut launch, group) = (self.launch.clone(), self.launch.global[self.axis] / self.units);
         launch.global[self.axis] = (chunk.end - chunk.start) * group;

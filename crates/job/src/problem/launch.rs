@@ -53,6 +53,7 @@ impl BoundStep {
         Ok((global, local))
     }
 
+    /// The launch of the configuration whose slots hold `values`.
     pub fn launch(&self, values: &[Value], built: &[KernelInfo], device: &DeviceInfo) -> Result<Launch> {
         let (mut global, mut local) = self.sizes(values)?;
         let mut values = values.to_vec();

@@ -18,29 +18,41 @@ const KEYS: [&str; 14] = [
     "channels", "format",
 ];
 
+/// A buffer or an image.
 #[derive(Clone, Debug)]
 pub struct Memory {
+    /// The job's name for it.
     pub name: String,
+    /// Its setting or, without one, its parameter in the source.
     pub place: Place,
+    /// The type of an element.
     pub layout: Layout,
+    /// Elements.
     pub len: u64,
     /// The fastest-changing dimension first.
     pub shape: Option<Vec<u64>>,
+    /// `None` for a buffer.
     pub image: Option<ImageFormat>,
     /// Nothing gave a length, so it has one element for each work-item.
     pub len_is_guessed: bool,
+    /// Some kernel may write it.
     pub writable: bool,
     /// `None` for an output.
     pub fill: Option<Fill>,
     /// Nothing gave a fill, so the random one may turn out to be needless.
     pub fill_is_guessed: bool,
+    /// How it is checked.
     pub rule: Rule,
+    /// How `split` divides it.
     pub slicing: Slicing,
+    /// The right answer, where the job gives it.
     pub expect: Option<Fill>,
+    /// Where its output goes.
     pub save: Option<DataFile>,
 }
 
 impl Memory {
+    /// Its size in memory.
     pub fn bytes(&self) -> u64 {
         self.len.saturating_mul(self.layout.size as u64)
     }
@@ -56,6 +68,7 @@ pub struct Request<'a> {
     pub kind: ParameterKind,
     /// `None` for an image.
     pub layout: Option<Layout>,
+    /// Some kernel may write it.
     pub writable: bool,
     pub global: &'a [u64],
     pub job: &'a Job,

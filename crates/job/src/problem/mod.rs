@@ -30,7 +30,9 @@ const UNSEEN_TERMS: u64 = 4096;
 /// The kernels of the default configuration: one for each step, and the reference's.
 #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Kernels {
+    /// One for each step of the job.
     pub steps: Vec<KernelInfo>,
+    /// The reference's, where the job has one.
     pub reference: Option<KernelInfo>,
 }
 
@@ -50,13 +52,20 @@ pub fn find_kernel<'a>(step: &Step, kernels: &'a [KernelInfo]) -> Result<&'a Ker
     }
 }
 
+/// A job whose arguments are matched with its kernels, on one device.
 #[derive(Clone, Debug)]
 pub struct Problem {
+    /// What was bound.
     pub job: Job,
+    /// The device whose limits apply.
     pub device: DeviceInfo,
+    /// The buffers and images of all steps.
     pub memories: Vec<Memory>,
+    /// One for each step of the job.
     pub steps: Vec<BoundStep>,
+    /// The reference's, where the job has one.
     pub reference: Option<BoundStep>,
+    /// The types that only the compiler knows, by name.
     pub layouts: BTreeMap<String, Layout>,
 }
 
@@ -114,14 +123,18 @@ impl Problem {
     }
 }
 
+/// A step with an argument for each parameter of its kernel.
 #[derive(Clone, Debug)]
 pub struct BoundStep {
+    /// Its sizes.
     pub step: Step,
+    /// Its signature.
     pub kernel: KernelInfo,
     bindings: Vec<(String, Binding)>,
 }
 
 impl BoundStep {
+    /// Whether the memory of this index is among its arguments.
     pub fn takes(&self, memory: usize) -> bool {
         self.bindings.iter().any(|(_, binding)| matches!(binding, Binding::Memory(it) if *it == memory))
     }
