@@ -5,7 +5,6 @@ import json
 import math
 import numbers
 import os
-import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal, TypedDict, Unpack
 
@@ -28,7 +27,7 @@ class Settings(TypedDict, total=False):
 
 
 def plain(it: Any) -> Any:
-    """What JSON can hold. A number that it or TOML cannot becomes an expression."""
+    """What JSON can hold. A number that it or a job file cannot becomes an expression."""
     if isinstance(it, os.PathLike):
         return os.fspath(it)
     if it is None or isinstance(it, str | bool):
@@ -53,11 +52,7 @@ def encoded(value: Any) -> str:
 def call(request: dict[str, Any], arrays: Arrays, nodes: int = 0, courier: Courier | None = None) -> Result:
     fields = {key: value for key, value in request.items() if key not in ("command", "settings")}
     text = encoded({"settings": request["settings"], "command": {request["command"]: fields}})
-    try:
-        document, failure, unsaved, paths = _native.call(text, arrays, nodes, courier)
-    except InputError as error:
-        # These are lines of a job file that the caller never saw.
-        raise InputError(re.sub(r"<job>(:\d+)?: ", "", str(error))) from None
+    document, failure, unsaved, paths = _native.call(text, arrays, nodes, courier)
     result = Result(json.loads(document, object_hook=Record))
     result._paths = paths
     if unsaved is not None:
@@ -102,7 +97,8 @@ def tune(
     **settings: Unpack[Settings],
 ) -> Result:
     """Finds the fastest configuration that is right. With `cluster`, the trials run on Ray's nodes."""
-    request = {"command": "tune", "settings": settings, "budget": budget, "strategy": strategy, "workers": workers}
+    search = {"budget": budget, "strategy": strategy, "workers": workers}
+    request = {"command": "tune", "settings": settings, "search": search}
     if cluster:
         if importlib.util.find_spec("ray") is None:
             raise NoDeviceError("Ray is not installed\n  fix: install clpace with its `ray` extra")

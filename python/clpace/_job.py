@@ -66,8 +66,8 @@ def spec(job: JobLike) -> tuple[Any, Arrays]:
     is_file = not isinstance(job.source, str) or job.source.endswith(".cl") and "\n" not in job.source
     table = {
         "source": job.source if is_file else None,
-        "global": job.global_size,
-        "local": job.local_size,
+        "global_size": job.global_size,
+        "local_size": job.local_size,
         "kernel": job.kernel,
         "options": job.options,
         "pad": job.pad,

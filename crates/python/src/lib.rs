@@ -1,5 +1,7 @@
 //! `clpace._native`. Requests and results cross as JSON, and the Python package gives them their shape.
 
+#![deny(missing_docs)]
+
 mod request;
 
 use std::ffi::OsString;

@@ -1,16 +1,16 @@
 //! What Python asks for, as JSON, and the library calls that answer it.
 
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use clpace::{
-    Cancel, HeldArray, JobDraft, Method, Objective, Options, Over, Problem, Result, Strategy, Transport,
-    TuneOptions,
+    Cancel, HeldArray, JobDraft, Method, Objective, Options, Over, Problem, Result, Transport, TuneOptions,
 };
 use clpace_base::error::Place;
+use clpace_job::description::{Caller, Form, JobDescription, Setting};
 use clpace_results::Outcome;
 use clpace_solvers::minimize::{Data, spread_bounds};
+use indexmap::IndexMap;
 use serde::Deserialize;
 
 #[derive(Deserialize)]
@@ -34,25 +34,10 @@ pub struct Settings {
 #[serde(rename_all = "lowercase")]
 enum Command {
     Devices {},
-    Bench {
-        job: JobSpec,
-        cold: bool,
-    },
-    Tune {
-        job: JobSpec,
-        budget: Option<NonZeroUsize>,
-        strategy: Option<Strategy>,
-        workers: Option<NonZeroUsize>,
-    },
-    Pick {
-        job: Option<JobSpec>,
-    },
-    Scale {
-        job: JobSpec,
-        over: Vec<String>,
-        baseline_device: Option<String>,
-        tune: bool,
-    },
+    Bench { job: JobSpec, cold: bool },
+    Tune { job: JobSpec, search: TuneOptions },
+    Pick { job: Option<JobSpec> },
+    Scale { job: JobSpec, over: Vec<String>, baseline_device: Option<String>, tune: bool },
     Minimize(Minimize),
 }
 
@@ -63,7 +48,7 @@ pub enum JobSpec {
     /// `inputs` and `expected` name the buffers that have arrays, which come in that order.
     Inline {
         source: Option<String>,
-        table: toml::Table,
+        table: IndexMap<String, Setting>,
         positional: bool,
         inputs: Vec<String>,
         expected: Vec<String>,
@@ -89,43 +74,69 @@ struct Minimize {
 impl JobSpec {
     pub fn draft(&self, arrays: Vec<HeldArray>) -> Result<JobDraft> {
         Ok(match self {
-            Self::File(path) => JobDraft::open(path)?,
+            Self::File(path) => JobDraft::open(path)?.called_from(Caller::Python),
             Self::Inline { source, table, positional, inputs, expected } => {
-                // Inline tables keep their keys' order.
-                let text: String = table.iter().map(|(key, value)| format!("{key:?} = {value}\n")).collect();
-                let draft = JobDraft::from_toml(&text)?.positional(*positional);
-                let draft = source.iter().fold(draft, |draft, text| draft.with_source(text));
+                let mut draft =
+                    JobDraft::new(describe(table)?, "").called_from(Caller::Python).positional(*positional);
+                if let Some(text) = source {
+                    draft = draft.with_source(text);
+                }
                 let mut arrays = arrays.into_iter();
-                let draft =
-                    inputs.iter().zip(&mut arrays).fold(draft, |it, (name, array)| it.input(name, array));
-                expected.iter().zip(arrays).fold(draft, |it, (name, array)| it.expect(name, array))
+                for (name, array) in inputs.iter().zip(&mut arrays) {
+                    draft = draft.input(name, array);
+                }
+                for (name, array) in expected.iter().zip(arrays) {
+                    draft = draft.expect(name, array);
+                }
+                draft
             }
         })
     }
 }
 
+/// `fields` are those of a `clpace.Job`, and each is the place of its settings.
+fn describe(fields: &IndexMap<String, Setting>) -> Result<JobDescription> {
+    let mut keys = IndexMap::new();
+    for (field, setting) in fields {
+        let (key, place) = match field.as_str() {
+            "global_size" => ("global", Place::new(field)),
+            "local_size" => ("local", Place::new(field)),
+            // A message about an argument names the argument itself.
+            "args" => ("args", Place::default()),
+            key => (key, Place::new(field)),
+        };
+        let mut setting = setting.clone();
+        setting.move_to(&place);
+        keys.insert(key.to_owned(), setting);
+    }
+    Ok(JobDescription::from_setting(&Setting { place: Place::new("Job"), form: Form::Table(keys) })?)
+}
+
 impl Settings {
     pub fn options(&self, cancel: Cancel) -> Result<Options> {
-        let duration = |seconds: Option<f64>| {
-            let positive = |it: f64| Duration::try_from_secs_f64(it).ok().filter(|it| !it.is_zero());
-            seconds
-                .map(|it| {
-                    positive(it).ok_or_else(|| {
-                        Place::default().error(format!("{it} is no number of seconds above 0"))
-                    })
-                })
-                .transpose()
+        let usual = Options::default();
+        let device = match &self.device {
+            None => usual.device.clone(),
+            Some(serde_json::Value::String(name)) => Some(name.clone()),
+            Some(index) => Some(index.to_string()),
         };
-        let (usual, device) = (Options::default(), self.device.as_ref().filter(|it| !it.is_null()));
         Ok(Options {
-            device: device.map(|it| it.as_str().map_or(it.to_string(), Into::into)).or(usual.device.clone()),
+            device,
             seed: self.seed.unwrap_or(usual.seed),
-            time: duration(self.time)?,
-            timeout: duration(self.timeout)?,
+            time: duration("time", self.time)?,
+            timeout: duration("timeout", self.timeout)?,
             fresh: self.fresh,
             cancel,
             ..usual
         })
+    }
+}
+
+fn duration(keyword: &str, seconds: Option<f64>) -> Result<Option<Duration>> {
+    let Some(seconds) = seconds else { return Ok(None) };
+    match Duration::try_from_secs_f64(seconds) {
+        Ok(duration) if !duration.is_zero() => Ok(Some(duration)),
+        _ => Err(Place::new(keyword).error(format!("{seconds} is no number of seconds above 0")).into()),
     }
 }
 
@@ -172,18 +183,13 @@ impl Request {
                 )?
                 .into(),
             ),
-            Command::Tune { job, budget, strategy, workers } => {
-                let (job, tune) = (
-                    job.draft(arrays)?.validate()?,
-                    TuneOptions {
-                        strategy,
-                        budget: budget.map(Into::into),
-                        workers: workers.map(Into::into),
-                    },
-                );
+            Command::Tune { job, search } => {
+                let job = job.draft(arrays)?.validate()?;
                 Outcome::Tune(Box::new(match cluster {
-                    Some((nodes, courier)) => clpace::tune_on_cluster(&job, options, &tune, nodes, courier)?,
-                    None => clpace::tune(&job, options, &tune)?,
+                    Some((nodes, courier)) => {
+                        clpace::tune_on_cluster(&job, options, &search, nodes, courier)?
+                    }
+                    None => clpace::tune(&job, options, &search)?,
                 }))
             }
             Command::Pick { job: None } => Outcome::Pick(clpace::pick(options, &Default::default())?),
@@ -197,7 +203,7 @@ impl Request {
                 let settings = clpace::ScaleOptions {
                     over,
                     baseline_device,
-                    tune: tune.then(Default::default),
+                    tune: if tune { Some(TuneOptions::default()) } else { None },
                     ..Default::default()
                 };
                 Outcome::Scale(clpace::scale(&job.draft(arrays)?, options, &settings)?.into())

@@ -69,9 +69,10 @@ impl DeviceJob {
     /// whether the finals are to be held here.
     pub fn follow_search(
         &mut self,
+        tune: &TuneOptions,
         serve: impl FnOnce(&SharedSearch, &mut JobWorker) -> bool,
     ) -> Result<Option<Found>> {
-        let (Self { prepared, workers, options, started }, tune) = (self, &TuneOptions::default());
+        let Self { prepared, workers, options, started } = self;
         let storage = TuningStorage::unstored(&prepared.problem, trials::tuning_key(prepared)?, options);
         let launch_ns = prepared.reference.launch_ns;
         let shared = SharedSearch::new(&prepared.problem, launch_ns, storage, options, tune, *started, 1)?;

@@ -11,6 +11,7 @@ use clpace_base::error::Place;
 use clpace_base::overwrites::{FileUse, Output};
 use clpace_job::JobDraft;
 use clpace_job::data::DataFile;
+use clpace_job::description::Caller;
 use clpace_results::{GalleryResult, NoteKind, Outcome};
 use clpace_source::types::{Class, Layout, Scalar};
 
@@ -118,6 +119,7 @@ fn pixel() -> Layout {
 }
 
 fn changed(draft: JobDraft, gallery: &GalleryOptions) -> Result<JobDraft> {
+    let draft = draft.called_from(Caller::CommandLine);
     let mut draft = gallery.sets.iter().try_fold(draft, |draft, set| draft.set(set))?;
     if let Some(path) = &gallery.picture {
         let file = DataFile::new(path, Place::new("--picture"));

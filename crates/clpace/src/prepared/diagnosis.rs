@@ -3,6 +3,7 @@
 use clpace_base::error::{InputError, quoted_list};
 use clpace_device::protocol::{Failure, MemorySetup, Ran, Start};
 use clpace_job::check::Pattern;
+use clpace_job::description::Edit;
 use clpace_job::problem::Memory;
 use clpace_source::kernel::Argument;
 
@@ -91,10 +92,7 @@ impl AnswerSource<'_> {
     }
 
     pub(super) fn setting(&self, name: &str, key: &str, value: &str) -> String {
-        match self.problem.job.short_form {
-            true => format!("`--arg {name}.{key}={value}`"),
-            false => format!("`{name} = {{ {key} = {value} }}`"),
-        }
+        self.problem.job.example(Edit::Key(name, key, value))
     }
 
     /// Why the first launch faulted or hung.

@@ -2,6 +2,7 @@
 
 use clpace_job::Local;
 use clpace_job::check::{Blank, Contents, Method};
+use clpace_job::description::Edit;
 use clpace_job::problem::Memory;
 use clpace_results::{BufferSummary, JobSummary, Note, NoteKind};
 use clpace_space::expr::Expr;
@@ -46,7 +47,8 @@ fn guessed_lengths(prepared: &PreparedJob) -> Option<Note> {
     let memories = prepared.problem.memories.iter().filter(|memory| memory.len_is_guessed);
     let locals = prepared.problem.guessed_local_arguments().map(|name| format!("{name} = local_size"));
     let guesses: Vec<String> = memories.map(|it| format!("{} = {}", it.name, it.len)).chain(locals).collect();
-    let message = format!("guessed lengths: {}; change one with `--arg NAME.len=N`", guesses.join(", "));
+    let example = prepared.problem.job.example(Edit::Key("NAME", "len", "N"));
+    let message = format!("guessed lengths: {}; change one with {example}", guesses.join(", "));
     (!guesses.is_empty()).then(|| NoteKind::GuessedLength.says(message))
 }
 

@@ -2,41 +2,59 @@
 
 use std::time::Duration;
 
+use clpace_base::error::Place;
 use clpace_base::files::write_atomically;
+use clpace_job::description::{
+    ArgumentTable, JobDescription, LaunchDescription, List, Setting, Term, Text, Values,
+};
 use clpace_job::{Job, JobDraft};
 use clpace_results::Origin;
 use clpace_results::device::{Backend, DeviceInfo};
 use clpace_results::{Configuration, NoteKind, Shape};
 use clpace_source::kernel::ParameterKind;
+use clpace_space::expr::Value;
 
 use super::{Plan, SolveOptions, SolverWorker};
 use crate::device_job::DeviceJob;
-use crate::scratch::{self, quoted};
+use crate::scratch;
 use crate::{Error, Options, Result, TuneOptions};
 
 /// A shorter run would not win back the tuning's builds.
 const LONG_RUN: Duration = Duration::from_secs(30);
 
-/// `args` is TOML, which only a tuning needs.
-pub fn draft(plan: &Plan, solve: &SolveOptions, args: &str) -> Result<JobDraft> {
+/// The job without its arguments, which only a tuning needs.
+pub fn draft(plan: &Plan, solve: &SolveOptions) -> Result<JobDraft> {
     let Plan { kernel, items, lanes, groups, .. } = plan;
     let groups: Vec<u64> = groups.iter().copied().filter(|group| items % group == 0).collect();
-    let text = format!(
-        "kernel = 'clpace_{kernel}'\nglobal = 'items * LANES'\nlocal = 'LANES * GROUP'
-        constraints = ['items % GROUP == 0']\nsizes = {{ items = {items} }}
-        params = {{ LANES = {lanes:?}, GROUP = {groups:?} }}\n[args]\n{args}"
-    );
-    let draft = JobDraft::from_toml(&text)?.with_source(&plan.source).options(&plan.build_options);
+    let place = Place::new("<job>");
+    let values = |values: &[u64]| Values::Listed(List::of(values.iter().copied(), &place));
+    let description = JobDescription {
+        place: place.clone(),
+        options: Some(List::of([&*plan.build_options], &place)),
+        launch: LaunchDescription {
+            kernel: Some(Text::new(format!("clpace_{kernel}"), &place)),
+            global: Some(List::of(["items * LANES"], &place)),
+            local: Some(List::of(["LANES * GROUP"], &place)),
+            ..Default::default()
+        },
+        constraints: Some(List::of(["items % GROUP == 0"], &place)),
+        sizes: [("items".into(), Term::new(*items, &place))].into(),
+        params: [("LANES".into(), values(lanes)), ("GROUP".into(), values(&groups))].into(),
+        ..Default::default()
+    };
+    let mut draft = JobDraft::new(description, "").with_source(&plan.source);
     let choices = [("LANES", lanes), ("GROUP", &groups)];
     let known = choices.iter().flat_map(|(name, values)| values.iter().map(move |it| format!("{name}={it}")));
     let known: Vec<String> = known.collect();
-    solve.shape.iter().try_fold(draft, |draft, set| match known.contains(set) {
-        true => Ok(draft.set(set)?),
-        false => Err(clpace_base::error::Place::new("--set")
-            .error(format!("`{set}` is no launch shape for this device and problem"))
-            .fix(format!("use one of {}", known.join(", ")))
-            .into()),
-    })
+    for set in &solve.shape {
+        if !known.contains(set) {
+            let error =
+                Place::new("--set").error(format!("`{set}` is no launch shape for this device and problem"));
+            return Err(error.fix(format!("use one of {}", known.join(", "))).into());
+        }
+        draft = draft.set(set)?;
+    }
+    Ok(draft)
 }
 
 /// A store that cannot be read holds no winner.
@@ -63,27 +81,35 @@ pub fn tune(
     solve: &SolveOptions,
 ) -> Result<()> {
     let folder = scratch::folder()?;
-    let mut args: String = scalars.iter().map(|(name, value)| format!("{name} = {value}\n")).collect();
+    let mut draft = draft(&solver.plan, solve)?;
+    let JobDescription { args, place, .. } = draft.description_mut();
+    let given = |value: Value| Some(Setting::scalar(value, place));
+    for &(name, value) in scalars {
+        args.insert(name.into(), Setting::scalar(u64::from(value), place).into());
+    }
     let main = format!("clpace_{}", solver.plan.kernel);
     for parameter in solver.kernels.clone().iter().filter(|it| it.name == main).flat_map(|it| &it.parameters)
     {
         let name = &parameter.name;
-        args += &match parameter.kind {
-            ParameterKind::Global { writable: false } => {
-                let path = folder.path().join(format!("{name}.bin"));
-                write_atomically(&path, solver.read_whole(name)?)?;
-                format!("{name} = {{ file = {} }}\n", quoted(&path))
+        let ParameterKind::Global { writable } = parameter.kind else { continue };
+        let mut buffer = ArgumentTable::at(place);
+        if writable {
+            buffer.len = given((solver.plan.memories[solver.index(name)].len as u64).into());
+            buffer.fill = given(0.into());
+            // Scratch space holds what a shape happens to leave there.
+            if name.starts_with("scratch") {
+                buffer.check = given(Value::Bool(false));
+            } else {
+                (buffer.rtol, buffer.atol) = (given(0.into()), given(0.into()));
             }
-            ParameterKind::Global { .. } => {
-                let len = solver.plan.memories[solver.index(name)].len;
-                // Scratch space holds what a shape happens to leave there.
-                let check = if name.starts_with("scratch") { "check = false" } else { "rtol = 0, atol = 0" };
-                format!("{name} = {{ len = {len}, fill = 0, {check} }}\n")
-            }
-            _ => String::new(),
-        };
+        } else {
+            let path = folder.path().join(format!("{name}.bin"));
+            write_atomically(&path, solver.read_whole(name)?)?;
+            buffer.file = given(Value::from(&*path.to_string_lossy()));
+        }
+        args.insert(name.clone(), buffer.into());
     }
-    let job = draft(&solver.plan, solve, &args)?.validate()?;
+    let job = draft.validate()?;
     let briefly = Options { time: options.time.map(|time| time / 10), ..options.clone() };
     let tuning =
         DeviceJob::new(&solver.pool, &job, &briefly).and_then(|mut job| job.search(&TuneOptions::default()));

@@ -115,11 +115,8 @@ impl SolverWorker {
     /// Changes to another program with the same kernels, in its stored shape if it has one.
     pub fn adopt(&mut self, source: String, options: &Options, solve: &SolveOptions) -> Result<()> {
         self.plan.source = source;
-        self.shape = shape::stored_or_default(
-            &shape::draft(&self.plan, solve, "")?.validate()?,
-            self.device(),
-            options,
-        )?;
+        self.shape =
+            shape::stored_or_default(&shape::draft(&self.plan, solve)?.validate()?, self.device(), options)?;
         self.load()
     }
 
@@ -151,7 +148,7 @@ impl SolverWorker {
     }
 
     fn build(&mut self, source: &str) -> Result<ProgramId> {
-        let job = shape::draft(&self.plan, &SolveOptions::default(), "")?.with_source(source).validate()?;
+        let job = shape::draft(&self.plan, &SolveOptions::default())?.with_source(source).validate()?;
         let program =
             ProgramSource::new(&job.source, job.macros(&[self.shape.lanes.into(), self.shape.group.into()])?);
         let mut workers = self.pool.take();

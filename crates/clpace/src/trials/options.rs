@@ -1,18 +1,24 @@
 //! What a caller may set for a search.
 
+use std::num::NonZeroUsize;
+
 use clpace_results::{Note, NoteKind, Stop};
 use clpace_search::{self as search, Strategy};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::Options;
 
-/// How a search goes, and how far.
-#[derive(Clone, Debug, Default)]
+/// How a search goes, and how far. Python and the nodes of a cluster get it whole, as JSON.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct TuneOptions {
     /// `None` is exhaustive where the budget covers the space, and guided elsewhere.
     pub strategy: Option<Strategy>,
     /// Configurations to try, failures included.
+    #[serde(deserialize_with = "above_zero")]
     pub budget: Option<usize>,
     /// Worker processes. `None` takes one for each core, as far as they help and fit.
+    #[serde(deserialize_with = "above_zero")]
     pub workers: Option<usize>,
 }
 
@@ -28,4 +34,8 @@ impl TuneOptions {
             format!("stopped at the default of {trials} trials; go further with `--budget` or `--time`");
         (stop == Stop::Budget && self.budget.is_none()).then(|| NoteKind::StoppedEarly.says(message))
     }
+}
+
+fn above_zero<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<usize>, D::Error> {
+    Ok(Option::<NonZeroUsize>::deserialize(deserializer)?.map(Into::into))
 }

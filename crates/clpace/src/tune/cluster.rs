@@ -47,7 +47,8 @@ pub fn tune_on_cluster(
     transport: Transport,
 ) -> Result<TuneResult> {
     job.check_runnable()?;
-    let described = in_parallel(0..nodes, |node| ask::<Description>(transport, node, &Request::Describe));
+    let described =
+        in_parallel(0..nodes, |node| ask::<Description>(transport, node, &Request::Describe(tune.clone())));
     let lead = match described.iter().find(|it| it.is_ok()).or(described.first()) {
         Some(description) => description.clone()?,
         None => return Err(devices::no_match("", &[])),

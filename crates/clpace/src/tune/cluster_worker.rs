@@ -62,12 +62,14 @@ fn serve(job: &Job, options: &Options, calls: &Receiver<Call>) -> Result<()> {
     let mut job = DeviceJob::new(&pool, job, options)?;
     job.prepared().require_dependable()?;
     let description = describe(job.prepared())?;
+    let Ok((Request::Describe(tune), to)) = calls.recv() else { return Ok(()) };
+    reply(&to, Ok(&description));
     job.restart_clock();
     let mut awaits_finals = None;
-    let found = job.follow_search(|shared, worker| {
+    let found = job.follow_search(&tune, |shared, worker| {
         for (request, to) in calls {
             match request {
-                Request::Describe => reply(&to, Ok(&description)),
+                Request::Describe(_) => reply(&to, Ok(&description)),
                 Request::Try(assignments) => reply(&to, try_assignments(shared, worker, assignments)),
                 Request::Finals(entries) => {
                     match replace_trials(shared, entries) {

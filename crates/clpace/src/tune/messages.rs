@@ -9,14 +9,14 @@ use clpace_source::types::Layout;
 use serde::{Deserialize, Serialize};
 
 use crate::store::TuningKey;
-use crate::trials::Assignment;
+use crate::trials::{Assignment, TuneOptions};
 
 pub type Entries = Vec<(Assignment, Trial)>;
 
 #[derive(Serialize, Deserialize)]
 pub enum Request {
-    /// The reply is a [`Description`].
-    Describe,
+    /// The first request, with the options of the search. The reply is a [`Description`].
+    Describe(TuneOptions),
     /// The reply is the [`Entries`] of those that were tried.
     Try(Vec<Assignment>),
     /// The reply is the result and the winner's values.

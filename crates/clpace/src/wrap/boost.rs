@@ -12,6 +12,7 @@ use clpace_hook::split;
 
 use crate::timer::{Clock, race};
 use clpace_job::JobDraft;
+use clpace_job::description::JobDescription;
 use clpace_job::problem::is_awkward;
 use clpace_results::stats::{Interval, median};
 use clpace_results::units::extent;
@@ -123,8 +124,9 @@ impl Booster<'_> {
         let lookups = winner::lookups(&rebuilt.source)?;
         let safe = prove(&rebuilt, capture, pool.take().lead())?;
         let folder = scratch::folder()?;
-        rebuilt.write_job(recording, capture, pool.take().lead(), folder.path()).or_else(left_alone)?;
-        let (mut job, found, stop) = search(launched, &safe, folder.path(), pool, options)?;
+        let captured =
+            rebuilt.save_inputs(recording, capture, pool.take().lead(), folder.path()).or_else(left_alone)?;
+        let (mut job, found, stop) = search(launched, &safe, captured, folder.path(), pool, options)?;
         let mut faster = None;
         if let Some(local) = found {
             let (prepared, worker) = job.with_worker();
@@ -179,7 +181,7 @@ impl Booster<'_> {
     }
 }
 
-fn left_alone(why: NotKept) -> Result<()> {
+fn left_alone<T>(why: NotKept) -> Result<T> {
     match why {
         NotKept::Unwritten(why) => cannot(format!("was not captured: {why}")),
         NotKept::Failed(error) => Err(error),
@@ -195,11 +197,12 @@ fn listed(sizes: [usize; 3], launched: &Launched) -> Vec<u64> {
 fn search(
     launched: &Launched,
     safe: &Safe,
+    captured: JobDescription,
     folder: &Path,
     pool: &WorkerPool,
     options: &Options,
 ) -> Result<(DeviceJob, Option<[usize; 3]>, Stop)> {
-    let (mut draft, global) = (JobDraft::open(folder.join(capture::JOB))?, launched.global());
+    let (mut draft, global) = (JobDraft::new(captured, folder), launched.global());
     if safe.may_split && is_awkward(&global) {
         let round = |(size, most): (&u64, u64)| size - size % (1 << (size / 4).max(1).ilog2()).min(most);
         draft = draft

@@ -11,12 +11,15 @@ use clpace_base::files::folder_of;
 use clpace_device::Device;
 use clpace_hook::format::contents_name;
 use clpace_job::Macros;
+use clpace_job::description::{
+    self, ArgumentTable, JobDescription, LaunchDescription, List, Setting, StepDescription, Text,
+};
 use clpace_source::kernel::{KernelInfo, POCL_PREFIX, Parameter, ParameterKind};
 use clpace_source::text::{INCLUDE_OPTION, Source, SourceFile, option_for_folder};
 use clpace_source::type_probe::TypeProbe;
 use clpace_source::types::Layout;
+use clpace_space::expr::Value;
 use regex_lite::{Captures, Regex};
-use toml::{Table, Value, toml};
 
 use super::recording::{Argument, Capture, Launched, Recording};
 use super::{CaptureOptions, summary};
@@ -24,7 +27,7 @@ use crate::prepared::inspect;
 use crate::worker::{ManagedWorker, ProgramSource};
 use crate::{CheckError, Error, Options, Result, devices, scratch};
 
-pub const JOB: &str = "job.toml";
+const JOB: &str = "job.toml";
 const SOURCE: &str = "kernel.cl";
 
 /// `why` follows "it".
@@ -51,6 +54,11 @@ fn unwritten(path: &Path, cause: io::Error) -> NotKept {
     NotKept::Unwritten(format!("{} could not be written: {cause}", path.display()))
 }
 
+fn save(path: &Path, contents: &mut dyn Read) -> Kept<()> {
+    let copied = scratch::private_file(path).and_then(|mut file| io::copy(contents, &mut file));
+    copied.map(drop).map_err(|cause| unwritten(path, cause))
+}
+
 /// Before the program runs, since it may not be safe to run twice.
 pub fn check_folder(folder: &Path) -> Result<()> {
     if folder.exists() && !folder.read_dir().is_ok_and(|mut entries| entries.next().is_none()) {
@@ -72,7 +80,9 @@ pub fn keep(recording: &Recording, wanted: &CaptureOptions, options: &Options) -
     rebuilt.check_headers_as_built(capture)?;
     let draft =
         scratch::folder_in(folder_of(&wanted.folder)).map_err(|it| NotKept::Unwritten(it.to_string()))?;
-    rebuilt.write_job(recording, capture, &mut worker, draft.path())?;
+    let job = rebuilt.save_inputs(recording, capture, &mut worker, draft.path())?;
+    let text = format!("{}\n{}", clpace_job::CAPTURE_HEADING, job.to_toml());
+    save(&draft.path().join(JOB), &mut text.as_bytes())?;
     std::fs::rename(draft.path(), &wanted.folder).map_err(|cause| unwritten(&wanted.folder, cause))?;
     Ok(wanted.folder.join(JOB))
 }
@@ -192,30 +202,36 @@ impl RebuiltKernel {
         Ok(typed().map(|name| Layout::builtin(name?).or(found.get(name?).cloned())).collect())
     }
 
-    pub fn write_job(
+    /// Writes the source and the buffers into `folder`, and gives the job that reads them there.
+    pub fn save_inputs(
         &self,
         recording: &Recording,
         capture: &Capture,
         worker: &mut ManagedWorker,
         folder: &Path,
-    ) -> Kept<()> {
+    ) -> Kept<JobDescription> {
         check_obstacles(capture)?;
-        let save = |name: &str, contents: &mut dyn Read| {
-            let path = folder.join(name);
-            scratch::private_file(&path)
-                .and_then(|mut file| io::copy(contents, &mut file))
-                .map_err(|cause| unwritten(&path, cause))
+        let (place, parameters) = (Place::new(&self.kernel.name), &self.kernel.parameters);
+        let mut job = JobDescription {
+            place: place.clone(),
+            source: Some(List::of([SOURCE], &place)),
+            options: Some(List::of([&*self.source.options], &place)),
+            ..Default::default()
         };
-        let (mut args, mut renames, parameters) = (Table::new(), Table::new(), &self.kernel.parameters);
+        let mut step = StepDescription { place: place.clone(), ..Default::default() };
         for (index, (parameter, layout)) in parameters.iter().zip(self.layouts(worker)?).enumerate() {
             let (name, argument) =
                 (&parameter.name, capture.arguments.get(index).unwrap_or(&Argument::Unset));
             if let Argument::Same(earlier) = argument {
-                renames.extend(parameters.get(*earlier).map(|it| (name.clone(), it.name.clone().into())));
+                if let Some(buffer) = parameters.get(*earlier) {
+                    step.args.insert(name.clone(), Setting::scalar(&*buffer.name, &place).into());
+                }
                 continue;
             }
-            let mut setting = self.setting(parameter, layout.as_ref(), argument)?;
-            if let (Value::Table(table), true) = (&mut setting, parameter.kind.is_memory()) {
+            let mut setting = self.setting(parameter, layout.as_ref(), argument, &place)?;
+            if let description::Argument::Table(table) = &mut setting
+                && parameter.kind.is_memory()
+            {
                 if !recording.saved.contains(&(capture.number, index)) {
                     return Ok(cannot(format!("never ran, or the contents of `{name}` could not be read"))?);
                 }
@@ -228,34 +244,26 @@ impl RebuiltKernel {
                 let (path, file) =
                     (recording.folder.join(contents_name(capture.number, index)), format!("{name}.bin"));
                 save(
-                    &file,
+                    &folder.join(&file),
                     &mut File::open(&path).map_err(clpace_base::files::unreadable(&path))?.take(whole),
                 )?;
-                table.insert("file".into(), file.into());
+                table.file = Some(Setting::scalar(&*file, &place));
             }
-            args.insert(name.clone(), setting);
+            job.args.insert(name.clone(), setting);
         }
-        let sizes =
-            |sizes: Vec<u64>| Value::Array(sizes.into_iter().map(|size| (size as i64).into()).collect());
-        let mut launch = Table::from_iter([
-            ("kernel".into(), self.kernel.name.clone().into()),
-            ("global".into(), sizes(capture.launched.global())),
-        ]);
-        launch.extend(capture.launched.local().map(|local| ("default_local".into(), sizes(local))));
-        let mut job = Table::from_iter([
-            ("source".into(), SOURCE.into()),
-            ("options".into(), self.source.options.clone().into()),
-        ]);
-        if renames.is_empty() {
-            job.extend(launch);
+        step.launch = LaunchDescription {
+            kernel: Some(Text::new(&self.kernel.name, &place)),
+            global: Some(List::of(capture.launched.global(), &place)),
+            default_local: capture.launched.local().map(|local| List::of(local, &place)),
+            ..Default::default()
+        };
+        if step.args.is_empty() {
+            job.launch = step.launch;
         } else {
-            launch.insert("args".into(), renames.into());
-            job.insert("steps".into(), vec![launch].into());
+            job.steps.push(step);
         }
-        job.insert("args".into(), args.into());
-        save(SOURCE, &mut &capture.launched.program.source[..])?;
-        save(JOB, &mut format!("{}\n{job}", clpace_job::CAPTURE_HEADING).as_bytes())?;
-        Ok(())
+        save(&folder.join(SOURCE), &mut &capture.launched.program.source[..])?;
+        Ok(job)
     }
 
     fn setting(
@@ -263,14 +271,16 @@ impl RebuiltKernel {
         Parameter { name, kind, type_name }: &Parameter,
         layout: Option<&Layout>,
         argument: &Argument,
-    ) -> Result<Value> {
+        place: &Place,
+    ) -> Result<description::Argument> {
+        let (given, empty) = (|value: Value| Some(Setting::scalar(value, place)), ArgumentTable::at(place));
         let table = match (kind, argument, layout) {
-            (ParameterKind::Global { .. } | ParameterKind::Constant, Argument::Buffer(_), _) => Table::new(),
+            (ParameterKind::Global { .. } | ParameterKind::Constant, Argument::Buffer(_), _) => empty,
             (ParameterKind::Local, Argument::Absent(bytes), Some(layout)) => {
-                toml!(len = (bytes.div_ceil(layout.size as u64) as i64))
+                ArgumentTable { len: given(bytes.div_ceil(layout.size as u64).into()), ..empty }
             }
             (ParameterKind::Image { dimensions, .. }, Argument::Image(codes, sides), _) => {
-                match image(codes, &sides[..*dimensions]) {
+                match image(codes, &sides[..*dimensions], place) {
                     Some(table) => table,
                     None => {
                         return cannot(format!("has an image format that a job cannot state, in `{name}`"));
@@ -284,7 +294,12 @@ impl RebuiltKernel {
             ) => {
                 let address =
                     ["none", "clamp_to_edge", "clamp", "repeat", "mirrored_repeat"][address - 0x1130];
-                toml!(normalized = (normalized != 0) address = address filter = (if filter == 0x1141 { "linear" } else { "nearest" }))
+                ArgumentTable {
+                    normalized: given(Value::Bool(normalized != 0)),
+                    address: given(address.into()),
+                    filter: given(if filter == 0x1141 { "linear" } else { "nearest" }.into()),
+                    ..empty
+                }
             }
             (ParameterKind::Value, Argument::Value(bytes), Some(layout)) if bytes.len() == layout.size => {
                 if layout.members.is_some() && self.source.mentions("union") {
@@ -297,11 +312,11 @@ impl RebuiltKernel {
                     .read_bits(&bytes[field.offset..])
                 {
                     bits if field.scalar.is_float() => Value::Float(field.scalar.number_of(bits)),
-                    bits => i64::try_from(field.scalar.int_of(bits))
-                        .map_or(bits.to_string().into(), Value::Integer),
+                    bits => Value::Int(field.scalar.int_of(bits)),
                 };
                 let mut numbers: Vec<Value> = layout.fields.iter().map(number).collect();
-                return Ok(if numbers.len() == 1 { numbers.remove(0) } else { numbers.into() });
+                let value = if numbers.len() == 1 { numbers.remove(0) } else { Value::List(numbers.into()) };
+                return Ok(Setting::scalar(value, place).into());
             }
             (_, Argument::Absent(_), _) => return cannot(format!("has a null buffer in `{name}`")),
             _ => return cannot(format!("has an argument that a job cannot state: `{type_name} {name}`")),
@@ -310,7 +325,7 @@ impl RebuiltKernel {
     }
 }
 
-fn image(&[_, order, channel]: &[usize; 3], sides: &[usize]) -> Option<Table> {
+fn image(&[_, order, channel]: &[usize; 3], sides: &[usize], place: &Place) -> Option<ArgumentTable> {
     /// From `CL_SNORM_INT8` on. The packed ones have no name in a job.
     const FORMATS: [&str; 15] = [
         "snorm8", "snorm16", "unorm8", "unorm16", "", "", "", "int8", "int16", "int32", "uint8", "uint16",
@@ -318,6 +333,10 @@ fn image(&[_, order, channel]: &[usize; 3], sides: &[usize]) -> Option<Table> {
     ];
     let channels = [(0x10B0, 1), (0x10B2, 2), (0x10B5, 4)].into_iter().find(|it| it.0 == order)?.1;
     let format = *FORMATS.get(channel.checked_sub(0x10D0)?).filter(|it| !it.is_empty())?;
-    let shape: Vec<i64> = sides.iter().map(|&side| side as i64).collect();
-    Some(toml!(shape = shape channels = channels format = format))
+    Some(ArgumentTable {
+        shape: Some(Setting::list_of(sides.iter().map(|&side| Setting::scalar(side as u64, place)), place)),
+        channels: Some(Setting::scalar(channels, place)),
+        format: Some(Setting::scalar(format, place)),
+        ..ArgumentTable::at(place)
+    })
 }
