@@ -113,3 +113,23 @@ fn a_winner_is_still_timed_when_the_search_has_used_up_the_time() {
     let result = sandbox.run_on_two("pick job.toml --time 0.001 --json").json(0);
     assert!(!items(&result["ranking"]).is_empty());
 }
+
+#[test]
+fn a_hopeless_device_is_dropped_and_the_pick_remembered_on_the_cpu() {
+    // The kernel ends only on the device with the flaw, which has the most cores and so goes first.
+    let sandbox = variants("while (!FLAW && *(volatile global const float *)src > 0) {} dst[I] = src[I];", 1);
+    let flawed = sandbox.wrap_opencl(include_str!("drivers/flawed.c"));
+    let pick = |flags: &str| {
+        let line = format!("pick job.toml --json --arg src.fill=1 {flags}");
+        Output::of(sandbox.on_several("pthread basic basic", &line).env("OPENCL_DYLIB_PATH", &flawed)).json(0)
+    };
+    let result = pick("");
+    assert!(items(&result["ranking"]).len() == 1 && result["ranking"][0]["index"] == 2, "{result}");
+    let reasons: Vec<_> = items(&result["excluded"]).iter().map(|it| &it["reason"]).collect();
+    assert_eq!(reasons, ["it was dropped, as hopelessly slow"; 2]);
+    assert_eq!(pick("")["reused"], true);
+
+    // A limit that the user set says nothing about the leader, so to pass it is a failure.
+    let limited = pick("--fresh --timeout 2");
+    assert!(limited["excluded"][0]["reason"].as_str().unwrap().starts_with("it failed"), "{limited}");
+}
