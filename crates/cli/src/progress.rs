@@ -65,6 +65,7 @@ impl Progress {
                 bar.set_position(done as u64);
                 bar.set_message(best_ns.map_or("none yet".into(), nanoseconds));
             }
+            _ => {}
         })
     }
 }

@@ -20,6 +20,7 @@ const DEFAULT_TIME: Duration = Duration::from_secs(2);
 /// An interval wider than this either way deserves a warning.
 const NOISY: f64 = 0.02;
 
+/// How [`bench()`] times a job.
 #[derive(Clone, Debug, Default)]
 pub struct BenchOptions {
     /// Empties the device's caches before each launch.

@@ -73,7 +73,10 @@ impl ChunkScheduler {
     }
 
     pub fn next(&mut self, device: usize, now_ns: f64) -> Turn {
-        let Some(pace) = self.paces[device].filter(|_| !self.is_finished()) else { return Turn::Done };
+        if self.is_finished() {
+            return Turn::Done;
+        }
+        let Some(pace) = self.paces[device] else { return Turn::Done };
         let left: u64 = self.left.iter().map(|range| range.end - range.start).sum();
         let working = self.paces.iter().zip(&self.busy_until).filter_map(|(pace, busy)| {
             // A device that is overdue may be as late again.
@@ -90,7 +93,10 @@ impl ChunkScheduler {
             .all(|(start, rate)| now_ns + pace.time_for(1) <= (start + 1.0 / rate) * (1.0 + 1e-9));
         let units =
             ((share_ns * pace.rate() * if whole { 1.0 } else { BITE }).round() as u64).max(soonest.into());
-        let Some(range) = self.left.front_mut().filter(|_| units > 0) else { return Turn::Wait };
+        if units == 0 {
+            return Turn::Wait;
+        }
+        let Some(range) = self.left.front_mut() else { return Turn::Wait };
         let chunk = range.start..range.end.min(range.start.saturating_add(units));
         range.start = chunk.end;
         self.left.pop_front_if(|range| range.is_empty());

@@ -14,8 +14,11 @@ use crate::{BenchOptions, CheckError, Error, Event, Options, Result, bench, devi
 /// The most that sampling takes, where the caller gives no time. A clear case ends sooner.
 const DEFAULT_TIME: Duration = Duration::from_secs(3);
 
+/// One side of a comparison.
 pub enum Compared {
+    /// A job, which is run now.
     Job(Box<Job>),
+    /// The result of an earlier run.
     Saved(Box<Measured>),
 }
 

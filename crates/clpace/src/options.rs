@@ -13,25 +13,36 @@ const FIRST_LAUNCH_LIMIT: Duration = Duration::from_secs(30);
 
 /// What a long call is doing. It may be reported from any thread.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub enum Event<'a> {
+    /// The device has been chosen.
     Using(&'a DeviceInfo),
+    /// A new part of the work has begun.
     Stage(&'a str),
     /// A note that should not wait for the result, which has it too.
     Warning(&'a Note),
+    /// A search has finished another trial.
     Progress {
+        /// The trials so far.
         done: usize,
+        /// The trials in all, where that is known.
         planned: Option<usize>,
+        /// The fastest time so far.
         best_ns: Option<f64>,
     },
-    /// Of `minimize` or `tsp`: the share of its limits that is used, and its best value or length.
+    /// Of `minimize` or `tsp`: how far the search has come.
     Solving {
+        /// From 0 to 1, where the search has a limit.
         share: Option<f64>,
+        /// The best value or length so far.
         best: Option<f64>,
     },
 }
 
+/// Hears each [`Event`] of a call.
 pub type Observer = Arc<dyn Fn(Event) + Send + Sync>;
 
+/// The settings that every command takes.
 #[derive(Clone)]
 pub struct Options {
     /// An index, `gpu`, `cpu` or part of a name. By default `CLPACE_DEVICE`. `None` takes the pinned
@@ -45,6 +56,7 @@ pub struct Options {
     pub seed: u64,
     /// Bounds one launch. `None` derives a bound from the default configuration's time.
     pub timeout: Option<Duration>,
+    /// Bounds one build.
     pub build_timeout: Duration,
     /// Bounds the work after the device has started.
     pub time: Option<Duration>,
@@ -54,6 +66,7 @@ pub struct Options {
     pub fresh: bool,
     /// A tuning that is cancelled gives the best so far.
     pub cancel: Cancel,
+    /// Is told what a long call is doing.
     pub observer: Option<Observer>,
 }
 

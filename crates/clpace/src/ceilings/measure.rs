@@ -68,8 +68,12 @@ impl Widths {
             [("CHAINS", CHAINS), ("STEPS", STEPS), ("LOADS", LOADS), ("TILE", TILE)]
                 .map(|(name, count)| (name, count.to_string())),
         );
-        macros.extend(device.has_fp64().then(|| ("DOUBLE", vector("double", self.double))));
-        macros.extend(device.has_fp16().then(|| ("HALF", vector("half", self.half))));
+        if device.has_fp64() {
+            macros.push(("DOUBLE", vector("double", self.double)));
+        }
+        if device.has_fp16() {
+            macros.push(("HALF", vector("half", self.half)));
+        }
         macros.iter().map(|(name, text)| format!("-D{name}={text} ")).collect()
     }
 }
@@ -90,8 +94,8 @@ pub fn measure(device: &Device, options: &Options) -> Result<Probe> {
     let mut arithmetic = |kernel, width: u64| prober.rate(kernel, (2 * CHAINS * STEPS * width) as f64);
     Ok(Probe {
         fp32_gflops: arithmetic("fp32", widths.float)?,
-        fp64_gflops: info.has_fp64().then(|| arithmetic("fp64", widths.double)).transpose()?,
-        fp16_gflops: info.has_fp16().then(|| arithmetic("fp16", widths.half)).transpose()?,
+        fp64_gflops: if info.has_fp64() { Some(arithmetic("fp64", widths.double)?) } else { None },
+        fp16_gflops: if info.has_fp16() { Some(arithmetic("fp16", widths.half)?) } else { None },
         int32_gops: arithmetic("int32", widths.float)?,
         computes_correctly: prober.computes_correctly()?,
         local_gbps: prober.rate("read_local", (4 * widths.load * LOADS) as f64)?,

@@ -27,12 +27,13 @@ pub fn group_dependence(prepared: &PreparedJob, trials: &[Trial]) -> Option<Note
     };
     let tiled = prepared.problem.job.has_open_local()
         && prepared.problem.steps.iter().any(|step| step.kernel.uses_local_memory());
-    ((prepared.sees_group || tiled) && failed > 0 && siblings().any(|trial| works(&trial))).then(|| {
+    if !(prepared.sees_group || tiled) || failed == 0 || !siblings().any(|trial| works(&trial)) {
+        return None;
+    }
+    Some(
         NoteKind::SeesWorkGroup.says(format!(
             "{failed} other local size(s) fail only because the kernel sees its work-group.{sums} If it has a fixed \
-             tile, make the tile's size a parameter and give `local` in terms of it"
-        ))
-    })
+             tile, make the tile's size a parameter and give `local` in terms of it")))
 }
 
 /// Measures what an awkward global size costs, by launching a slightly smaller one that divides well.
@@ -61,10 +62,13 @@ pub fn awkward_size(
         .ok()?;
         Some(scale * median(&clock.times(&screening.samples)))
     };
-    let sizes = round_sizes(global, prepared.problem.device.max_group_size)
-        .into_iter()
-        .filter(|_| !step.kernel.uses_local_memory());
-    let cost = match sizes.filter_map(time_with).reduce(f64::min) {
+    // Another local size could overrun local memory.
+    let sizes = if step.kernel.uses_local_memory() {
+        Vec::new()
+    } else {
+        round_sizes(global, prepared.problem.device.max_group_size).into_iter().collect()
+    };
+    let cost = match sizes.into_iter().filter_map(time_with).reduce(f64::min) {
         Some(ns) if best.kernel.median_ns > 1.1 * ns => format!(
             ", which costs about {}×: a size that divides well would take {}",
             units::significant(best.kernel.median_ns / ns),

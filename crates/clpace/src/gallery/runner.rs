@@ -68,8 +68,7 @@ impl<'a> Runner<'a> {
         else {
             return Ok(rows);
         };
-        let serial =
-            workload.serial.as_ref().filter(|_| *sizes == workload.gpu && changes.is_none()).unwrap_or(sizes);
+        let serial = if changes.is_none() { workload.serial_sizes(sizes) } else { sizes };
         let full_work = work(&job(file, sizes, None)?)?;
 
         let all_cores = workload.functions[1..].iter().rev().map(|function| (function, sizes, None));
@@ -176,11 +175,10 @@ fn row(workload: &Workload, rung: &str, job: &Job) -> Result<GalleryRow> {
 }
 
 fn work(job: &Job) -> Result<f64> {
-    Ok(job
-        .flops
-        .as_ref()
-        .or(job.bytes.as_ref())
-        .map_or(Ok(1.0), |count| count.number(&job.default_values()?))?)
+    match job.flops.as_ref().or(job.bytes.as_ref()) {
+        Some(count) => Ok(count.number(&job.default_values()?)?),
+        None => Ok(1.0),
+    }
 }
 
 /// An implementation that fails is a row too.

@@ -4,12 +4,11 @@ use clpace_device::Device;
 use clpace_results::device::Backend;
 use clpace_results::stats::Timing;
 use clpace_results::{GalleryRow, Run};
-use clpace_solvers::minimize::{BuiltIn, Method, Objective, Problem};
+use clpace_solvers::minimize::{BuiltIn, Objective, Problem};
 use clpace_solvers::tsp::Cities;
-use serde::Deserialize;
 
 use super::runner::{Runner, set_speedups};
-use super::workload::{Sizes, Workload};
+use super::workload::{Sizes, Solver, Workload};
 use crate::{CheckError, Error, Event, MinimizeOptions, Options, Result, SolveOptions, TspOptions};
 
 /// The baselines may use vector versions of `cos`, which the device's build may not.
@@ -19,18 +18,10 @@ const SHIFT: f64 = 1.3;
 /// Of a grid of cities.
 const SPACING: f64 = 100.0;
 
-#[derive(Clone, Copy, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Solver {
-    Ants,
-    #[serde(untagged)]
-    Minimize(Method),
-}
-
 pub fn run(runner: &mut Runner, workload: &Workload, solver: Solver) -> Result<Vec<GalleryRow>> {
     let (device, options) = (runner.device, Options { time: None, ..runner.options.clone() });
     let sizes = workload.sizes_for(&device.info);
-    let serial = workload.serial.as_ref().filter(|_| *sizes == workload.gpu).unwrap_or(sizes);
+    let serial = workload.serial_sizes(sizes);
     let row = |device: &Device, rung: &str, own: &Sizes, build_options: &str| {
         options.report(Event::Stage(&format!("{}: {rung} on {}", workload.name, device.info.name)));
         let template = GalleryRow {

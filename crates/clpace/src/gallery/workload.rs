@@ -5,6 +5,7 @@ use std::path::Path;
 use clpace_base::error::{Place, Result, suggest};
 use clpace_base::files::write_atomically;
 use clpace_results::device::DeviceInfo;
+use clpace_solvers::minimize::Method;
 use include_dir::{Dir, include_dir};
 use indexmap::IndexMap;
 use serde::Deserialize;
@@ -26,7 +27,7 @@ pub struct Workload {
     #[serde(default)]
     jobs: Vec<String>,
     /// In place of jobs and functions.
-    pub solver: Option<super::solvers::Solver>,
+    pub solver: Option<Solver>,
     /// Further rungs, which only make sense on a CPU.
     #[serde(default)]
     cpu_jobs: Vec<String>,
@@ -64,8 +65,17 @@ impl Workload {
         if device.is_cpu() || device.unified_memory { &self.cpu } else { &self.gpu }
     }
 
+    /// One core gets a smaller problem than a GPU, where the workload has one.
+    pub fn serial_sizes<'a>(&'a self, sizes: &'a Sizes) -> &'a Sizes {
+        match &self.serial {
+            Some(serial) if *sizes == self.gpu => serial,
+            _ => sizes,
+        }
+    }
+
     pub fn jobs_for(&self, device: &DeviceInfo) -> Vec<&String> {
-        self.jobs.iter().chain(self.cpu_jobs.iter().filter(|_| device.is_cpu())).collect()
+        let further = if device.is_cpu() { &self.cpu_jobs[..] } else { &[] };
+        self.jobs.iter().chain(further).collect()
     }
 
     /// Replaces nothing, and gives the paths that it wrote.
@@ -91,4 +101,13 @@ impl Workload {
             .map(|(path, contents)| write_atomically(path, contents).map(|()| path.display().to_string()))
             .collect()
     }
+}
+
+/// The solver that a workload runs in place of jobs.
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Solver {
+    Ants,
+    #[serde(untagged)]
+    Minimize(Method),
 }

@@ -60,7 +60,10 @@ fn overrun<'a>(solver: &mut SolverWorker, problem: &'a Checked) -> protocol::Res
     fill_gaps(solver, &all, poison)?;
     let differs = evaluate(solver, problem, &points)? != usual;
     fill_gaps(solver, &all, |_| 0.0)?;
-    for placed in all.chunks(1).filter(|_| differs) {
+    if !differs {
+        return Ok(None);
+    }
+    for placed in all.chunks(1) {
         fill_gaps(solver, placed, poison)?;
         if evaluate(solver, problem, &points)? != usual {
             return Ok(Some(placed[0].array));

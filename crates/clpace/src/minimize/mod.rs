@@ -3,6 +3,7 @@
 mod data;
 mod program;
 mod search;
+mod tolerance;
 mod widen;
 
 use clpace_base::error::Place;
@@ -19,12 +20,16 @@ const ISLAND: u64 = 32;
 const EPOCH: u64 = 128;
 const MOST_MEMBERS: u64 = 1 << 26;
 
+/// How [`minimize`] searches.
 #[derive(Clone, Debug, Default)]
 pub struct MinimizeOptions {
+    /// The algorithm that moves the population.
     pub method: Method,
     /// Rounded up to a multiple of 32. By default it fills the device, where the budget allows.
     pub population: Option<u64>,
+    /// Leaves out the local descent from the best point.
     pub skip_polish: bool,
+    /// When the search ends, and its launch shape.
     pub solve: SolveOptions,
 }
 

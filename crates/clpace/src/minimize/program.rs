@@ -55,7 +55,7 @@ pub fn plan(problem: &Checked, method: Method, islands: u64, device: &DeviceInfo
 
 fn local_pool_bytes(problem: &Checked, device: &DeviceInfo) -> Option<u64> {
     let bytes = ISLAND * ((problem.bounds.len() + 2) * problem.real.size) as u64;
-    (bytes <= SMALL_POOL_BYTES.min(device.local_memory_bytes)).then_some(bytes)
+    if bytes <= SMALL_POOL_BYTES.min(device.local_memory_bytes) { Some(bytes) } else { None }
 }
 
 /// Its source, and the numbers that a member keeps beside its best point.

@@ -10,7 +10,7 @@ use clpace_device::protocol::{self, Failure};
 use clpace_results::{Ending, MinimizeResult, NoteKind};
 use clpace_solvers::minimize::{Checked, Method, Score, Scored, polish};
 
-use super::widen::Tolerance;
+use super::tolerance::Tolerance;
 use super::{EPOCH, ISLAND, MinimizeOptions};
 use crate::solver::{Pace, ProgressTracker, SolverWorker, seed_for};
 use crate::{CheckError, Options, Result};
@@ -96,7 +96,9 @@ pub fn run(
 ) -> Result<MinimizeResult> {
     // Drivers compile or load a kernel at its first launch, which is start-up and no guide to the pace.
     let mut idle = vec![solver.main_launch(&Round::default().scalars(islands, 0, 0..0))];
-    idle.extend((!settings.skip_polish).then(|| probe_launch(solver, 0)));
+    if !settings.skip_polish {
+        idle.push(probe_launch(solver, 0));
+    }
     solver.trip(&[], idle, &[]).map_err(|failure| solver.explain(failure))?;
 
     let tracker = ProgressTracker::start(solver, options, &settings.solve, STAGNATION);
@@ -188,7 +190,7 @@ impl Search<'_> {
             while self.round.generations < checkpoint {
                 // With a budget of evaluations, the target may count only at a checkpoint.
                 let early = self.tracker.limits.work.is_none() && self.tracker.has_reached_target();
-                let ending = early.then_some(Ending::Target).or(self.exhaustion());
+                let ending = if early { Some(Ending::Target) } else { self.exhaustion() };
                 if ending.is_some() && self.best.is_some() {
                     return Ok(ending);
                 }
@@ -211,21 +213,30 @@ impl Search<'_> {
 
     /// Whether all is used up but the polish's share.
     fn exhaustion(&self) -> Option<Ending> {
-        let out_of_time = self.time_left().is_zero().then_some(Ending::Time);
-        self.tracker
-            .interruption()
-            .or(out_of_time)
-            .or((self.generations_left() == 0).then_some(Ending::Budget))
+        if let Some(ending) = self.tracker.interruption() {
+            Some(ending)
+        } else if self.time_left().is_zero() {
+            Some(Ending::Time)
+        } else if self.generations_left() == 0 {
+            Some(Ending::Budget)
+        } else {
+            None
+        }
     }
 
     fn time_left(&self) -> Duration {
-        let reserved =
-            self.tracker.time.filter(|_| !self.settings.skip_polish).unwrap_or_default() / POLISH_PARTS;
+        let reserved = match self.tracker.time {
+            Some(time) if !self.settings.skip_polish => time / POLISH_PARTS,
+            _ => Duration::ZERO,
+        };
         self.tracker.time_left().saturating_sub(reserved)
     }
 
     fn generations_left(&self) -> u64 {
-        let budget = self.tracker.limits.work.filter(|_| !self.settings.skip_polish).unwrap_or(0);
+        let budget = match self.tracker.limits.work {
+            Some(work) if !self.settings.skip_polish => work,
+            _ => 0,
+        };
         let left = self.tracker.work_left().saturating_sub(budget / u64::from(POLISH_PARTS));
         (left / (self.islands * ISLAND)).max((self.tracker.work == 0).into())
     }
@@ -309,12 +320,16 @@ impl Search<'_> {
         polish(problem, from, &mut |points| {
             let count = points.len() as u64;
             let ended = self.tracker.interruption().is_some() || self.tracker.has_reached_target();
-            allowed = allowed
-                .checked_sub(count.max(self.islands * ISLAND / 8))
-                .filter(|_| !ended && count <= self.tracker.work_left())?;
+            if ended || count > self.tracker.work_left() {
+                return None;
+            }
+            allowed = allowed.checked_sub(count.max(self.islands * ISLAND / 8))?;
             self.evaluate(points).map_err(|cause| failure = Some(cause)).ok()
         });
-        failure.map_or(Ok(()), Err)
+        match failure {
+            Some(halt) => Err(halt),
+            None => Ok(()),
+        }
     }
 
     fn evaluate(&mut self, points: &[Vec<f64>]) -> Halting<Vec<Score>> {

@@ -7,10 +7,11 @@
 //! scalar program stays at hand, and confirms each new best.
 
 use clpace_results::device::{Backend, DeviceInfo};
-use clpace_solvers::minimize::{Checked, Score};
+use clpace_solvers::minimize::Checked;
 use clpace_source::text::{Source, SourceFile};
 
 use super::search::{evaluate, sample_points};
+use super::tolerance::Tolerance;
 use crate::solver::{SolveOptions, SolverWorker};
 use crate::{Error, Options, Result};
 
@@ -27,40 +28,13 @@ pub fn source(problem: &Checked, device: &DeviceInfo) -> Option<(usize, Source)>
         return None;
     }
     let array = format!(r"(global\s+const|const\s+(?:__)?global)\s+(?:REAL|{})\b", problem.real.name());
-    let array = regex_lite::Regex::new(&array).ok()?;
+    let array = regex_lite::Regex::new(&array).expect("only a type's name varies in it");
     let rewrite = |file: &SourceFile| SourceFile {
         text: array.replace_all(&file.text, "$1 clpace_scalar").into(),
         ..file.clone()
     };
     let files = problem.source.files.iter().map(rewrite).collect();
     Some((width, Source::new(files, &problem.source.options, ".".as_ref()).ok()?))
-}
-
-/// How far two programs' scores may differ by rounding alone.
-pub struct Tolerance {
-    relative: f64,
-    /// Near a minimum of 0, what is left is the rounding of far larger terms.
-    absolute: [f64; 2],
-}
-
-impl Tolerance {
-    fn new(problem: &Checked, sample: &[Score]) -> Self {
-        let (relative, epsilon) =
-            if problem.real.size == 8 { (1e-9, f64::EPSILON) } else { (1e-4, f32::EPSILON.into()) };
-        let rounding = |part: fn(&Score) -> f64| {
-            let least = sample.iter().map(|it| part(it).abs()).filter(|it| it.is_normal()).reduce(f64::min);
-            16.0 * epsilon * least.unwrap_or(0.0)
-        };
-        Self { relative, absolute: [rounding(|it| it.violation), rounding(|it| it.value)] }
-    }
-
-    pub fn allows(&self, one: &Score, other: &Score) -> bool {
-        let near = |a: f64, b: f64, absolute: f64| {
-            a == b || (a - b).abs() <= absolute + self.relative * a.abs().min(b.abs())
-        };
-        near(one.violation, other.violation, self.absolute[0])
-            && near(one.value, other.value, self.absolute[1])
-    }
 }
 
 /// Changes to the program `wide` if it builds, and scores a sample of points as the present one does.

@@ -1,7 +1,9 @@
 //! A job made ready on a device: its data, its right answer, and the means to launch any configuration.
 
 mod agreement;
+mod binding;
 mod buffers;
+mod comparing;
 mod diagnosis;
 pub mod inspect;
 mod order;
@@ -17,13 +19,12 @@ mod types;
 
 use std::sync::Arc;
 
-use clpace_device::Blob;
 use clpace_device::protocol::{self, Built, MemorySetup};
-use clpace_job::check::Contents;
-use clpace_job::problem::{self, Kernels, Problem};
+
+use clpace_job::problem::Problem;
 use clpace_job::{Job, Local};
-use clpace_results::device::{Backend, DeviceInfo};
-use clpace_results::{Answer, Note, Role};
+
+use clpace_results::{Answer, Note};
 use clpace_space::expr::Value;
 
 use crate::Result;
@@ -65,7 +66,7 @@ impl PreparedJob {
     fn on_opencl(job: &Job, seed: u64, worker: &mut ManagedWorker) -> Result<Self> {
         let device = &worker.device().info.clone();
         let job = &types::with_set_types(job, worker)?;
-        let (problem, sees_group, reference_sees_group) = bind(job, device, worker)?;
+        let (problem, sees_group, reference_sees_group) = binding::bind(job, device, worker)?;
         let (default, answer_values) = (problem.default_values()?, problem.answer_values()?);
         let built = inspect::build(worker, &ProgramSource::new(&job.source, job.macros(&default)?))?;
         let program = ProgramSource::new(&problem.job.source, job.macros(&answer_values)?);
@@ -171,76 +172,6 @@ impl PreparedJob {
         Ok(self.check(worker, &candidate)?)
     }
 
-    /// How outputs that were gathered on the host differ from the right answer.
-    pub fn difference_of(&self, outputs: &[Option<Blob>]) -> Option<String> {
-        self.difference(|index| {
-            Some(Contents { bytes: outputs[index].as_ref()?, blank: buffers::blank(&self.setups()[index]) })
-        })
-    }
-
-    /// How the output of another job, or of this one elsewhere, differs from this one's. Only like-named
-    /// outputs of equal size are compared, and only where the inputs are the same.
-    pub fn disagreement_with(&self, other: &Self) -> Option<String> {
-        let twin = |index: usize| {
-            let own = &self.problem.memories[index];
-            other
-                .problem
-                .memories
-                .iter()
-                .position(|it| (&it.name, it.bytes(), it.len) == (&own.name, own.bytes(), own.len))
-        };
-        let same_start = |index: usize| {
-            twin(index).is_some_and(|twin| {
-                self.buffers.data[index].as_deref() == other.buffers.data[twin].as_deref()
-            })
-        };
-        let mut indices = 0..self.setups().len();
-        if !indices.clone().all(|index| self.setups()[index].role == Role::Output || same_start(index)) {
-            return None;
-        }
-        let written = |prepared: &Self, index| prepared.reference.right_answer.expected(index).is_some();
-        let skipped = |&index: &usize| {
-            written(self, index)
-                && twin(index).is_some_and(|twin| other.reference.right_answer.is_left_alone(twin))
-        };
-        match indices.find(skipped) {
-            Some(index) => Some(format!("nothing is written to `{}`", self.problem.memories[index].name)),
-            None => {
-                self.difference(|index| Some(other.reference.right_answer.expected(twin(index)?)?.contents()))
-            }
-        }
-    }
-
-    /// Whether the other's kernels can run in this one's worker, on its buffers.
-    pub fn is_interchangeable_with(&self, other: &Self) -> bool {
-        let shapes = |prepared: &Self| {
-            prepared.setups().iter().map(|it| (it.bytes, it.image.clone(), it.role)).collect::<Vec<_>>()
-        };
-        let (own, others) = (&self.problem, &other.problem);
-        // Relative paths in a build start at the worker's folder.
-        let builds_here = own.job.folder == others.job.folder
-            || others.job.source.all_files().count() == others.job.source.files.len()
-                && !others.job.source.has_unknown_headers;
-        let same_data = || {
-            self.buffers.data.iter().map(Option::as_deref).eq(other.buffers.data.iter().map(Option::as_deref))
-        };
-        own.device == others.device
-            && own.device.backend == Backend::OpenCl
-            && builds_here
-            && shapes(self) == shapes(other)
-            && same_data()
-    }
-
-    fn difference<'a>(&self, found: impl Fn(usize) -> Option<Contents<'a>>) -> Option<String> {
-        self.problem.memories.iter().enumerate().find_map(|(index, memory)| {
-            Some(format!(
-                "in `{}`, {}",
-                memory.name,
-                self.reference.right_answer.expected(index)?.difference(found(index)?)?
-            ))
-        })
-    }
-
     /// Whether something other than the default configuration gives the answer.
     pub fn has_outside_answer(&self) -> bool {
         !self.answer_is_the_defaults() || self.answer_values != self.default
@@ -266,36 +197,4 @@ impl PreparedJob {
     pub fn summary(&self) -> clpace_results::JobSummary {
         summary::job(self)
     }
-}
-
-/// Also says whether the job's source, and the reference's, reach a work-group built-in.
-fn bind(job: &Job, device: &DeviceInfo, worker: &mut ManagedWorker) -> Result<(Problem, bool, bool)> {
-    let own = ProgramSource::new(&job.source, job.macros(&job.default_values()?)?);
-    let open_reference = job.reference.as_ref().is_some_and(|it| matches!(it.step.local, Local::Open { .. }));
-    let answer_macros = job.macros(&job.whole_settings()?[0])?;
-    let separate = match job.reference.as_ref().map(|it| &it.source) {
-        Some(Some(source)) => Some(ProgramSource::new(source, answer_macros)),
-        Some(None) if answer_macros != own.macros => Some(ProgramSource::new(&job.source, answer_macros)),
-        _ => None,
-    };
-    let mut build = |program, open| match open {
-        true => inspect::build_and_look_for_groups(worker, program),
-        false => inspect::build(worker, program).map(|built| (built, false)),
-    };
-    let (built, sees_group) = build(&own, job.has_open_local() || open_reference && separate.is_none())?;
-    let (reference_built, reference_sees_group) = separate
-        .as_ref()
-        .map_or(Ok((built.clone(), sees_group)), |program| build(program, open_reference))?;
-
-    let steps = job.steps.iter().map(|step| problem::find_kernel(step, &built.kernels).cloned());
-    let reference =
-        job.reference.as_ref().map(|it| problem::find_kernel(&it.step, &reference_built.kernels).cloned());
-    let kernels =
-        Kernels { steps: steps.collect::<std::result::Result<_, _>>()?, reference: reference.transpose()? };
-    let [own_types, reference_types] = problem::type_probe(job, &kernels)?;
-    let mut layouts =
-        inspect::layouts(worker, separate.as_ref().unwrap_or(&own), &reference_types, &job.place)?;
-    layouts.extend(inspect::layouts(worker, &own, &own_types, &job.place)?);
-    let problem = Problem::bind(job.clone(), kernels, layouts, device.clone())?;
-    Ok((problem, sees_group && job.has_open_local(), reference_sees_group))
 }

@@ -151,9 +151,10 @@ fn drop_needless_fills(
 ) -> Result<bool> {
     let mut needless = Vec::new();
     for (index, memory) in answer_source.problem.memories.iter().enumerate() {
-        let Some(data) =
-            buffers.data[index].as_ref().filter(|_| memory.fill_is_guessed && first.memories[index].changed)
-        else {
+        if !memory.fill_is_guessed || !first.memories[index].changed {
+            continue;
+        }
+        let Some(data) = &buffers.data[index] else {
             continue;
         };
         let mut setups = buffers.setups.clone();
@@ -193,7 +194,10 @@ fn with_expected_files(
     let mut expectations = right_answer.expectations;
     for (index, expectation) in expectations.iter_mut().enumerate() {
         let (memory, setup) = (&answer_source.problem.memories[index], &buffers.setups[index]);
-        let Some(file) = memory.expect.as_ref().filter(|_| memory.rule.method != Some(Method::Skip)) else {
+        if memory.rule.method == Some(Method::Skip) {
+            continue;
+        }
+        let Some(file) = &memory.expect else {
             continue;
         };
         let read = |borders_of: Option<Contents>| {

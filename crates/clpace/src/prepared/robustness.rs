@@ -132,7 +132,10 @@ impl AnswerSource<'_> {
         };
         let verdict =
             right_answer.verdict(worker, &self.problem.memories, &Evidence { ran: &ran, setups, blanked })?;
-        Ok(verdict.map_or(Ok(ran.wall_ns), |how| Err(Change::Output(how))))
+        Ok(match verdict {
+            Some(how) => Err(Change::Output(how)),
+            None => Ok(ran.wall_ns),
+        })
     }
 
     /// Launches once more with other bytes around and in the buffers. Gives how the output changes between

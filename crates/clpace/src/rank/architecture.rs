@@ -123,9 +123,8 @@ fn family(device: &DeviceInfo, name: &str) -> Family {
     ];
     let maker =
         |text: &str| makers.iter().find(|(pattern, _)| matches(pattern, text)).map(|&(_, family)| family);
-    maker(name)
-        .or_else(|| maker(&vendor).filter(|_| device.kind == DeviceType::Gpu))
-        .unwrap_or(Family::OtherGpu)
+    let by_vendor = if device.kind == DeviceType::Gpu { maker(&vendor) } else { None };
+    maker(name).or(by_vendor).unwrap_or(Family::OtherGpu)
 }
 
 fn usual_units(family: Family) -> f64 {

@@ -24,12 +24,12 @@ pub fn rank(
 ) -> PickResult {
     let mut result = PickResult::default();
     for (device, probe) in devices {
-        let wrong = probe
-            .as_ref()
-            .is_some_and(|probe| !probe.computes_correctly)
-            .then(|| "it gave a wrong result in the probe".into());
-        if let Some(reason) = requirements.unmet_by(device).or(wrong) {
+        if let Some(reason) = requirements.unmet_by(device) {
             result.excluded.push(Excluded::new(device, reason));
+            continue;
+        }
+        if probe.as_ref().is_some_and(|probe| !probe.computes_correctly) {
+            result.excluded.push(Excluded::new(device, String::from("it gave a wrong result in the probe")));
             continue;
         }
         let (speeds, estimate, how) = match probe {
@@ -37,7 +37,9 @@ pub fn rank(
             None => {
                 let (speeds, estimate, how) = estimate::estimate(device);
                 let guess = format!("{} gives no `compute_units`, so its place is a guess", device.name);
-                result.notes.extend((device.compute_units == 0).then(|| NoteKind::NoCounts.says(guess)));
+                if device.compute_units == 0 {
+                    result.notes.push(NoteKind::NoCounts.says(guess));
+                }
                 let others =
                     if weights == Weights::default() { "" } else { ", and other rates twice as uncertain" };
                 let how = format!(

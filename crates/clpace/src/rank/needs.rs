@@ -5,12 +5,16 @@ use clpace_base::error::{Place, Result, suggest};
 use clpace_results::device::DeviceInfo;
 use clpace_results::units;
 
+/// What a device must have to be picked.
 #[derive(Clone, Debug, Default, serde::Serialize)]
 pub struct Requirements {
     /// The least OpenCL version, as major and minor.
     pub opencl: Option<(u32, u32)>,
+    /// Double precision.
     pub fp64: bool,
+    /// OpenCL extensions, by name.
     pub extensions: Vec<String>,
+    /// The least global memory.
     pub memory_bytes: u64,
 }
 

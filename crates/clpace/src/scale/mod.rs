@@ -16,6 +16,7 @@ use plan::Plan;
 /// For timing one point, where the caller gives no time.
 const POINT_TIME: Duration = Duration::from_millis(800);
 
+/// What [`scale`] sweeps, and what it compares with.
 #[derive(Clone, Debug, Default)]
 pub struct ScaleOptions {
     /// One sweep, or two for a heat map.
@@ -88,29 +89,12 @@ pub fn scale(draft: &JobDraft, options: &Options, scale: &ScaleOptions) -> Resul
         }
         points.push(ScalePoint { at: plan.label(values), ..point });
     }
-    let Some(job) = findings.job.filter(|_| points.iter().any(|point| point.gap.is_none())) else {
+    if points.iter().all(|point| point.gap.is_some()) {
         return Err(first_error.unwrap_or(Error::Interrupted));
-    };
+    }
+    let job = findings.job.expect("a point that was measured has described the job");
     let mut notes = findings.notes;
-    let cached =
-        "above 100% of the roofline, the data comes from a cache, which is faster than the probed memory";
-    notes.extend(
-        points.iter().any(|it| it.roofline_share > Some(1.0)).then(|| NoteKind::FromCache.says(cached)),
-    );
-    notes.extend(plan.baseline_name().is_none().then(|| {
-        NoteKind::NoBaseline.says(
-            "there is nothing to compare with, so there are times but no speed-ups; name a `--baseline`",
-        )
-    }));
-    let beyond =
-        |it: &ScalePoint| it.speedup.is_some_and(|it| it.low > 1.5 * plan.device.info.compute_units as f64);
-    let overhead =
-        "a speed-up beyond the number of compute units comes from launch costs or caches, not from them";
-    notes.extend(
-        (plan.is_against_one_unit() && points.iter().any(beyond)).then(|| NoteKind::Unlike.says(overhead)),
-    );
-    let same = "the baseline is the same job on the same device; without it, clpace chooses a real one";
-    notes.extend(plan.is_own_baseline().then(|| NoteKind::NoBaseline.says(same)));
+    notes.extend(caveats(&plan, &points));
     let mut seen = std::collections::HashSet::new();
     notes.retain(|note| seen.insert(note.message.clone()));
     Ok(ScaleResult {
@@ -128,4 +112,34 @@ pub fn scale(draft: &JobDraft, options: &Options, scale: &ScaleOptions) -> Resul
         points,
         notes,
     })
+}
+
+/// What a reader could misread in a finished sweep.
+fn caveats(plan: &Plan, points: &[ScalePoint]) -> Vec<Note> {
+    let mut notes = Vec::new();
+    if points.iter().any(|it| it.roofline_share > Some(1.0)) {
+        notes.push(NoteKind::FromCache.says(
+            "above 100% of the roofline, the data comes from a cache, which is faster than the probed memory",
+        ));
+    }
+    if plan.baseline_name().is_none() {
+        notes.push(NoteKind::NoBaseline.says(
+            "there is nothing to compare with, so there are times but no speed-ups; name a `--baseline`",
+        ));
+    }
+    let beyond =
+        |it: &ScalePoint| it.speedup.is_some_and(|it| it.low > 1.5 * plan.device.info.compute_units as f64);
+    if plan.is_against_one_unit() && points.iter().any(beyond) {
+        notes.push(NoteKind::Unlike.says(
+            "a speed-up beyond the number of compute units comes from launch costs or caches, not from them",
+        ));
+    }
+    if plan.is_own_baseline() {
+        notes.push(
+            NoteKind::NoBaseline.says(
+                "the baseline is the same job on the same device; without it, clpace chooses a real one",
+            ),
+        );
+    }
+    notes
 }

@@ -128,9 +128,11 @@ impl<'a> Plan<'a> {
             Swept::Units => Some(format!("{value} compute unit{}", if value == "1" { "" } else { "s" })),
             Swept::Devices => Some(format!("{value} device{}", if value == "1" { "" } else { "s" })),
         };
-        match self.first.get().filter(|_| self.baseline_is_first) {
-            Some(first) => Some(self.sweeps.iter().zip(first).filter_map(name).collect::<Vec<_>>().join(" ")),
-            None => self.baseline.as_ref().map(|(_, name)| name.clone()),
+        match self.first.get() {
+            Some(first) if self.baseline_is_first => {
+                Some(self.sweeps.iter().zip(first).filter_map(name).collect::<Vec<_>>().join(" "))
+            }
+            _ => self.baseline.as_ref().map(|(_, name)| name.clone()),
         }
     }
 
@@ -218,9 +220,11 @@ impl<'a> Plan<'a> {
     }
 
     fn run(&self, draft: JobDraft, device: &Device, values: &[String]) -> Result<Run> {
-        let device = match self.processors(values)?.filter(|_| self.sweeps[0].kind == Swept::Units) {
-            Some((units, _)) => devices::partition(device, &[units])?.remove(0),
-            None => device.clone(),
+        let device = match self.processors(values)? {
+            Some((units, _)) if self.sweeps[0].kind == Swept::Units => {
+                devices::partition(device, &[units])?.remove(0)
+            }
+            _ => device.clone(),
         };
         let job = draft.validate()?;
         job.check_runnable()?;
@@ -234,11 +238,13 @@ impl<'a> Plan<'a> {
     /// It always has the point's sizes.
     pub fn baseline(&self, values: &[String]) -> Option<Result<Run>> {
         let (mut values, (device, _)) = (values.to_vec(), self.baseline.as_ref()?);
-        for (index, first) in
-            self.first.get().filter(|_| self.baseline_is_first).into_iter().flatten().enumerate()
+        if self.baseline_is_first
+            && let Some(first) = self.first.get()
         {
-            if self.sweeps[index].kind != Swept::Size {
-                values[index].clone_from(first);
+            for (index, first) in first.iter().enumerate() {
+                if self.sweeps[index].kind != Swept::Size {
+                    values[index].clone_from(first);
+                }
             }
         }
         let draft = match &self.scale.baseline_job {

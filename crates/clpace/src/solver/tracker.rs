@@ -38,7 +38,10 @@ impl<'a> ProgressTracker<'a> {
     ) -> Self {
         let (started, startup) = (Instant::now(), solver.opened.elapsed());
         let open_ended = options.time.is_none() && limits.work.is_none();
-        let stagnation = limits.stagnation.or((open_ended && limits.target.is_none()).then_some(stagnation));
+        let stagnation = match limits.stagnation {
+            None if open_ended && limits.target.is_none() => Some(stagnation),
+            given => given,
+        };
         // However slow the build, half of the time is the search's.
         let time = options.time.map(|time| time.saturating_sub(startup).max(time / 2));
         solver.give_up_at(time.and_then(|time| started.checked_add(time.saturating_add(GRACE))), options);
@@ -47,7 +50,7 @@ impl<'a> ProgressTracker<'a> {
             limits: SolveOptions { stagnation, ..limits.clone() },
             started,
             startup,
-            time: time.or((open_ended && limits.stagnation.is_none()).then_some(DEFAULT_TIME)),
+            time: if open_ended && limits.stagnation.is_none() { Some(DEFAULT_TIME) } else { time },
             work: 0,
             steps: 0,
             improved: (None, 0),
@@ -96,9 +99,12 @@ impl<'a> ProgressTracker<'a> {
 
     /// An end that comes from outside, at any moment.
     pub fn interruption(&self) -> Option<Ending> {
-        match self.options.cancel.is_requested() {
-            true => Some(Ending::Interrupted),
-            false => self.time_left().is_zero().then_some(Ending::Time),
+        if self.options.cancel.is_requested() {
+            Some(Ending::Interrupted)
+        } else if self.time_left().is_zero() {
+            Some(Ending::Time)
+        } else {
+            None
         }
     }
 
@@ -112,7 +118,13 @@ impl<'a> ProgressTracker<'a> {
             self.improved = (self.best(), self.steps);
         }
         let stagnant = self.limits.stagnation.is_some_and(|most| self.steps - self.improved.1 >= most);
-        self.has_reached_target().then_some(Ending::Target).or(stagnant.then_some(Ending::Stagnation))
+        if self.has_reached_target() {
+            Some(Ending::Target)
+        } else if stagnant {
+            Some(Ending::Stagnation)
+        } else {
+            None
+        }
     }
 
     /// A launch that was cut off still leaves the best so far.

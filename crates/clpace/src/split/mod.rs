@@ -1,31 +1,28 @@
 //! One job on several devices at once.
 
+mod payoff;
 mod together;
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use crate::timer::race::TIE;
 use clpace_base::error::{Place, suggest};
 use clpace_device::Device;
 use clpace_device::protocol::Start;
 use clpace_job::Job;
 use clpace_job::check::Pattern;
 use clpace_job::problem::Division;
-use clpace_results::stats::{Interval, Timing, median};
-use clpace_results::{Note, NoteKind, Outcome, SplitDevice, SplitResult};
+
+use clpace_results::{Note, Outcome, SplitResult};
 
 use crate::error::out_of_memory;
 use crate::prepared::PreparedJob;
 use crate::worker::ManagedWorker;
 use crate::{CheckError, Error, Event, Options, PickOptions, Result, devices, rank};
-use together::{Member, Work};
+use together::{Member, Work, alive};
 
 /// For comparing the devices alone and together, where the caller gives no time.
 const DEFAULT_TIME: Duration = Duration::from_secs(2);
-const ROUNDS: std::ops::RangeInclusive<usize> = 3..=200;
-/// A device this many times slower than the best is not timed on the whole job.
-const FAR_SLOWER: f64 = 8.0;
-
+/// The devices that a job is split over.
 #[derive(Clone, Debug, Default)]
 pub struct SplitOptions {
     /// Each as `--device` takes it. Empty for every distinct device.
@@ -77,6 +74,7 @@ pub struct Splitter {
 }
 
 impl Splitter {
+    /// Checks the merged output, and measures whether splitting pays.
     pub fn new(job: &Job, options: &Options, split: &SplitOptions) -> Result<Self> {
         job.check_runnable()?;
         job.check_set_sizes_are_used(None)?;
@@ -104,7 +102,8 @@ impl Splitter {
         verify(&work, &mut members)?;
         options.report(Event::Stage("timing the devices alone and together"));
         notes.extend(work.prepared.notes());
-        let (result, chosen) = compare(&work, &mut members, options.time.unwrap_or(DEFAULT_TIME), notes)?;
+        let (result, chosen) =
+            payoff::measure(&work, &mut members, options.time.unwrap_or(DEFAULT_TIME), notes)?;
         // From here on, what a kernel leaves unwritten is zero.
         work.setups.iter_mut().for_each(|setup| setup.start = Start::Pattern(Pattern(0)));
         Ok(Self { work, members, chosen, result })
@@ -131,7 +130,7 @@ impl Splitter {
         Ok(self.work.outputs[index]
             .as_deref()
             .or(self.work.prepared.buffers.data[index].as_deref())
-            .unwrap_or_default())
+            .expect("a buffer is an output or has data"))
     }
 
     /// Runs on all devices, or on the best alone where that was quicker. If devices fail, the rest go on.
@@ -144,8 +143,10 @@ impl Splitter {
             together::run(&self.work, &mut self.members, &others).inspect(|_| self.chosen = others)
         });
         // Where every device fails, the data is at fault, and the next run may have better.
-        for (member, state) in self.members.iter_mut().zip(before).filter(|_| ran.is_err()) {
-            (member.pace, member.failure) = state;
+        if ran.is_err() {
+            for (member, state) in self.members.iter_mut().zip(before) {
+                (member.pace, member.failure) = state;
+            }
         }
         Ok(Duration::from_nanos(ran? as u64))
     }
@@ -177,10 +178,6 @@ pub(crate) fn chosen_devices(options: &Options, split: &SplitOptions) -> Result<
         indices = ranking.iter().map(|it| it.device.index).collect();
     }
     Ok((indices.into_iter().map(|index| all[index].clone()).collect(), notes))
-}
-
-fn alive(members: &[Member]) -> Vec<usize> {
-    (0..members.len()).filter(|&index| members[index].pace.is_some()).collect()
 }
 
 fn prepare(job: &Job, members: &mut [Member], options: &Options) -> Result<Work> {
@@ -236,69 +233,4 @@ fn verify(work: &Work, members: &mut [Member]) -> Result<()> {
         }
     }
     Err(CheckError::WrongMerge { fault }.into())
-}
-
-fn compare(
-    work: &Work,
-    members: &mut [Member],
-    time: Duration,
-    mut notes: Vec<Note>,
-) -> Result<(SplitResult, Vec<usize>)> {
-    let predicted: Vec<Option<f64>> =
-        members.iter().map(|it| it.pace.map(|pace| pace.time_for(work.division.units))).collect();
-    let least_ns = predicted.iter().flatten().copied().fold(f64::INFINITY, f64::min);
-    let (mut alone, mut together, mut done) =
-        (vec![Vec::new(); members.len()], Vec::new(), vec![0; members.len()]);
-    let started = Instant::now();
-    while together.len() < *ROUNDS.start() || together.len() < *ROUNDS.end() && started.elapsed() < time {
-        for index in
-            alive(members).into_iter().filter(|&index| predicted[index] <= Some(FAR_SLOWER * least_ns))
-        {
-            alone[index].extend(together::run(work, members, &[index]).ok());
-        }
-        together.push(together::run(work, members, &alive(members))?);
-        alive(members).into_iter().for_each(|index| done[index] += members[index].units_done);
-    }
-    let working = alive(members);
-    let alone_ns = |index: usize| {
-        if alone[index].is_empty() { predicted[index] } else { Some(median(&alone[index])) }
-            .filter(|_| working.contains(&index))
-    };
-    let best = working
-        .iter()
-        .copied()
-        .min_by(|&a, &b| alone_ns(a).partial_cmp(&alone_ns(b)).unwrap_or(std::cmp::Ordering::Equal));
-    let best = best.ok_or_else(|| together::all_failed(members))?;
-    let single = if alone[best].is_empty() || working.len() == 1 { &together } else { &alone[best] };
-    let speedup = Interval::of_ratios(single, &together);
-    let used_split = speedup.median > 1.0 + TIE && speedup.low > 1.0;
-    let total = done.iter().sum::<u64>().max(1) as f64;
-    let device = |(index, member): (usize, &Member)| SplitDevice {
-        device: member.device.info.clone(),
-        alone_ns: alone_ns(index),
-        share: done[index] as f64 / total,
-        failure: member.failure.as_ref().map(ToString::to_string),
-    };
-    let failed = members
-        .iter()
-        .filter_map(|it| Some(format!("{} dropped out: {}", it.device.info.name, it.failure.as_ref()?)));
-    notes.extend(failed.map(|message| NoteKind::BrokenDriver.says(message)));
-    let result = SplitResult {
-        job: work.prepared.summary(),
-        configuration: work
-            .prepared
-            .problem
-            .configuration(&work.prepared.default, Some(std::slice::from_ref(&work.division.launch))),
-        axis: work.division.axis,
-        devices: members.iter().enumerate().map(device).collect(),
-        used_split,
-        time: Timing::of(if used_split { &together } else { single }),
-        together: (working.len() > 1).then(|| Timing::of(&together)),
-        speedup,
-        efficiency: 1.0
-            / median(&together)
-            / working.iter().filter_map(|&index| alone_ns(index)).map(f64::recip).sum::<f64>(),
-        notes,
-    };
-    Ok((result, if used_split { working } else { vec![best] }))
 }

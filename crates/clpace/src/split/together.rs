@@ -43,8 +43,10 @@ pub struct Work {
 
 impl Work {
     pub fn new(prepared: PreparedJob, division: Division) -> std::io::Result<Self> {
-        let output =
-            |setup: &MemorySetup| (setup.role != Role::Input).then(|| Blob::new(setup.bytes)).transpose();
+        let output = |setup: &MemorySetup| match setup.role {
+            Role::Input => Ok(None),
+            _ => Blob::new(setup.bytes).map(Some),
+        };
         let blanked = |(index, setup): (usize, &MemorySetup)| match setup.start {
             Start::Data(_) => MemorySetup { start: Start::Pattern(Pattern::other(index)), ..setup.clone() },
             Start::Pattern(_) => setup.clone(),
@@ -75,8 +77,11 @@ impl Work {
                     host: blob.as_ref()?.path(),
                 })
             };
-            let read =
-                slices.as_ref().map(|it| it.read.clone()).or(first.then_some(0..memory.bytes() as usize));
+            let read = match &slices {
+                Some(slices) => Some(slices.read.clone()),
+                None if first => Some(0..memory.bytes() as usize),
+                None => None,
+            };
             chunk.uploads.extend(slice(&self.prepared.buffers.data[index], read));
             chunk.downloads.extend(slice(&self.outputs[index], slices.map(|it| it.own)));
         }
@@ -128,8 +133,10 @@ impl Member {
 
 /// One whole launch by the `chosen` members, and its nanoseconds. If one fails, the others do its share.
 pub fn run(work: &Work, members: &mut [Member], chosen: &[usize]) -> Result<f64> {
-    let paces =
-        members.iter().enumerate().map(|(index, member)| member.pace.filter(|_| chosen.contains(&index)));
+    let paces = members
+        .iter()
+        .enumerate()
+        .map(|(index, member)| if chosen.contains(&index) { member.pace } else { None });
     let (scheduler, changed) =
         (Mutex::new(ChunkScheduler::new(work.division.units, paces.collect())), Condvar::new());
     let started = Instant::now();
@@ -170,10 +177,11 @@ pub fn run(work: &Work, members: &mut [Member], chosen: &[usize]) -> Result<f64>
         return Err(all_failed(members));
     }
     // What a device does beside the others is what the next division needs.
-    chosen
-        .iter()
-        .filter(|_| chosen.len() > 1)
-        .for_each(|&index| members[index].pace = scheduler.paces[index]);
+    if chosen.len() > 1 {
+        for &index in chosen {
+            members[index].pace = scheduler.paces[index];
+        }
+    }
     Ok(ns)
 }
 
@@ -199,6 +207,11 @@ pub fn run_for_checking(work: &Work, members: &mut [Member], chosen: &[usize]) -
         }
     }
     if start == units { Ok(()) } else { Err(all_failed(members)) }
+}
+
+/// The members that have not failed.
+pub fn alive(members: &[Member]) -> Vec<usize> {
+    (0..members.len()).filter(|&index| members[index].pace.is_some()).collect()
 }
 
 pub fn all_failed(members: &[Member]) -> Error {

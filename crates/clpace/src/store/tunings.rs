@@ -44,7 +44,8 @@ impl Store {
             key.device,
             self.check(to_json(&key.fingerprint.sizes))?
         ];
-        self.rows(sql, values, |row| row.get(0)).map(|ids| TuningId(ids.first().copied().unwrap_or_default()))
+        self.rows(sql, values, |row| row.get(0))
+            .map(|ids| TuningId(ids.first().copied().expect("the statement returns its row")))
     }
 
     /// In the order in which the search chose them.

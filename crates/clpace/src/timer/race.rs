@@ -153,7 +153,9 @@ pub fn interleave<E>(
             let mut failure = None;
             spent += records[side]
                 .take_turn(clock, |count| launch(side, count).map_err(|error| failure = Some(error)).ok());
-            failure.map_or(Ok(()), Err)?;
+            if let Some(error) = failure {
+                return Err(error);
+            }
         }
         // Slow launches stop short of a full interval sooner than keep the user waiting for minutes.
         let least = if spent < 10.0 * budget_ns { LEAST_ROUNDS } else { ROUNDS_OVER_BUDGET };

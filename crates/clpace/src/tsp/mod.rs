@@ -18,11 +18,14 @@ const STAGNATION: u64 = 2000;
 /// Iterations between two looks at the target and at stagnation.
 const CHECKPOINT: u64 = 32;
 
+/// How [`tsp`] searches.
 #[derive(Clone, Debug, Default)]
 pub struct TspOptions {
     /// In all colonies. By default they fill the device.
     pub ants: Option<u64>,
+    /// Leaves each ant's tour as it was built.
     pub skip_local_search: bool,
+    /// When the search ends, and its launch shape.
     pub solve: SolveOptions,
 }
 
@@ -102,8 +105,11 @@ impl Search<'_> {
             let (done, left) = (self.tracker.steps, self.tracker.work_left() / self.nest.all_ants());
             let left = left.min(u64::from(u32::MAX) - done);
             let decides = done % CHECKPOINT == 0 || self.tracker.limits.work.is_none();
-            let ending = decides.then(|| self.tracker.conclusion()).flatten().or(self.tracker.interruption());
-            if let Some(ending) = ending.or((left == 0).then_some(Ending::Budget)).filter(|_| done > 0) {
+            let concluded = if decides { self.tracker.conclusion() } else { None };
+            let exhausted = if left == 0 { Some(Ending::Budget) } else { None };
+            if done > 0
+                && let Some(ending) = concluded.or(self.tracker.interruption()).or(exhausted)
+            {
                 return Ok(ending);
             }
             let count =

@@ -38,23 +38,29 @@ pub struct Wrapped {
     pub terminate: Arc<AtomicBool>,
 }
 
+/// What [`trace`] records.
 #[derive(Clone, Debug, Default)]
 pub struct TraceOptions {
     /// Times every command, where short ones would be sampled.
     pub every: bool,
+    /// A launch to keep as a job.
     pub capture: Option<CaptureOptions>,
 }
 
+/// Which launch [`trace`] keeps as a job, and where.
 #[derive(Clone, Debug)]
 pub struct CaptureOptions {
+    /// The kernel's name.
     pub kernel: String,
     /// Which of its launches, from 1.
     pub launch: u64,
     /// A new folder for the job.
     pub folder: PathBuf,
+    /// A launch with more data is not captured.
     pub most_bytes: u64,
 }
 
+/// Runs a program unchanged, and times its kernels, transfers and builds.
 pub fn trace(program: &Wrapped, options: &Options, settings: &TraceOptions) -> Result<TraceResult> {
     let mut hook_settings = vec![Record::new("time").field(settings.every)];
     if let Some(wanted) = &settings.capture {

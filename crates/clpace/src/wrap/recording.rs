@@ -63,8 +63,10 @@ impl Launched {
     }
 
     pub fn local(&self) -> Option<Vec<u64>> {
-        (self.sizes.local[0] > 0)
-            .then(|| self.sizes.local[..self.sizes.axes].iter().map(|&size| size as u64).collect())
+        if self.sizes.local[0] == 0 {
+            return None;
+        }
+        Some(self.sizes.local[..self.sizes.axes].iter().map(|&size| size as u64).collect())
     }
 }
 

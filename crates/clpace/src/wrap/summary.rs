@@ -29,7 +29,7 @@ impl Tally<'_> {
     fn times(&self) -> Times {
         let kept = self.0.iter().flat_map(|it| it[row::SAMPLES..].iter().take(it[row::TIMED] as usize));
         let samples: Vec<f64> = kept.map(|&ns| ns as f64).collect();
-        let timing = (!samples.is_empty()).then(|| Timing::of(&samples));
+        let timing = if samples.is_empty() { None } else { Some(Timing::of(&samples)) };
         let (count, timed) = (self.sum(row::COUNT), self.sum(row::TIMED));
         Times {
             timed,
@@ -102,17 +102,19 @@ pub fn of(recording: &Recording) -> TraceResult {
     let is_cut = head[header::SPANS] > recording.spans.len() as u64;
     result.idle = idle(&result, head[header::END].saturating_sub(recording.started_ns), is_cut);
     result.findings = findings::of(&result);
-    let notes = [
-        (!recording.hooked).then(|| NoteKind::NotHooked.says(UNHOOKED)),
-        is_cut.then(|| {
-            NoteKind::CutShort
-                .says(format!("the timeline has only the first {} timed commands", recording.spans.len()))
-        }),
-        Some(head[header::UNLISTED])
-            .filter(|count| *count > 0)
-            .map(|count| NoteKind::CutShort.says(format!("{count} commands came after the table was full"))),
-    ];
-    result.notes.extend(notes.into_iter().flatten());
+    if !recording.hooked {
+        result.notes.push(NoteKind::NotHooked.says(UNHOOKED));
+    }
+    if is_cut {
+        let message = format!("the timeline has only the first {} timed commands", recording.spans.len());
+        result.notes.push(NoteKind::CutShort.says(message));
+    }
+    let unlisted = head[header::UNLISTED];
+    if unlisted > 0 {
+        result
+            .notes
+            .push(NoteKind::CutShort.says(format!("{unlisted} commands came after the table was full")));
+    }
     result
 }
 
@@ -138,11 +140,9 @@ fn idle(result: &TraceResult, end_ns: u64, is_cut: bool) -> Option<Idle> {
     let first_ns = commands.peek()?.start_ns;
     let (mut busy_until, mut gaps) = (first_ns, Vec::new());
     for span in commands {
-        gaps.extend((span.start_ns > busy_until).then(|| Span {
-            start_ns: busy_until,
-            ns: span.start_ns - busy_until,
-            ..span.clone()
-        }));
+        if span.start_ns > busy_until {
+            gaps.push(Span { start_ns: busy_until, ns: span.start_ns - busy_until, ..span.clone() });
+        }
         busy_until = busy_until.max(span.start_ns.saturating_add(span.ns));
     }
     let times = || result.kernels.iter().map(|it| it.times).chain(result.transfers.iter().map(|it| it.times));
