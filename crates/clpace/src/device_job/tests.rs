@@ -8,7 +8,7 @@ fn one_pool_serves_one_job_after_another() -> Result<()> {
     let options = Options { device: Some(device), home: Some(home.path().into()), ..Options::default() };
     let job = |value: &str| {
         let source = format!("kernel void k(global int *y) {{ y[get_global_id(0)] = {value}; }}");
-        JobDraft::from_source(&source).global("64").local("8").param("V=0,1")?.validate()
+        JobDraft::from_toml("global = 64\nlocal = 8")?.with_source(&source).param("V=0,1")?.validate()
     };
     let pool = WorkerPool::single(&devices::choose(&options)?.0, ".".as_ref(), &options);
 

@@ -56,7 +56,8 @@ fn kernel() -> KernelInfo {
 
 impl Script {
     pub fn new(times_ns: &[u64]) -> Self {
-        let draft = JobDraft::from_source("kernel void k() { V; }").global("1").local("1");
+        let draft =
+            JobDraft::from_toml("global = 1\nlocal = 1").unwrap().with_source("kernel void k() { V; }");
         let job = draft.param(&format!("V=range({})", times_ns.len())).unwrap().validate().unwrap();
         let device = DeviceInfo { max_group_size: 1, max_local_sizes: vec![1; 3], ..DeviceInfo::default() };
         let kernels = Kernels { steps: vec![kernel()], reference: None };

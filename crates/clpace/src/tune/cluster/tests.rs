@@ -18,7 +18,7 @@ fn reply(script: &Script, starts: usize, request: &str) -> Option<String> {
 fn a_kill_from_outside_on_a_node_is_not_stored() {
     let script = Script::new(&[1000; 3]).with(1, &[0], killed()).with(2, &[0], crashed());
     let shared = script.search();
-    run_trials(&shared, &|_, request| reply(&script, 1, &request), &mut vec![0, 1]).unwrap();
+    run_trials(&shared, &|_, request| reply(&script, usize::MAX, &request), &mut vec![0, 1]).unwrap();
     assert_eq!(script.statuses(&shared), [Passed, Crashed, Crashed].map(Some));
     assert_eq!(script.statuses(&script.search()), [Some(Passed), None, Some(Crashed)]);
 }
