@@ -17,6 +17,8 @@
 //! # Ok::<(), clpace::Error>(())
 //! ```
 
+#![deny(missing_docs)]
+
 mod bench;
 mod ceilings;
 mod check_error;

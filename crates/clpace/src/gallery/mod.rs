@@ -24,6 +24,7 @@ use workload::Workload;
 const TUNING: Duration = Duration::from_millis(1500);
 const TUNING_ON_GPU: Duration = Duration::from_secs(4);
 
+/// Which workloads [`gallery`] runs, and at what sizes.
 #[derive(Clone, Debug, Default)]
 pub struct GalleryOptions {
     /// `None` runs all.

@@ -32,7 +32,11 @@ impl TuneOptions {
     pub(crate) fn default_budget_note(&self, stop: Stop, trials: usize) -> Option<Note> {
         let message =
             format!("stopped at the default of {trials} trials; go further with `--budget` or `--time`");
-        (stop == Stop::Budget && self.budget.is_none()).then(|| NoteKind::StoppedEarly.says(message))
+        if stop == Stop::Budget && self.budget.is_none() {
+            Some(NoteKind::StoppedEarly.says(message))
+        } else {
+            None
+        }
     }
 }
 

@@ -43,8 +43,10 @@ const PAIRED_TIMING: Duration = Duration::from_secs(1);
 /// A smaller gain on one captured launch may not hold in the program.
 const LEAST_GAIN: f64 = 0.05;
 
+/// The limits of [`boost`].
 #[derive(Clone, Debug)]
 pub struct BoostOptions {
+    /// The most data that is captured, for all launches together.
     pub most_bytes: u64,
 }
 
@@ -285,6 +287,6 @@ fn is_faster(
     let pays_for_parts = sides[1].launches.len() == 1 || wall(&after) < wall(&before);
     let is_faster = pays_for_parts && Verdict::of(after.ratio_to(&before), LEAST_GAIN) == Verdict::Faster;
     (said.before_ns, said.after_ns) =
-        (Some(median(&before.rounds_ns)), is_faster.then(|| median(&after.rounds_ns)));
+        (Some(median(&before.rounds_ns)), if is_faster { Some(median(&after.rounds_ns)) } else { None });
     Ok(is_faster)
 }
