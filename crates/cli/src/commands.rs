@@ -106,7 +106,9 @@ fn tune(args: &Tune, options: &Options) -> Result<Outcome> {
             false => Outcome::Tune(clpace::replay(&recording, filters, options, &search)?.into()),
         });
     }
-    let draft = args.flags.apply(JobDraft::open(args.job.clone().unwrap_or_default())?)?;
+    let draft = args
+        .flags
+        .apply(JobDraft::open(args.job.as_ref().expect("clap requires a job without --replay"))?)?;
     let draft = filters.iter().fold(draft, |draft, condition| draft.filter(condition));
     if !args.over.is_empty() {
         let jobs = jobs_over(&args.over, &draft)?;
@@ -167,29 +169,27 @@ fn compare(args: &Compare, options: &Options) -> Result<Outcome> {
 
 fn export(args: &Export, options: &Options) -> Result<Outcome> {
     let place = Place::new(args.job.display());
-    match (
-        clpace_report::is_result_file(&args.job)
-            .then(|| clpace_report::read_result(&args.job))
-            .transpose()?
-            .map(|it| it.outcome),
-        args.format,
-    ) {
-        (Some(_), _) if args.flags != Default::default() => Err(place
-            .error("a saved result has no job for flags such as `--set` to change")
-            .fix("export the job itself, or take another size from the header's table")
-            .into()),
-        (Some(tuned @ Outcome::Tune(_)), Some(Format::T4)) => Ok(tuned),
-        (_, Some(Format::T4)) => Err(place
-            .error("T4 holds the trials of one tuning")
-            .fix("give what `tune --out` saved for one size")
-            .into()),
-        (Some(saved), _) => {
-            let export = result::Export::of(&saved)
-                .ok_or_else(|| place.error("the result has no winner that was tuned on a device"))?;
-            Ok(Outcome::Export(export.into()))
+    let no_trials =
+        || place.error("T4 holds the trials of one tuning").fix("give what `tune --out` saved for one size");
+    let wants_t4 = args.format == Some(Format::T4);
+    if !clpace_report::is_result_file(&args.job) {
+        if wants_t4 {
+            return Err(no_trials().into());
         }
-        (None, _) => Ok(Outcome::Export(
-            clpace::export(&args.flags.apply(JobDraft::open(&args.job)?)?.validate()?, options)?.into(),
-        )),
+        let job = args.flags.apply(JobDraft::open(&args.job)?)?.validate()?;
+        return Ok(Outcome::Export(clpace::export(&job, options)?.into()));
+    }
+    let saved = clpace_report::read_result(&args.job)?.outcome;
+    if args.flags != Default::default() {
+        let error = place.error("a saved result has no job for flags such as `--set` to change");
+        return Err(error.fix("export the job itself, or take another size from the header's table").into());
+    }
+    match saved {
+        Outcome::Tune(_) if wants_t4 => Ok(saved),
+        _ if wants_t4 => Err(no_trials().into()),
+        _ => match result::Export::of(&saved) {
+            Some(export) => Ok(Outcome::Export(export.into())),
+            None => Err(place.error("the result has no winner that was tuned on a device").into()),
+        },
     }
 }

@@ -35,13 +35,12 @@ pub fn emit(
 
     let exported = export_format(cli).map(|format| formatted(&document, format));
     let json = || formatted(&document, Format::Json);
-    let mut outputs = Vec::from_iter(
-        cli.common
-            .out
-            .as_ref()
-            .filter(|_| !matches!(cli.command, Command::Report(_)))
-            .map(|path| (path, exported.clone().unwrap_or_else(json))),
-    );
+    let mut outputs = Vec::new();
+    if let Some(path) = &cli.common.out
+        && !matches!(cli.command, Command::Report(_))
+    {
+        outputs.push((path, exported.clone().unwrap_or_else(json)));
+    }
     if let Command::Tune(tune) = &cli.command {
         outputs.extend(tune.t4.as_ref().map(|path| (path, formatted(&document, Format::T4))));
     }

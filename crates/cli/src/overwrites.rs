@@ -49,8 +49,8 @@ pub fn check(cli: &Cli) -> Result<Watched> {
         outputs.iter().try_for_each(check_not_the_programs)?;
     }
     let copies = matches!(&cli.command, Command::Gallery(it) if it.copy.is_some());
-    let watched = outputs.iter().filter(|_| runs_program || copies);
-    Ok(Watched(watched.map(|it| (it.path.clone(), stamp(&it.path))).collect()))
+    let watched = if runs_program || copies { &outputs[..] } else { &[] };
+    Ok(Watched(watched.iter().map(|it| (it.path.clone(), stamp(&it.path))).collect()))
 }
 
 /// A program may read any file, so only an empty one or an earlier result is replaced.
@@ -158,8 +158,13 @@ fn of_job(path: &Path, flags: &JobFlags, sweeps: &[Over]) -> FileUse {
 fn of_draft(path: &Path, draft: Result<JobDraft>, sweeps: &[Over]) -> FileUse {
     let Ok(draft) = draft else { return FileUse::reading([path]) };
     let mut files = draft.files();
-    // A sweep past the limit is refused at once. A number names no file.
-    for sweep in sweeps.iter().filter(|_| Over::combinations(sweeps).is_ok()) {
+    // A sweep past the limit is refused at once.
+    if Over::combinations(sweeps).is_err() {
+        return files;
+    }
+    for sweep in sweeps {
+        // A number names no file.
+
         for value in sweep.values.iter().filter(|value| value.parse::<f64>().is_err()) {
             files
                 .inputs

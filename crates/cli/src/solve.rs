@@ -36,7 +36,7 @@ impl RunFlags {
     fn options(&self, work: Option<u64>) -> Result<SolveOptions> {
         self.chart.as_deref().map(clpace_report::check_chart_path).transpose()?;
         let (target, stagnation, shape) = (self.target, self.stagnation, self.shape.clone());
-        Ok(SolveOptions { work, target, stagnation, tune: self.tune.then_some(true), shape })
+        Ok(SolveOptions { work, target, stagnation, tune: if self.tune { Some(true) } else { None }, shape })
     }
 }
 
@@ -118,7 +118,9 @@ impl Minimize {
         let (mut objective, mut bounds) = (Objective::open(&self.objective)?, self.bounds.clone());
         if let Objective::BuiltIn(built_in) = &mut objective {
             (built_in.shift, built_in.rotated) = (self.shift.unwrap_or(0.0), self.rotate);
-            bounds.extend(self.bounds.is_empty().then(|| built_in.customary_bounds()));
+            if bounds.is_empty() {
+                bounds.push(built_in.customary_bounds());
+            }
         } else if self.shift.is_some() || self.rotate {
             return Err(Place::default().error("`--shift` and `--rotate` are for the built-ins").into());
         }

@@ -52,9 +52,11 @@ impl Scale {
             over: self.over.iter().map(|text| Ok(Over::parse(text)?)).collect::<Result<_>>()?,
             baseline_job: self.baseline_job()?,
             baseline_device: self.baseline_device.clone(),
-            tune: self
-                .tune
-                .then(|| TuneOptions { budget: self.budget.map(Into::into), ..TuneOptions::default() }),
+            tune: if self.tune {
+                Some(TuneOptions { budget: self.budget.map(Into::into), ..TuneOptions::default() })
+            } else {
+                None
+            },
             baseline_backend: self.baseline_backend,
             weak: self.weak.clone(),
             devices: self.team.options(),
@@ -71,10 +73,10 @@ impl Scale {
             return Ok(None);
         }
         let path: &Path = self.baseline.as_ref().unwrap_or(&self.job);
-        let draft = self
-            .baseline_kernel
-            .iter()
-            .fold(self.flags.apply(JobDraft::open(path)?)?, |draft, name| draft.kernel(name));
+        let mut draft = self.flags.apply(JobDraft::open(path)?)?;
+        if let Some(name) = &self.baseline_kernel {
+            draft = draft.kernel(name);
+        }
         let set = |draft: JobDraft, setting: &String| match setting.split_once('=') {
             Some((name, value)) => draft.vary(name, value),
             None => draft.set(setting),

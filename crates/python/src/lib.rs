@@ -86,7 +86,7 @@ fn call(
         let _ = report.send(request.run(
             held(arrays),
             &options,
-            courier.is_some().then_some((nodes, &carry as Transport)),
+            if courier.is_some() { Some((nodes, &carry as Transport)) } else { None },
         ));
     });
     let mut signal = None;

@@ -36,7 +36,8 @@ impl AnswerSource<'_> {
             fix += ", or drop `pad` if it does not check its bounds";
         }
         if self.may_need_local {
-            fix += ", or give the local size that it was written for with `--local`";
+            let local = self.problem.job.example(Edit::Local);
+            fix += &format!(", or give the local size that it was written for with {local}");
         }
         Some(first.place.error(format!("{} {access} {which}", self.name())).fix(fix))
     }

@@ -82,7 +82,7 @@ impl Contents<'_> {
             Blank::Pattern(pattern) => pattern.bits_at(offset, field.scalar),
             Blank::Data(data) => field.scalar.read_bits(&data[offset..]),
         };
-        (bits != blank).then_some(bits)
+        if bits == blank { None } else { Some(bits) }
     }
 
     fn values<'s>(

@@ -42,8 +42,8 @@ impl HeldArray {
 impl<T: AutoSerialize + bytemuck::Pod + Send + Sync> From<Vec<T>> for HeldArray {
     fn from(numbers: Vec<T>) -> Self {
         let (mut header, shape) = (Vec::new(), [numbers.len() as u64]);
-        // Writing to memory cannot fail.
-        drop(npyz::WriteOptions::<T>::new().default_dtype().shape(&shape).writer(&mut header).begin_nd());
+        let writer = npyz::WriteOptions::<T>::new().default_dtype().shape(&shape).writer(&mut header);
+        drop(writer.begin_nd().expect("writing to memory cannot fail"));
         Self::new(&header, move |borrower| borrower(bytemuck::cast_slice(&numbers)))
     }
 }

@@ -98,7 +98,7 @@ impl<'a> Array<'a> {
             shape.remove(0);
         }
         let covers = shape.iter().product::<u64>() == self.elements && !shape.is_empty();
-        Extent { elements: self.elements, shape: covers.then_some(shape) }
+        Extent { elements: self.elements, shape: if covers { Some(shape) } else { None } }
     }
 
     pub fn read(self, out: &mut [u8]) -> Result<()> {

@@ -22,6 +22,8 @@ pub enum Caller {
 pub enum Edit<'a> {
     /// Giving a global size.
     Global,
+    /// Giving the local size whose output is right.
+    Local,
     /// Allowing the global size to be rounded up.
     Pad,
     /// Naming the kernel.
@@ -39,7 +41,7 @@ impl Caller {
     pub fn example(self, edit: Edit) -> String {
         let assignment = |flag: &str, text: String| match self {
             Self::Rust => format!("`.{flag}({text:?})`"),
-            _ if text.contains(['[', '"']) => format!("`--{flag} '{text}'`"),
+            _ if text.contains(['[', '"', '*']) => format!("`--{flag} '{text}'`"),
             _ => format!("`--{flag} {text}`"),
         };
         match (edit, self) {
@@ -47,6 +49,10 @@ impl Caller {
             (Edit::Global, Self::CommandLine) => "`--global 1024x768`".into(),
             (Edit::Global, Self::File) => "`global = [1024, 768]`".into(),
             (Edit::Global, Self::Python) => "`global_size=(1024, 768)`".into(),
+            (Edit::Local, Self::Rust) => "`.local()`".into(),
+            (Edit::Local, Self::CommandLine) => "`--local`".into(),
+            (Edit::Local, Self::File) => "`default_local`".into(),
+            (Edit::Local, Self::Python) => "`local_size`".into(),
             (Edit::Pad, Self::Rust) => "`.pad()`".into(),
             (Edit::Pad, Self::CommandLine) => "`--pad`".into(),
             (Edit::Pad, Self::File) => "`pad = true`".into(),

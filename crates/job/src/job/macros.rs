@@ -52,7 +52,7 @@ impl Definitions {
         let mut macros = Macros::default();
         for Definition { name, value, guarded } in &self.0 {
             let value = value.eval(values)?;
-            if let Some(int) = value.as_int().filter(|_| *guarded) {
+            if *guarded && let Some(int) = value.as_int() {
                 let _ = write!(
                     macros.guards,
                     "#if ({name}) != {int}\n#error the source defines {name} itself, so it cannot be tuned: \

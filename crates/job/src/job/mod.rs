@@ -130,7 +130,7 @@ impl Job {
 
     /// The settings of the parameters, apart from open local sizes, which depend on a device.
     pub fn parameter_space(&self, filtered: bool) -> Space {
-        let filters = self.filters.iter().filter(|_| filtered);
+        let filters = if filtered { &self.filters[..] } else { &[] };
         let constraints = self.constraints.iter().chain(filters).flat_map(Expr::conjuncts);
         let of_parameters = |expr: &Expr| expr.slots().iter().all(|&slot| slot < self.params.len());
         Space::new(self.params.clone(), constraints.filter(of_parameters), &self.place)

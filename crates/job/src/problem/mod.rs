@@ -86,7 +86,7 @@ impl Problem {
         let kernel = |(bound, step): (&BoundStep, &Step)| KernelInfo {
             name: step.kernel.clone().unwrap_or(bound.kernel.name.clone()),
             // The default configuration's required size would refuse every other's.
-            required_local: bound.kernel.required_local.filter(|_| !step.local_slots().is_empty()),
+            required_local: if step.local_slots().is_empty() { None } else { bound.kernel.required_local },
             ..bound.kernel.clone()
         };
         let steps = self.steps.iter().zip(&job.steps).map(kernel).collect();
