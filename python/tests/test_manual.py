@@ -13,9 +13,14 @@ def blocks(language):
     return re.findall(rf"^```{language}\n(.*?)^```$", PAGE, flags=re.MULTILINE | re.DOTALL)
 
 
-def test_the_first_example_prints_a_winner(capsys):
+def wording(text):
+    """Its words, without the numbers and the winner's local size."""
+    return [word for word in re.findall(r"[A-Za-z]+", text) if word != "None"]
+
+
+def test_the_first_example_prints_what_the_page_shows(capsys):
     exec(blocks("python")[0], {})
-    assert re.fullmatch(r"12 trials; the best has RUN = [124]\nlocal size .+ takes \d+ ns\n", capsys.readouterr().out)
+    assert wording(capsys.readouterr().out) == wording(blocks("text")[0])
 
 
 def test_all_the_examples_run_in_order_beside_a_cluster():
