@@ -7,7 +7,9 @@ use clpace_base::files::{check_writable, write_atomically};
 use clpace_base::overwrites::{FileUse, Output};
 use clpace_results::{Document, Outcome};
 
-use crate::sections::{self, Section};
+use crate::commands;
+use crate::document::Section;
+use crate::render::{draw, html, table};
 
 /// A report that is drawn, and not yet written. None of its files would replace a result or another of them.
 pub struct Report {
@@ -29,31 +31,33 @@ impl Report {
                 .error("the page would take a result's place")
                 .fix("give `--out` a name that ends in .html"));
         }
-        let documents =
-            results.iter().map(|path| crate::read_result(path.as_ref())).collect::<Result<Vec<_>>>()?;
-        let sections: Vec<Section> = documents.iter().flat_map(sections::of).collect();
+        let documents = results
+            .iter()
+            .map(|path| crate::saved::read_result(path.as_ref()))
+            .collect::<Result<Vec<_>>>()?;
+        let sections: Vec<Section> = documents.iter().flat_map(commands::page_sections).collect();
         let failed = |cause: String| Place::new(page.display()).error(cause);
         let mut files =
-            vec![(Output::new("--out", page), crate::page::html(&sections).map_err(failed)?.into_bytes())];
+            vec![(Output::new("--out", page), html::html(&sections).map_err(failed)?.into_bytes())];
         for (number, section) in (1..).zip(&sections) {
             // Titles are ours, never a user's, so they are safe in a path.
             let name = |title: &str, extension: &str| {
                 format!("{number}-{}.{extension}", title.to_lowercase().replace(", ", "-").replace(' ', "-"))
             };
             if let Some(folder) = charts {
-                for chart in &section.charts {
+                for chart in section.charts() {
                     let output =
-                        |extension| Output::new("--charts", folder.join(name(&chart.table.title, extension)));
-                    files.push((output("svg"), chart.svg().into_bytes()));
-                    files.push((output("png"), chart.png().map_err(failed)?));
+                        |extension| Output::new("--charts", folder.join(name(&chart.name, extension)));
+                    files.push((output("svg"), draw::svg(chart).into_bytes()));
+                    files.push((output("png"), draw::png(chart).map_err(failed)?));
                 }
             }
             if let Some(folder) = tables {
-                for table in section.charts.iter().map(|chart| &chart.table).chain(&section.tables) {
+                for table in section.tables() {
                     let output =
                         |extension| Output::new("--tables", folder.join(name(&table.title, extension)));
-                    files.push((output("csv"), table.csv()));
-                    files.push((output("md"), table.markdown().into_bytes()));
+                    files.push((output("csv"), table::csv(table)));
+                    files.push((output("md"), table::markdown(table).into_bytes()));
                 }
             }
         }
@@ -106,16 +110,20 @@ pub fn check_chart_path(path: &Path) -> Result<()> {
 
 /// The first chart that a report would show.
 pub fn write_chart(outcome: &Outcome, path: &Path) -> Result<()> {
-    let (place, document) = (Place::new(path.display()), Document::new(outcome.clone(), Vec::new()));
-    let chart = sections::of(&document).into_iter().flat_map(|section| section.charts).next();
+    let (place, sections) = (Place::new(path.display()), commands::sections(outcome));
+    let chart = sections.iter().flat_map(Section::charts).next();
     let chart = chart.ok_or_else(|| place.error("the result has nothing to draw"))?;
     write_atomically(
         path,
-        &if is_png(path)? { chart.png().map_err(|cause| place.error(cause))? } else { chart.svg().into() },
+        &if is_png(path)? {
+            draw::png(chart).map_err(|cause| place.error(cause))?
+        } else {
+            draw::svg(chart).into()
+        },
     )
 }
 
 /// The page that a report of this one result would be.
 pub fn page_of(document: &Document) -> std::result::Result<String, String> {
-    crate::page::html(&sections::of(document))
+    html::html(&commands::page_sections(document))
 }

@@ -111,11 +111,31 @@ impl Outcome {
         }
     }
 
+    /// What a reader of the result should know.
+    pub fn notes(&self) -> Vec<&Note> {
+        match self {
+            Self::Bench(result) => result.notes.iter().collect(),
+            Self::Tune(result) => result.notes.iter().collect(),
+            Self::TuneSizes(all) => all.tunings.iter().flat_map(|result| &result.notes).collect(),
+            Self::Export(export) => export.notes.iter().collect(),
+            Self::Probe(result) => result.notes.iter().collect(),
+            Self::Pick(result) => result.notes.iter().collect(),
+            Self::Split(result) => result.notes.iter().collect(),
+            Self::Scale(result) => result.notes.iter().collect(),
+            Self::Compare(result) => result.notes.iter().collect(),
+            Self::Gallery(result) => result.notes.iter().collect(),
+            Self::Portability(result) => result.notes.iter().collect(),
+            Self::Minimize(result) => result.run.notes.iter().collect(),
+            Self::Tsp(result) => result.search.iter().flat_map(|it| &it.run.notes).collect(),
+            _ => self.wrapped().into_iter().flat_map(|it| &it.notes).collect(),
+        }
+    }
+
     /// The check that failed, if one did.
     pub fn failure(&self) -> Option<String> {
         match self {
             Self::Bench(result) => result.wrong.as_ref().map(|fault| format!("the output is wrong: {fault}")),
-            Self::Tune(result) if result.notes.iter().any(|it| it.kind == NoteKind::DisputedDefault) => Some(
+            Self::Tune(result) if result.default_is_disputed() => Some(
                 "there is no winner: other builds agree with each other, but none with the default".into(),
             ),
             Self::Tune(result) if result.best.is_none() => Some("no configuration worked".into()),

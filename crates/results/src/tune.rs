@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Configuration, JobSummary, Note, Rates};
+use super::{Configuration, JobSummary, Note, NoteKind, Rates};
 use crate::clock::Clock;
 use crate::device::DeviceInfo;
 use crate::stats::Timing;
@@ -36,6 +36,13 @@ pub struct TuneResult {
     pub notes: Vec<Note>,
     /// In the order in which the search chose them.
     pub trials: Vec<Trial>,
+}
+
+impl TuneResult {
+    /// Whether other builds agree with each other, but none with the default. There is then no winner.
+    pub fn default_is_disputed(&self) -> bool {
+        self.notes.iter().any(|note| note.kind == NoteKind::DisputedDefault)
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
