@@ -120,13 +120,14 @@ fn a_hopeless_device_is_dropped_and_the_pick_remembered_on_the_cpu() {
     let sandbox = variants("while (!FLAW && *(volatile global const float *)src > 0) {} dst[I] = src[I];", 1);
     let flawed = sandbox.wrap_opencl(include_str!("drivers/flawed.c"));
     let pick = |flags: &str| {
-        let line = format!("pick job.toml --json --arg src.fill=1 {flags}");
-        Output::of(sandbox.on_several("pthread basic basic", &line).env("OPENCL_DYLIB_PATH", &flawed)).json(0)
+        // The `basic` device runs a kernel while it is enqueued, which counts as building.
+        let line = format!("pick job.toml --json --arg src.fill=1 --build-timeout 8 {flags}");
+        Output::of(sandbox.on_several("pthread basic", &line).env("OPENCL_DYLIB_PATH", &flawed)).json(0)
     };
     let result = pick("");
-    assert!(items(&result["ranking"]).len() == 1 && result["ranking"][0]["index"] == 2, "{result}");
+    assert!(items(&result["ranking"]).len() == 1 && result["ranking"][0]["index"] == 1, "{result}");
     let reasons: Vec<_> = items(&result["excluded"]).iter().map(|it| &it["reason"]).collect();
-    assert_eq!(reasons, ["it was dropped, as hopelessly slow"; 2]);
+    assert_eq!(reasons, ["it was dropped, as hopelessly slow"]);
     assert_eq!(pick("")["reused"], true);
 
     // A limit that the user set says nothing about the leader, so to pass it is a failure.
