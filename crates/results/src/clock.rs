@@ -15,15 +15,20 @@ const SLACK_SHARE: f64 = 1.05;
 /// An event's four timestamps, on the device's clock.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Stamps {
+    /// When the host enqueued the command.
     pub queued: u64,
+    /// When the driver sent it to the device.
     pub submitted: u64,
+    /// When it began to run.
     pub started: u64,
+    /// When it finished.
     pub ended: u64,
 }
 
 /// One launch of each of a job's steps.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Sample {
+    /// The timestamps of each step.
     pub events: Vec<Stamps>,
     /// From before the first enqueue until the queue had finished.
     pub wall_ns: u64,
@@ -51,10 +56,13 @@ impl Sample {
     }
 }
 
+/// What a kernel is timed with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Clock {
+    /// The device's own timestamps.
     Events,
+    /// The host's clock, around the launch.
     Wall,
 }
 
@@ -72,6 +80,7 @@ impl Clock {
         sample.event_ns().filter(|_| self == Self::Events).unwrap_or(sample.wall_ns.max(1) as f64)
     }
 
+    /// The kernel's time in each sample.
     pub fn times(self, samples: &[Sample]) -> Vec<f64> {
         samples.iter().map(|sample| self.kernel_ns(sample)).collect()
     }

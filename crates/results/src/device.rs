@@ -2,25 +2,34 @@
 
 use serde::{Deserialize, Serialize};
 
+/// The kind of device, as its driver reports it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum DeviceType {
+    /// A graphics processor.
     Gpu,
+    /// The host's processor.
     Cpu,
+    /// Any other device.
     #[default]
     Accelerator,
 }
 
+/// The interface through which a kernel runs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Backend {
+    /// An OpenCL driver.
     #[default]
     OpenCl,
+    /// A C compiler with OpenMP.
     OpenMp,
+    /// NVIDIA's CUDA driver.
     Cuda,
 }
 
 impl Backend {
+    /// Every back end.
     pub const ALL: [Self; 3] = [Self::OpenCl, Self::OpenMp, Self::Cuda];
 
     /// As flags and job files spell it.
@@ -33,31 +42,50 @@ impl Backend {
     }
 }
 
+/// What a device says about itself.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct DeviceInfo {
     /// What `--device` takes.
     pub index: usize,
+    /// The device's name.
     pub name: String,
+    /// Who makes it.
     pub vendor: String,
+    /// GPU, CPU or accelerator.
     #[serde(rename = "type")]
     pub kind: DeviceType,
+    /// The back end.
     pub backend: Backend,
+    /// The name of its OpenCL platform.
     pub platform: String,
     /// The driver's version.
     pub driver: String,
+    /// The version of OpenCL that it supports.
     pub opencl_version: String,
+    /// Its cores or multiprocessors.
     pub compute_units: u64,
+    /// Its highest clock rate.
     pub clock_mhz: u64,
+    /// The size of its global memory.
     pub global_memory_bytes: u64,
+    /// It shares its memory with the host.
     pub unified_memory: bool,
+    /// The largest buffer that it allocates.
     pub max_buffer_bytes: u64,
+    /// The largest `__constant` buffer.
     pub max_constant_bytes: u64,
+    /// The local memory that a work-group may use.
     pub local_memory_bytes: u64,
+    /// The size of its global memory's cache.
     pub cache_bytes: u64,
+    /// The most work-items in a work-group.
     pub max_group_size: u64,
+    /// The largest local size along each dimension.
     pub max_local_sizes: Vec<u64>,
+    /// The width of its vectors of floats.
     pub float_vector_width: u64,
+    /// Into how many sub-devices it can be divided.
     pub max_sub_devices: u64,
     /// NVIDIA's, as major and minor.
     pub compute_capability: Option<[u32; 2]>,
@@ -65,11 +93,14 @@ pub struct DeviceInfo {
     pub pci_address: Option<String>,
     /// Its place in the loader's list of platforms, and in that platform's list of devices.
     pub platform_index: usize,
+    /// Its place in its platform's list of devices.
     pub device_index: usize,
+    /// The OpenCL extensions that it supports.
     pub extensions: Vec<String>,
 }
 
 impl DeviceInfo {
+    /// Whether it is the host's processor.
     pub fn is_cpu(&self) -> bool {
         self.kind == DeviceType::Cpu
     }
@@ -84,10 +115,12 @@ impl DeviceInfo {
         format!("{} / {} / {}", self.platform, self.device_index, self.name)
     }
 
+    /// Whether it computes in double precision.
     pub fn has_fp64(&self) -> bool {
         self.extensions.iter().any(|name| name == "cl_khr_fp64")
     }
 
+    /// Whether it computes in half precision.
     pub fn has_fp16(&self) -> bool {
         self.extensions.iter().any(|name| name == "cl_khr_fp16")
     }

@@ -7,7 +7,9 @@ use super::{Configuration, Fallback, Fingerprint, Status, Trial, Tuned};
 pub struct Failure {
     /// Of the job for which it failed.
     pub fingerprint: Fingerprint,
+    /// The device on which it failed.
     pub device: String,
+    /// The parameters and the launch.
     pub configuration: Configuration,
     /// Why it failed.
     pub message: String,

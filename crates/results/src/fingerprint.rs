@@ -10,10 +10,12 @@ use xxhash_rust::xxh3::xxh3_128;
 pub struct Digest(String);
 
 impl Digest {
+    /// The hash of this JSON's text.
     pub fn of(json: &Json) -> Self {
         Self::from(xxh3_128(json.to_string().as_bytes()))
     }
 
+    /// Its hexadecimal digits.
     pub fn as_str(&self) -> &str {
         &self.0
     }
@@ -38,6 +40,7 @@ pub struct Fingerprint {
     /// local sizes, and the arguments that follow a parameter. Unknown where a header cannot be seen.
     #[serde(default)]
     pub launch: Option<Digest>,
+    /// The problem's sizes, by name.
     pub sizes: IndexMap<String, u64>,
     /// The other arguments with their files' contents, and what gives the right answer.
     #[serde(default)]

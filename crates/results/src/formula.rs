@@ -6,9 +6,11 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(untagged)]
 pub enum Formula {
+    /// A constant.
     Number(f64),
     /// The size of this name.
     Size(String),
+    /// An operator with its left and right operands.
     Apply(Operator, Box<Formula>, Box<Formula>),
 }
 
@@ -16,20 +18,35 @@ pub enum Formula {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Operator {
+    /// `a + b`
     Add,
+    /// `a - b`
     Subtract,
+    /// `a * b`
     Multiply,
+    /// `a / b`
     Divide,
+    /// `a // b`
     FloorDivide,
+    /// `a % b`
     Modulo,
+    /// `a & b`
     BitAnd,
+    /// `min(a, b)`
     Min,
+    /// `max(a, b)`
     Max,
+    /// `a == b`
     Equal,
+    /// `a != b`
     NotEqual,
+    /// `a < b`
     Less,
+    /// `a <= b`
     LessOrEqual,
+    /// `a and b`
     And,
+    /// `a or b`
     Or,
 }
 

@@ -11,26 +11,32 @@ const REGISTER_BLOCK: u64 = 256;
 /// What one launch uses.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Resources {
+    /// The kernel's name.
     pub kernel: String,
     /// For each work-item, where the compiler says.
     pub registers: Option<u64>,
     /// For each work-group, with the `__local` arguments.
     pub local_memory_bytes: u64,
+    /// For each work-item.
     pub private_memory_bytes: u64,
     /// `None` where the vendor publishes no rule, or the driver chooses the local size.
     pub occupancy: Option<Occupancy>,
 }
 
+/// How full a launch keeps a compute unit.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Occupancy {
     /// Of the work-items that a compute unit can hold.
     pub share: f64,
+    /// The work-groups that a unit holds at once.
     pub groups_per_unit: u64,
+    /// What keeps it from holding more.
     pub limit: Limit,
     /// False for an estimate.
     pub exact: bool,
 }
 
+/// What limits the work-groups on a compute unit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Limit {
@@ -38,7 +44,9 @@ pub enum Limit {
     WorkItems,
     /// The groups are so small that the unit holds as many as it can.
     Groups,
+    /// The registers run out.
     Registers,
+    /// The local memory runs out.
     LocalMemory,
 }
 
@@ -75,6 +83,7 @@ fn nvidia_unit(capability: [u32; 2]) -> (Unit, bool) {
 }
 
 impl Occupancy {
+    /// `None` where the device's vendor publishes no rule.
     pub fn of(
         device: &DeviceInfo,
         group_size: u64,

@@ -1,16 +1,18 @@
-//! A ranking of devices, and a job that ran on several.
+//! A ranking of devices.
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Configuration, JobSummary, Note};
+use super::{Configuration, Estimate, Note, Speeds};
 use crate::device::DeviceInfo;
-use crate::stats::{Interval, Timing};
+use crate::stats::Timing;
 
+/// A ranking of devices.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct PickResult {
     /// The best first.
     pub ranking: Vec<Ranked>,
+    /// The devices that are not fit for the work.
     pub excluded: Vec<Excluded>,
     /// For a job.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
@@ -20,37 +22,51 @@ pub struct PickResult {
     /// Over a range of sizes, the pick at each. `ranking` is then the last one's.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub points: Vec<PickResult>,
+    /// Over a range of sizes, where the lead changes.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub crossovers: Vec<Crossover>,
+    /// What a reader should know about it.
     pub notes: Vec<Note>,
 }
 
+/// What a device's rank rests on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Basis {
+    /// Its queried properties.
     Estimate,
+    /// Its measured ceilings.
     Probe,
+    /// The job's own time on it.
     Job,
 }
 
+/// One device in a ranking.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Ranked {
+    /// The device.
     #[serde(flatten)]
     pub device: DeviceInfo,
+    /// What its score rests on.
     pub basis: Basis,
     /// Its speed as a share of the best device's.
     pub score: f64,
+    /// The reason for its score, in words.
     pub why: String,
     /// The user put it first.
     pub pinned: bool,
     /// The indices of the same GPU on other platforms.
     pub also_as: Vec<usize>,
+    /// The rates behind its score, where no job was timed.
     pub speeds: Option<Speeds>,
+    /// Where its score is estimated.
     pub estimate: Option<Estimate>,
+    /// Where a job was timed on it.
     pub job: Option<JobTime>,
 }
 
 impl Ranked {
+    /// With none of the details behind its score.
     pub fn new(device: &DeviceInfo, basis: Basis, score: f64, why: String) -> Self {
         Self {
             device: device.clone(),
@@ -66,23 +82,31 @@ impl Ranked {
     }
 }
 
+/// A job's best time on one device.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct JobTime {
+    /// The parameters and the launch.
     #[serde(flatten)]
     pub configuration: Configuration,
+    /// The kernel's own time.
     pub kernel: Timing,
     /// By the wall clock, with the transfers unless the data is resident.
     pub total: Timing,
 }
 
+/// A device that a ranking leaves out.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Excluded {
+    /// What `--device` takes.
     pub index: usize,
+    /// The device's name.
     pub name: String,
+    /// Why it was left out.
     pub reason: String,
 }
 
 impl Excluded {
+    /// Leaves out this device.
     pub fn new(device: &DeviceInfo, reason: String) -> Self {
         Self { index: device.index, name: device.name.clone(), reason }
     }
@@ -90,17 +114,25 @@ impl Excluded {
 
 /// Where another device takes the lead.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Crossover {
+    /// The device that led before.
     pub from: String,
+    /// The device that leads afterwards.
     pub to: String,
     /// The measured points on either side, and an interpolation between them.
     pub between: [IndexMap<String, u64>; 2],
+    /// Where the two probably tie.
     pub sizes: IndexMap<String, u64>,
 }
 
 impl Crossover {
+    /// `None` where the same device leads at both points.
     pub fn between(before: &PickResult, after: &PickResult) -> Option<Self> {
         let (from, to) = (&before.ranking.first()?.device, &after.ranking.first()?.device);
+        if from.index == to.index {
+            return None;
+        }
         let ns = |pick: &PickResult, of: &DeviceInfo| {
             Some(pick.ranking.iter().find(|it| it.device.index == of.index)?.job.as_ref()?.total.median_ns)
         };
@@ -111,71 +143,19 @@ impl Crossover {
             let items = pick.ranking[0].job.iter().flat_map(|job| &job.configuration.launch.global);
             items.map(|&items| items as f64).product::<f64>()
         });
-        let along = Some((1.0 + share * (high / low - 1.0)).ln() / (high / low).ln())
-            .filter(|it| it.is_finite())
-            .unwrap_or(share);
+        let along = (1.0 + share * (high / low - 1.0)).ln() / (high / low).ln();
+        let along = if along.is_finite() { along } else { share };
         let size = |(name, &low): (&String, &u64)| {
             let high = after.sizes.get(name).copied().unwrap_or(low);
             (name.clone(), crate::stats::between(low as f64, high as f64, along).round() as u64)
         };
-        (from.index != to.index).then(|| Self {
+        Some(Self {
             from: from.name.clone(),
             to: to.name.clone(),
             between: [before.sizes.clone(), after.sizes.clone()],
             sizes: before.sizes.iter().map(size).collect(),
         })
     }
-}
-
-/// Times run from data on the host to the result on the host.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct SplitResult {
-    pub job: JobSummary,
-    #[serde(flatten)]
-    pub configuration: Configuration,
-    pub axis: usize,
-    pub devices: Vec<SplitDevice>,
-    /// False where the best device alone is used, because splitting gains nothing.
-    pub used_split: bool,
-    /// Of what is used.
-    pub time: Timing,
-    /// Of all devices together; `None` where only one works.
-    pub together: Option<Timing>,
-    /// Of all devices together, over the best one alone.
-    pub speedup: Interval,
-    /// Their throughput together, over the sum of each one's alone.
-    pub efficiency: f64,
-    pub notes: Vec<Note>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct SplitDevice {
-    #[serde(flatten)]
-    pub device: DeviceInfo,
-    /// For the whole job. A far slower device's is scaled up from a part of it.
-    pub alone_ns: Option<f64>,
-    /// Of the work, when all run together.
-    pub share: f64,
-    pub failure: Option<String>,
-}
-
-/// In GFLOP/s and GB/s.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Speeds {
-    pub fp32: f64,
-    pub fp64: f64,
-    pub bandwidth: f64,
-    pub transfer: f64,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Estimate {
-    pub family: Family,
-    pub peak_gflops: f64,
-    pub integrated: bool,
-    /// The range that the fp32 rate should lie in.
-    pub low_gflops: f64,
-    pub high_gflops: f64,
 }
 
 impl PickResult {
@@ -205,16 +185,4 @@ impl PickResult {
         }
         Self { ranking: distinct.into_iter().map(|(ranked, _)| ranked).collect(), ..self }
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Family {
-    Nvidia,
-    Amd,
-    IntelGpu,
-    /// Apple's, Arm's, Qualcomm's and unknown ones.
-    OtherGpu,
-    Cpu,
-    ArmCpu,
 }

@@ -7,10 +7,13 @@ use crate::{JobSummary, Probe, Role};
 /// Below this share of the roofline, most of the time goes to something other than its two limits.
 const LEAST_SHARE_OF_A_BOUND: f64 = 1.0 / 3.0;
 
+/// What limits a kernel's speed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Bound {
+    /// The bandwidth of global memory.
     Memory,
+    /// The rate of arithmetic.
     Compute,
     /// Launching takes longer than the kernel.
     Launch,
@@ -22,16 +25,21 @@ pub enum Bound {
     Neither,
 }
 
+/// Where a kernel stands against a device's ceilings.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Roofline {
     /// The least possible time over the measured one. Above 1, the data came from a cache.
     pub share: f64,
     /// With the data on the device, and with its transfers.
     pub bound: Bound,
+    /// What limits it when its transfers count too.
     pub bound_with_transfers: Bound,
     /// `fp32`, `fp64`, `fp16` or `int32`, by the type of the output.
     pub arithmetic: String,
+    /// The device's peak rate for that arithmetic.
     pub peak_gflops: f64,
+    /// The bandwidth of the device's global memory.
     pub peak_gbps: f64,
     /// Operations for each byte, where the job gives `flops`.
     pub intensity: Option<f64>,
@@ -40,6 +48,7 @@ pub struct Roofline {
 }
 
 impl Roofline {
+    /// From a probe, and from the job's counts and times.
     pub fn new(
         probe: &Probe,
         job: &JobSummary,

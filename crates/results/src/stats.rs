@@ -19,8 +19,11 @@ fn confidence(samples: usize) -> f64 {
 /// A median with its 95% confidence interval. Below six samples there is none, and the ends are their range.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Interval {
+    /// The middle value.
     pub median: f64,
+    /// The interval's lower end.
     pub low: f64,
+    /// The interval's upper end.
     pub high: f64,
     /// The chance that the ends hold the true median: 0.95, or less. Older results do not record it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -28,6 +31,7 @@ pub struct Interval {
 }
 
 impl Interval {
+    /// From independent samples.
     pub fn of(samples: &[f64]) -> Self {
         let sorted = sorted(samples);
         let Some(last) = sorted.len().checked_sub(1) else { return Self::default() };
@@ -68,11 +72,13 @@ impl Interval {
         }
     }
 
+    /// With every value multiplied by `factor`.
     #[must_use]
     pub fn times(&self, factor: f64) -> Self {
         Self { median: self.median * factor, low: self.low * factor, high: self.high * factor, ..*self }
     }
 
+    /// Half its width, as a share of the median.
     pub fn relative_half_width(&self) -> f64 {
         (self.high - self.low) / 2.0 / self.median
     }
@@ -81,23 +87,31 @@ impl Interval {
 /// A summary of timed samples.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Timing {
+    /// The median time.
     pub median_ns: f64,
     /// The 95% confidence interval of the median or, below six samples, their range.
     pub ci_low_ns: f64,
+    /// The upper end of that interval.
     pub ci_high_ns: f64,
     /// As in [`Interval`].
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub confidence: Option<f64>,
+    /// The mean time.
     pub mean_ns: f64,
+    /// The shortest sample.
     pub min_ns: f64,
+    /// The longest sample.
     pub max_ns: f64,
     /// A robust standard deviation, as a share of the median.
     pub spread: f64,
+    /// How many samples lie far from the median.
     pub outliers: usize,
+    /// How many samples there are.
     pub samples: usize,
 }
 
 impl Timing {
+    /// Summarises these samples.
     pub fn of(samples_ns: &[f64]) -> Self {
         if samples_ns.is_empty() {
             return Self::default();
@@ -121,6 +135,7 @@ impl Timing {
         }
     }
 
+    /// The median with its interval.
     pub fn interval(&self) -> Interval {
         let confidence = Some(confidence(self.samples));
         Interval { median: self.median_ns, low: self.ci_low_ns, high: self.ci_high_ns, confidence }
@@ -134,9 +149,11 @@ pub fn median(samples: &[f64]) -> f64 {
 
 /// How far from one ratio to the next the value 1 lies, on a log scale; `None` where it is not between them.
 pub fn crossing(before: f64, after: f64) -> Option<f64> {
-    ((before < 1.0) != (after < 1.0))
-        .then(|| before.ln() / (before / after).ln())
-        .filter(|along| along.is_finite())
+    if (before < 1.0) == (after < 1.0) {
+        return None;
+    }
+    let along = before.ln() / (before / after).ln();
+    if along.is_finite() { Some(along) } else { None }
 }
 
 /// The value this far from `low` to `high`, on a log scale where both allow it.
@@ -144,6 +161,7 @@ pub fn between(low: f64, high: f64, along: f64) -> f64 {
     if low > 0.0 && high > 0.0 { low * (high / low).powf(along) } else { low + (high - low) * along }
 }
 
+/// A copy, in ascending order.
 pub fn sorted(samples: &[f64]) -> Vec<f64> {
     let mut sorted = samples.to_vec();
     sorted.sort_by(f64::total_cmp);

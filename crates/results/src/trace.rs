@@ -4,19 +4,26 @@ use serde::{Deserialize, Serialize};
 
 use super::Note;
 
+/// What another program did with OpenCL.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct TraceResult {
+    /// Its command line.
     pub program: Vec<String>,
     /// For a signal, 128 and its number.
     pub exit_code: i32,
+    /// How long it took, by the wall clock.
     pub seconds: f64,
     /// The program reached OpenCL through the hook.
     pub hooked: bool,
     /// One for each kernel and launch shape, the costliest first.
     pub kernels: Vec<KernelTrace>,
+    /// One for each kind of transfer.
     pub transfers: Vec<TransferTrace>,
+    /// The programs that it built.
     pub builds: Builds,
+    /// How long the device had nothing to do.
     pub idle: Option<Idle>,
+    /// What seems to waste time, in words.
     pub findings: Vec<String>,
     /// The timed commands, by their starts.
     pub timeline: Vec<Span>,
@@ -24,11 +31,14 @@ pub struct TraceResult {
     pub capture: Option<String>,
     /// Why the launch that was asked for could not be captured.
     pub capture_failure: Option<String>,
+    /// What a reader should know about it.
     pub notes: Vec<Note>,
 }
 
+/// The launches of one kernel with one shape.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct KernelTrace {
+    /// The kernel's name.
     pub name: String,
     /// Its platform, name, driver and compute units.
     pub device: String,
@@ -36,82 +46,111 @@ pub struct KernelTrace {
     pub global: Vec<u64>,
     /// `None` leaves the choice to the driver.
     pub local: Option<Vec<u64>>,
+    /// How many there were.
     pub launches: u64,
     /// Launches that `run` gave another local size.
     pub changed: u64,
+    /// What they took.
     #[serde(flatten)]
     pub times: Times,
+    /// What `boost` made of them.
     #[serde(flatten)]
     pub boost: Boost,
 }
 
+/// The times of some commands.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Times {
+    /// How many were timed.
     pub timed: u64,
     /// Not every one was timed, so the total is from a sample.
     pub estimated: bool,
+    /// Their summed time.
     pub total_ns: f64,
+    /// The median time.
     pub median_ns: Option<f64>,
+    /// A robust standard deviation, as a share of the median.
     pub spread: Option<f64>,
 }
 
 /// What `boost` made of a kernel.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Boost {
+    /// A faster local size, if one was found.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub new_local: Option<Vec<u64>>,
     /// Of the captured launch.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub before_ns: Option<f64>,
+    /// Of that launch with the new local size.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub after_ns: Option<f64>,
+    /// Why its local size stays.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub left_alone: Option<String>,
 }
 
+/// The transfers of one kind.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct TransferTrace {
     /// `upload`, `download`, `copy`, `fill`, `map` or `unmap`.
     pub kind: String,
+    /// How many there were.
     pub count: u64,
+    /// How much they moved.
     pub bytes: u64,
+    /// Their rate, where any were timed.
     pub gbps: Option<f64>,
+    /// What they took.
     #[serde(flatten)]
     pub times: Times,
 }
 
+/// A program's builds of OpenCL source.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Builds {
+    /// How many there were.
     pub count: u64,
+    /// Their summed time.
     pub total_ns: f64,
 }
 
 /// Between the first command's start and the last one's end.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Idle {
+    /// That whole time.
     pub span_ns: f64,
+    /// The part of it in which nothing ran.
     pub idle_ns: f64,
+    /// Not every command was timed.
     pub estimated: bool,
     /// The longest first. They are known only where every command was timed.
     pub gaps: Vec<Span>,
 }
 
+/// A stretch of time in a trace.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Span {
     /// A kernel, or a kind of transfer. A gap has the name of the command that ends it.
     pub name: String,
+    /// What kind of command it is.
     pub kind: SpanKind,
     /// From 1; builds have 0.
     pub queue: u64,
     /// Since the program's start.
     pub start_ns: u64,
+    /// Its length.
     pub ns: u64,
 }
 
+/// The kind of a traced command.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum SpanKind {
+    /// A launch.
     Kernel,
+    /// A copy, fill or mapping.
     Transfer,
+    /// A build of a program.
     Build,
 }

@@ -7,13 +7,18 @@ use crate::clock::Clock;
 use crate::device::DeviceInfo;
 use crate::stats::Timing;
 
+/// A search for a job's fastest configuration.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct TuneResult {
+    /// The device that it ran on.
     pub device: DeviceInfo,
+    /// The job that was measured.
     pub job: JobSummary,
+    /// What the kernels were timed with.
     pub clock: Clock,
     /// `None` where no configuration worked.
     pub best: Option<Finalist>,
+    /// Over the default configuration.
     pub gain_over_default: Option<Gain>,
     /// Over the best trial that left the local size to the driver.
     pub gain_over_null: Option<Gain>,
@@ -29,10 +34,12 @@ pub struct TuneResult {
     pub importance: Vec<Importance>,
     /// Of the best, for each step.
     pub resources: Vec<crate::occupancy::Resources>,
+    /// How the search went.
     pub search: SearchSummary,
     /// What `compare` needs to tell whether another run gave the same outputs. Older results have none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub outputs: Option<super::Outputs>,
+    /// What a reader should know about it.
     pub notes: Vec<Note>,
     /// In the order in which the search chose them.
     pub trials: Vec<Trial>,
@@ -45,12 +52,17 @@ impl TuneResult {
     }
 }
 
+/// One of a search's fastest configurations.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Finalist {
+    /// The parameters and the launch.
     #[serde(flatten)]
     pub configuration: Configuration,
+    /// The kernel's own time.
     pub kernel: Timing,
+    /// By the wall clock, where it was timed again.
     pub wall: Option<Timing>,
+    /// The rates that the job's counts give.
     #[serde(flatten)]
     pub rates: Rates,
     /// It cannot be told apart from the best.
@@ -62,26 +74,36 @@ pub struct Finalist {
 /// How many times faster the best is than a baseline.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Gain {
+    /// The configuration that it is compared with.
     pub baseline: Configuration,
+    /// The baseline's median time.
     pub baseline_ns: f64,
+    /// The baseline's time over the best one's.
     pub speedup: f64,
+    /// The lower end of the speed-up's interval.
     pub ci_low: f64,
+    /// The upper end of the speed-up's interval.
     pub ci_high: f64,
     /// As in [`crate::stats::Interval`].
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub confidence: Option<f64>,
+    /// The two cannot be told apart.
     pub tie: bool,
 }
 
+/// One configuration that a search tried.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Trial {
+    /// The parameters and the launch.
     #[serde(flatten)]
     pub configuration: Configuration,
+    /// How it ended.
     pub status: Status,
     /// It came from the store.
     pub reused: bool,
     /// For a trial that is `ok` or `slow`.
     pub kernel: Option<Timing>,
+    /// Each sample of `kernel`, in order.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub samples_ns: Vec<f64>,
     /// Zero where it shared another's build.
@@ -95,6 +117,7 @@ pub struct Trial {
 }
 
 impl Trial {
+    /// With no times and no message.
     pub fn new(configuration: Configuration, status: Status) -> Self {
         Self {
             configuration,
@@ -108,25 +131,34 @@ impl Trial {
         }
     }
 
+    /// The median time, where it has one.
     pub fn time_ns(&self) -> Option<f64> {
         self.kernel.map(|timing| timing.median_ns)
     }
 }
 
+/// How a trial ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Status {
+    /// It was right, and was timed.
     Ok,
     /// Right, but dropped after a launch or two.
     Slow,
+    /// Its output was wrong.
     Wrong,
+    /// It did not build.
     BuildFailed,
+    /// The driver refused or failed the launch.
     LaunchFailed,
+    /// Its worker died.
     Crashed,
+    /// It ran past the time limit.
     Timeout,
 }
 
 impl Status {
+    /// As JSON spells it.
     pub fn name(self) -> &'static str {
         match self {
             Self::Ok => "ok",
@@ -140,14 +172,21 @@ impl Status {
     }
 }
 
+/// How a search went.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SearchSummary {
+    /// How it chose its trials.
     pub strategy: Strategy,
+    /// How much there was to search.
     #[serde(flatten)]
     pub space: SpaceCount,
+    /// Why the search ended.
     pub stop: Stop,
+    /// How many programs it built.
     pub builds: usize,
+    /// How many workers ran it, or 0 for a replay.
     pub workers: usize,
+    /// How long it took, by the wall clock.
     pub seconds: f64,
 }
 
@@ -155,14 +194,20 @@ pub struct SearchSummary {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Stop {
+    /// It tried every configuration.
     Complete,
+    /// The budget was used.
     Budget,
+    /// The time was spent.
     Time,
+    /// The user interrupted it.
     Interrupted,
 }
 
+/// The size of a search space.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SpaceCount {
+    /// How many meet the constraints.
     pub configurations: serde_json::Number,
     /// False where the number is an estimate, or too large for JSON's integers.
     pub exact: bool,
@@ -171,8 +216,10 @@ pub struct SpaceCount {
     pub without_local_sizes: bool,
 }
 
+/// How much one parameter mattered.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Importance {
+    /// The parameter's name.
     pub name: String,
     /// Its share of the variation in log time.
     pub share: f64,
@@ -183,16 +230,20 @@ pub struct Importance {
 /// One tuning for each of several sizes.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct SizeTunings {
+    /// In the order of the sizes.
     pub tunings: Vec<TuneResult>,
     /// The sizes that could not be tuned, and why.
     pub failures: Vec<String>,
 }
 
+/// How a search chooses its trials.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Strategy {
+    /// It tries them all.
     Exhaustive,
     /// By a model of the trials so far.
     Guided,
+    /// It draws them at random.
     Random,
 }

@@ -11,10 +11,12 @@ pub fn significant(value: f64) -> String {
     format!("{value:.decimals$}")
 }
 
+/// A time in the unit that suits it, as in `10.3 ms`.
 pub fn nanoseconds(ns: f64) -> String {
     scaled(ns, 1000.0, &["ns", "µs", "ms", "s"])
 }
 
+/// A size in the unit that suits it, as in `64.0 MiB`.
 pub fn bytes(count: u64) -> String {
     match count {
         0..1024 => format!("{count} B"),

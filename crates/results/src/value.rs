@@ -6,18 +6,24 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Deserializer, Serialize};
 
+/// The value of a parameter, a size or an expression.
 #[derive(Clone, Debug, Serialize)]
 #[serde(untagged)]
 pub enum Value {
+    /// True or false.
     Bool(bool),
     /// Wide enough for the product of two 64-bit numbers; beyond that, evaluation fails.
     Int(i128),
+    /// A floating-point number.
     Float(f64),
+    /// Text.
     Str(Arc<str>),
+    /// A list of values.
     List(Arc<[Value]>),
 }
 
 impl Value {
+    /// An integer, or a Boolean as 0 or 1.
     pub fn as_int(&self) -> Option<i128> {
         match *self {
             Self::Bool(flag) => Some(flag.into()),
@@ -34,6 +40,7 @@ impl Value {
         }
     }
 
+    /// Any number, as a float.
     pub fn as_f64(&self) -> Option<f64> {
         match *self {
             Self::Float(float) => Some(float),
@@ -41,6 +48,7 @@ impl Value {
         }
     }
 
+    /// Whether Python would count it as true.
     pub fn is_true(&self) -> bool {
         match self {
             Self::Bool(flag) => *flag,
@@ -59,6 +67,7 @@ impl Value {
         }
     }
 
+    /// `None` for a null or an object.
     pub fn from_json(json: &serde_json::Value) -> Option<Self> {
         use serde_json::Value as Json;
         match json {

@@ -9,9 +9,13 @@ use crate::stats::{Interval, median, sorted};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
+    /// They differ by less than the resolution.
     Same,
+    /// It is clearly faster.
     Faster,
+    /// It is clearly slower.
     Slower,
+    /// The samples cannot tell.
     Unclear,
 }
 

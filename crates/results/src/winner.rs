@@ -11,11 +11,16 @@ pub struct Tuned {
     /// Of the job for which it has been shown right.
     #[serde(flatten)]
     pub fingerprint: Fingerprint,
+    /// The name of the device that it won on.
     pub device: String,
+    /// The driver's version.
     pub driver: String,
+    /// The parameters and the launch.
     #[serde(flatten)]
     pub configuration: Configuration,
+    /// The job's options, and a `-D` for each macro.
     pub build_options: String,
+    /// The median time.
     pub median_ns: f64,
     /// Along each dimension of each step, its work-items for each of the default configuration's.
     pub coverage: Vec<f64>,
@@ -48,10 +53,12 @@ impl Tuned {
 /// What to launch with.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Choice {
+    /// Where it comes from.
     pub origin: Origin,
     /// With the global size for the job that was asked about.
     #[serde(flatten)]
     pub configuration: Configuration,
+    /// The job's options, and a `-D` for each macro.
     pub build_options: String,
 }
 
@@ -59,17 +66,20 @@ pub struct Choice {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Origin {
+    /// A finished search, on this device at these sizes.
     Tuned,
     /// The best so far of a search that was interrupted or short. A tuning resumes it.
     Unfinished,
     /// Tuned on this device for other sizes. It was checked at these, or these are multiples of its own.
     NearestSize,
+    /// No winner fits, so it is the job's default.
     Default,
 }
 
 /// The default configuration, for where no winner fits.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Fallback {
+    /// What to launch.
     #[serde(flatten)]
     pub choice: Choice,
     /// What the sizes must meet. `None` in what clpace 0.1 wrote.

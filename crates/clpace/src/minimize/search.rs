@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use clpace_device::protocol::{self, Failure};
-use clpace_results::{Ending, MinimizeResult, NoteKind};
+use clpace_results::{Ending, MinimizeResult, NoteKind, Precision};
 use clpace_solvers::minimize::{Checked, Method, Score, Scored, polish};
 
 use super::tolerance::Tolerance;
@@ -130,7 +130,7 @@ pub fn run(
     Ok(MinimizeResult {
         objective: problem.place.to_string(),
         method: settings.method,
-        precision: format!("fp{}", 8 * problem.real.size),
+        precision: if problem.real.size == size_of::<f32>() { Precision::Fp32 } else { Precision::Fp64 },
         best_value: best.score.value,
         best_point: problem.reported(&best.point),
         violation: best.score.violation,

@@ -5,7 +5,7 @@ mod program;
 use std::time::Instant;
 
 use clpace_device::protocol;
-use clpace_results::{Ending, Foraging, TspResult};
+use clpace_results::{AntSearch, Ending, TspResult};
 use clpace_solvers::tsp::Cities;
 use clpace_source::kernel::Launch;
 
@@ -49,7 +49,7 @@ pub(crate) fn forage(
     options: &Options,
     settings: &TspOptions,
     build_options: &str,
-) -> Result<(Vec<u32>, Foraging)> {
+) -> Result<(Vec<u32>, AntSearch)> {
     let nest = Colonies::new(cities, &chosen.0.info, settings)?;
     let plan = nest.plan(cities, &chosen.0.info, build_options)?;
     let seed = seed_for(options.seed, 0);
@@ -68,7 +68,7 @@ pub(crate) fn forage(
     if !cities.is_tour(&order) {
         return Err(CheckError::BrokenTour { device: solver.device().name.clone() }.into());
     }
-    let search = Foraging {
+    let search = AntSearch {
         tours: tracker.work,
         iterations: tracker.steps,
         ants: nest.all_ants(),

@@ -1,6 +1,6 @@
 //! `minimize`: the least value found, and where.
 
-use clpace_results::MinimizeResult;
+use clpace_results::{MinimizeResult, Precision};
 
 use super::facts::hardware;
 use super::solver;
@@ -50,5 +50,5 @@ fn coordinates(result: &MinimizeResult) -> String {
 
 /// With no more digits than its precision has.
 fn shown(number: f64, result: &MinimizeResult) -> String {
-    if result.precision == "fp32" { format!("{:?}", number as f32) } else { format!("{number:?}") }
+    if result.precision == Precision::Fp32 { format!("{:?}", number as f32) } else { format!("{number:?}") }
 }

@@ -20,12 +20,14 @@ pub enum Agreement {
     /// One run has no record of its outputs, or the two had different inputs.
     #[default]
     NotCompared,
+    /// They differ by more than the tolerance.
     Different,
 }
 
 /// How the outputs of two runs compare.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct OutputComparison {
+    /// Whether they agree.
     pub verdict: Agreement,
     /// Empty where they are the same.
     pub reason: String,
@@ -62,18 +64,29 @@ pub struct Outputs {
 /// What one buffer held before and after a launch.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct BufferRecord {
+    /// The argument's name.
     pub name: String,
     /// A hash of the data that it started with, if it had any.
     pub start: Option<String>,
+    /// What it held afterwards.
     pub end: End,
 }
 
+/// What a launch left in a buffer.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum End {
+    /// The job does not check it.
     Unchecked,
+    /// The launch did not write to it.
     Unchanged,
-    Written { by_sum: bool, numbers: Vec<Numbers> },
+    /// The launch wrote to it.
+    Written {
+        /// Only its total is checked.
+        by_sum: bool,
+        /// One record for each type of number in it.
+        numbers: Vec<Numbers>,
+    },
 }
 
 impl Outputs {

@@ -7,23 +7,31 @@ use super::sketch::{Likeness, Sketch};
 /// Totals this many roundings of their terms apart are the same sum in another order.
 const ROUNDINGS_IN_A_TOTAL: f64 = 32.0;
 
+/// How far two numbers may differ and still count as equal.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Tolerance {
+    /// As a share of the number.
     pub relative: f64,
+    /// Whatever the number's size.
     pub absolute: f64,
     /// The relative error of one rounding.
     pub rounding: f64,
 }
 
+/// A compact record of an output's numbers of one type.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Numbers {
+    /// Their type.
     pub type_name: String,
+    /// They are floating-point numbers.
     pub is_float: bool,
+    /// How many there are.
     pub count: usize,
     /// Changes with any bit of any number.
     pub digest: String,
     /// What the unwritten numbers hold, if there are any.
     pub blank: Option<u32>,
+    /// What the job allows them.
     pub tolerance: Tolerance,
     /// `None` for integers that must be exact.
     pub sketch: Option<Sketch>,
@@ -36,6 +44,7 @@ pub struct Numbers {
 pub struct Total {
     /// Of the finite numbers, and of their sizes.
     pub sum: f64,
+    /// The sum of the finite numbers' absolute values.
     pub size: f64,
     /// What must be exact: the wrapping sum of integers, in halves, or 1 where a float is not finite.
     pub exact: [u32; 2],

@@ -40,6 +40,7 @@ pub(super) enum Likeness {
     Apart,
 }
 
+/// Sums of many numbers, in which rounding errors cancel and a wrong number does not.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Sketch {
     /// Of a sample of the numbers' sizes: the mean, and the upper quartile of those that are not zero.

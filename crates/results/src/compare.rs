@@ -1,21 +1,25 @@
-//! The results of comparing two things, and of sweeping a job.
+//! The result of comparing a new version with an old one.
 
-use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Agreement, Configuration, JobSummary, Note, NoteKind, Outcome, OutputComparison, Outputs};
 use crate::device::DeviceInfo;
-use crate::stats::{self, Interval, Timing};
+use crate::stats::{Interval, Timing};
 use crate::verdict::{self, Verdict};
+use crate::{Agreement, Configuration, JobSummary, Note, NoteKind, OutputComparison, Outputs};
 
 /// One side of a comparison.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Measured {
+    /// The device that it ran on.
     pub device: DeviceInfo,
+    /// The job that was measured.
     pub job: JobSummary,
+    /// The parameters and the launch.
     #[serde(flatten)]
     pub configuration: Configuration,
+    /// The kernel's own time.
     pub kernel: Timing,
+    /// Each sample of `kernel`, in order.
     pub samples_ns: Vec<f64>,
     /// What else its time depends on: the clock, and a cold cache.
     pub conditions: String,
@@ -31,45 +35,6 @@ pub struct Measured {
 }
 
 impl Measured {
-    /// From a saved `bench`, or the winner of a saved `tune`.
-    pub fn of(saved: Outcome) -> Option<Self> {
-        let conditions = |clock, cold| {
-            format!("{clock:?} clock, {} cache", if cold { "cold" } else { "warm" }).to_lowercase()
-        };
-        match saved {
-            Outcome::Bench(it) => {
-                let conditions = conditions(it.clock, it.cold_cache);
-                Some(Self {
-                    device: it.device,
-                    job: it.job,
-                    configuration: it.configuration,
-                    kernel: it.kernel,
-                    samples_ns: it.samples_ns,
-                    conditions,
-                    wrong: it.wrong,
-                    outputs: it.outputs,
-                    notes: it.notes,
-                })
-            }
-            Outcome::Tune(it) => {
-                let (best, conditions) = (it.best?, conditions(it.clock, false));
-                Some(Self {
-                    device: it.device,
-                    job: it.job,
-                    configuration: best.configuration,
-                    kernel: best.kernel,
-                    samples_ns: Vec::new(),
-                    conditions,
-                    wrong: None,
-                    outputs: it.outputs,
-                    notes: it.notes,
-                })
-            }
-            _ => None,
-        }
-        .filter(|it| it.kernel.ci_low_ns > 0.0 && it.kernel.min_ns > 0.0)
-    }
-
     fn compare_outputs(&self, new: &Self) -> OutputComparison {
         let unrecorded = |side: &str| {
             Agreement::NotCompared
@@ -107,23 +72,31 @@ impl Measured {
     }
 }
 
+/// A new version against an old one.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct CompareResult {
+    /// Whether the new one is faster or slower.
     pub verdict: Verdict,
     /// The new time over the old. Between separate runs, its interval allows for drift.
     pub ratio: Interval,
     /// A smaller difference counts as none.
     pub resolution: f64,
+    /// The two ran in alternating turns.
     pub interleaved: bool,
     /// The slowdown that fails the comparison, as a share.
     pub fail_if_slower: Option<f64>,
     /// A gate fails where they are different, unless `allow_different_outputs` is set.
     #[serde(default)]
     pub outputs: OutputComparison,
+    /// Outputs that differ pass the gate.
     #[serde(default)]
     pub allow_different_outputs: bool,
+    /// The baseline.
     pub old: Measured,
+    /// The version that is judged.
     pub new: Measured,
+    /// What a reader should know about it.
     pub notes: Vec<Note>,
 }
 
@@ -163,6 +136,7 @@ impl CompareResult {
         }
     }
 
+    /// Of two runs at different times, which allows for drift between them.
     pub fn of_separate_runs(old: Measured, new: Measured) -> Self {
         let drift =
             verdict::drift(&old.device, &old.samples_ns).max(verdict::drift(&new.device, &new.samples_ns));
@@ -185,11 +159,13 @@ impl CompareResult {
     /// Makes a slowdown of more than `allowed` a failure, and outputs that differ too. `None` makes no gate.
     #[must_use]
     pub fn gated(mut self, allowed: Option<f64>) -> Self {
-        let message = format!(
-            "a slowdown under {:.0}% cannot be seen here, whatever the limit",
-            100.0 * self.resolution
-        );
-        self.notes.extend(allowed.filter(|it| *it < self.resolution).map(|_| NoteKind::Noisy.says(message)));
+        if allowed.is_some_and(|it| it < self.resolution) {
+            let message = format!(
+                "a slowdown under {:.0}% cannot be seen here, whatever the limit",
+                100.0 * self.resolution
+            );
+            self.notes.push(NoteKind::Noisy.says(message));
+        }
         Self { fail_if_slower: allowed, ..self }
     }
 
@@ -219,127 +195,5 @@ impl CompareResult {
                 .push("the outputs differ\n  fix: if that is meant, add `--allow-different-outputs`".into());
         }
         if causes.is_empty() { None } else { Some(causes.join(", and ")) }
-    }
-}
-
-/// What a sweep changes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Swept {
-    /// The problem.
-    Size,
-    /// A parameter, the local size or the build options: the same problem, done another way.
-    Option,
-    Units,
-    Devices,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Sweep {
-    pub name: String,
-    pub kind: Swept,
-    pub values: Vec<String>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct ScaleResult {
-    pub device: DeviceInfo,
-    pub job: JobSummary,
-    pub over: Vec<Sweep>,
-    /// What every speed-up is over; `None` where there is nothing to compare with.
-    pub baseline: Option<String>,
-    /// The size that grows with the compute units or devices, for weak scaling.
-    pub weak: Option<String>,
-    /// Each point was tuned.
-    pub tuned: bool,
-    /// The last sweep changes fastest.
-    pub points: Vec<ScalePoint>,
-    pub break_even: Vec<BreakEven>,
-    pub notes: Vec<Note>,
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct ScalePoint {
-    /// Each sweep's value.
-    pub at: IndexMap<String, String>,
-    /// Why there is no time here.
-    pub gap: Option<String>,
-    pub configuration: Option<Configuration>,
-    pub kernel: Option<Timing>,
-    /// By the wall clock, with the transfers.
-    pub total: Option<Timing>,
-    pub baseline_kernel: Option<Timing>,
-    pub baseline_total: Option<Timing>,
-    pub speedup: Option<Interval>,
-    pub speedup_with_transfers: Option<Interval>,
-    /// Only over compute units and devices.
-    pub efficiency: Option<Interval>,
-    /// Everywhere else.
-    pub roofline_share: Option<f64>,
-}
-
-/// A size at which a speed-up passes 1.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct BreakEven {
-    pub with_transfers: bool,
-    /// Interpolated, on the scale of [`magnitude`].
-    pub at: f64,
-    /// The job is the faster one above this size.
-    pub wins_above: bool,
-}
-
-/// A swept value as a number; for one such as `64x64`, the product.
-pub fn magnitude(value: &str) -> Option<f64> {
-    value.split('x').map(|part| part.trim().parse::<f64>().ok().filter(|it| it.is_finite())).product()
-}
-
-impl BreakEven {
-    /// Along one sweep of sizes. A crossing counts only between points that are clearly on either side.
-    pub fn along(points: &[ScalePoint]) -> Vec<Self> {
-        let curve = |with_transfers: bool| {
-            let clear = |point: &ScalePoint| {
-                let speedup = if with_transfers { point.speedup_with_transfers } else { point.speedup };
-                Some((
-                    magnitude(point.at.first()?.1)?,
-                    speedup.filter(|it| it.low > 1.0 || it.high < 1.0)?.median,
-                ))
-            };
-            let mut curve: Vec<(f64, f64)> = points.iter().filter_map(clear).collect();
-            curve.sort_by(|a, b| a.0.total_cmp(&b.0));
-            let crossing = |pair: &[(f64, f64)]| {
-                let at = stats::between(pair[0].0, pair[1].0, stats::crossing(pair[0].1, pair[1].1)?);
-                Some(Self { with_transfers, at, wins_above: pair[1].1 > 1.0 })
-            };
-            curve.windows(2).filter_map(crossing).collect::<Vec<_>>()
-        };
-        [curve(false), curve(true)].concat()
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn break_even_is_interpolated_on_log_scales() {
-        let point = |n: u32, median: f64, margin: f64| ScalePoint {
-            at: [("n".into(), n.to_string())].into(),
-            speedup_with_transfers: Some(Interval {
-                median,
-                low: median - margin,
-                high: median + margin,
-                confidence: None,
-            }),
-            ..ScalePoint::default()
-        };
-        let found = BreakEven::along(&[
-            point(1024, 4.0, 0.1),
-            point(64, 0.25, 0.1),
-            point(2048, 0.9, 0.5),
-            point(4096, 9.0, 0.1),
-        ]);
-        assert!(
-            matches!(found[..], [BreakEven { with_transfers: true, at, wins_above: true }] if (at - 256.0).abs() < 1e-9)
-        );
     }
 }

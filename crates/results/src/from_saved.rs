@@ -1,45 +1,47 @@
-//! Results that come from the store.
+//! What `compare` and `export` take from a saved result.
 
-use indexmap::IndexMap;
-use serde::{Deserialize, Serialize};
+use crate::{Choice, Export, Failure, Fallback, Measured, NoteKind, Outcome, Tuned};
 
-use super::{Choice, Failure, Fallback, Tuned};
-use super::{Note, NoteKind, Outcome};
-use crate::device::DeviceInfo;
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct StoreListing {
-    pub path: String,
-    pub tunings: Vec<StoredTuning>,
-    /// The tunings are those that were removed.
-    pub cleared: bool,
-    /// Where a damaged store went.
-    pub set_aside: Option<String>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct StoredTuning {
-    pub kernels: String,
-    pub device: String,
-    pub sizes: IndexMap<String, u64>,
-    pub trials: usize,
-    pub winner: Option<Tuned>,
-    pub updated: String,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Export {
-    pub name: String,
-    pub device: DeviceInfo,
-    /// The job's own sizes. Empty in what clpace 0.1 wrote.
-    #[serde(default)]
-    pub sizes: IndexMap<String, u64>,
-    /// For that device, at those sizes.
-    pub best: Choice,
-    pub default: Fallback,
-    /// Every winner.
-    pub tuned: Vec<Tuned>,
-    pub notes: Vec<Note>,
+impl Measured {
+    /// From a saved `bench`, or the winner of a saved `tune`.
+    pub fn of(saved: Outcome) -> Option<Self> {
+        let conditions = |clock, cold| {
+            format!("{clock:?} clock, {} cache", if cold { "cold" } else { "warm" }).to_lowercase()
+        };
+        let measured = match saved {
+            Outcome::Bench(it) => {
+                let conditions = conditions(it.clock, it.cold_cache);
+                Self {
+                    device: it.device,
+                    job: it.job,
+                    configuration: it.configuration,
+                    kernel: it.kernel,
+                    samples_ns: it.samples_ns,
+                    conditions,
+                    wrong: it.wrong,
+                    outputs: it.outputs,
+                    notes: it.notes,
+                }
+            }
+            Outcome::Tune(it) => {
+                let (best, conditions) = (it.best?, conditions(it.clock, false));
+                Self {
+                    device: it.device,
+                    job: it.job,
+                    configuration: best.configuration,
+                    kernel: best.kernel,
+                    samples_ns: Vec::new(),
+                    conditions,
+                    wrong: None,
+                    outputs: it.outputs,
+                    notes: it.notes,
+                }
+            }
+            _ => return None,
+        };
+        let is_timed = measured.kernel.ci_low_ns > 0.0 && measured.kernel.min_ns > 0.0;
+        if is_timed { Some(measured) } else { None }
+    }
 }
 
 impl Export {
