@@ -25,7 +25,7 @@ class Device:
 
     def __init__(self, job: JobLike, settings: dict[str, Any]) -> None:
         inline, arrays = spec(job)
-        self.node = _native.Node(encoded(inline), arrays, encoded(settings))
+        self.node = _native.ClusterWorkerHandle(encoded(inline), arrays, encoded(settings))
 
     def answer(self, request: str) -> str | None:
         return self.node.answer(request)

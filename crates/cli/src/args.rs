@@ -12,7 +12,7 @@ use clpace_results::device::Backend;
 pub use crate::device_args::{Pick, Portability, Split};
 use crate::solve::{Minimize, Tsp};
 pub use crate::study_args::{Compare, Gallery, Report, Scale};
-use crate::wrap::{Boost, Program, Trace};
+use crate::wrap::{Boost, ProgramArgs, Trace};
 
 /// Times and tunes OpenCL kernels.
 #[derive(Parser)]
@@ -59,7 +59,7 @@ pub enum Command {
     /// Run a program once, and find faster local sizes for its kernels
     Boost(Boost),
     /// Run a program with the local sizes that `boost` found
-    Run(Program),
+    Run(ProgramArgs),
     /// Find the least value of an OpenCL C function
     Minimize(Minimize),
     /// Find a short tour through cities

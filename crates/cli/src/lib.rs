@@ -32,10 +32,11 @@ pub fn main(arguments: Vec<OsString>) -> u8 {
     run(&cli, ["clpace".into()].into_iter().chain(words).collect()).unwrap_or_else(|error| {
         output::warn("error", &error.to_string());
         match error {
-            Error::Check(_) => 1,
             Error::Input(_) | Error::Unsaved { .. } => BAD_INPUT,
             Error::NoDevice(_) => 3,
             Error::Interrupted => 130,
+            // A failed check, and any kind of error that has no code of its own.
+            _ => 1,
         }
     })
 }

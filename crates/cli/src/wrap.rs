@@ -9,13 +9,13 @@ use clpace_base::error::Place;
 use clpace_results::Outcome;
 
 #[derive(Args)]
-pub struct Program {
+pub struct ProgramArgs {
     /// The program and its arguments, after `--`
     #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
     command: Vec<OsString>,
 }
 
-impl Program {
+impl ProgramArgs {
     /// Any of them may be a file that the program needs.
     pub fn words(&self) -> Vec<PathBuf> {
         self.command.iter().map(Into::into).collect()
@@ -63,7 +63,7 @@ pub struct Trace {
     #[command(flatten)]
     limit: Limit,
     #[command(flatten)]
-    pub program: Program,
+    pub program: ProgramArgs,
 }
 
 impl Trace {
@@ -88,7 +88,7 @@ pub struct Boost {
     #[command(flatten)]
     limit: Limit,
     #[command(flatten)]
-    pub program: Program,
+    pub program: ProgramArgs,
 }
 
 impl Boost {

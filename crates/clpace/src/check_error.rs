@@ -6,7 +6,7 @@ use clpace_device::protocol::Failure;
 /// Why the work ran, but gave nothing that can be trusted.
 ///
 /// A `fault` is the checker's account of how an output differs from the right answer. An `answer_source`
-/// is "the reference kernel" or "the default configuration".
+/// is "the reference kernel" or "the default configuration". An example is a change to the job, in its author's words.
 #[derive(Clone, Debug, thiserror::Error)]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "each variant's message shows what its fields are")]
@@ -19,8 +19,8 @@ pub enum CheckError {
     OwnLaunch { cause: String },
 
     /// What gives the right answer failed.
-    #[error("{answer_source} failed: {}{}", launch_failure(.failure), local_size_advice(*.may_need_local))]
-    AnswerFailed { answer_source: &'static str, failure: Failure, may_need_local: bool },
+    #[error("{answer_source} failed: {}{}", launch_failure(.failure), local_size_advice(.local_example.as_deref()))]
+    AnswerFailed { answer_source: &'static str, failure: Failure, local_example: Option<String> },
     /// What gives the right answer ran once, and then failed.
     #[error("{answer_source} failed on a second run: {}", launch_failure(.failure))]
     AnswerFailedLater { answer_source: &'static str, failure: Failure },
@@ -34,9 +34,9 @@ pub enum CheckError {
     /// No buffer changed, so a kernel that does nothing would pass.
     #[error(
         "{answer_source} wrote nothing new, so there is no answer to check against; `{buffer}` {start}\n  fix: check \
-         the scalar arguments, or give data that the kernel changes, as in `--arg '{buffer}.range=[-100,100]'`"
+         the scalar arguments, or give data that the kernel changes, as in {range_example}"
     )]
-    AnswerEmpty { answer_source: &'static str, buffer: String, start: BufferStart },
+    AnswerEmpty { answer_source: &'static str, buffer: String, start: BufferStart, range_example: String },
     /// The right answer holds no finite number.
     #[error(
         "the right answer for `{buffer}` is all NaN or infinite, which a broken kernel could match\n  fix: give the \
@@ -99,7 +99,7 @@ pub enum CheckError {
     #[error("{problem}: the search failed on the device: {failure}")]
     SolverFailed { problem: Box<Place>, failure: Failure },
     /// A solver had no answer when its time was up.
-    #[error("the first launch did not end in time\n  fix: allow more `--time`")]
+    #[error("the first launch did not end in time\n  fix: allow more `time` (`--time` on the command line)")]
     SolverTooSlow,
     /// An objective gave no finite value.
     #[error(
@@ -152,13 +152,19 @@ impl CheckError {
 
 fn launch_failure(failure: &Failure) -> String {
     match failure {
-        Failure::Timeout(_) => format!("a launch was {failure}\n  fix: allow longer with `--timeout`"),
+        // A launch does not know who asked for it.
+        Failure::Timeout(_) => format!(
+            "a launch was {failure}\n  fix: allow a longer `timeout` (`--timeout` on the command line)"
+        ),
         _ => failure.to_string(),
     }
 }
 
-fn local_size_advice(may_need_local: bool) -> &'static str {
-    if may_need_local { "; if it needs a certain local size, give that with `--local`" } else { "" }
+fn local_size_advice(example: Option<&str>) -> String {
+    match example {
+        Some(example) => format!("; if it needs a certain local size, give that with {example}"),
+        None => String::new(),
+    }
 }
 
 fn lines(failures: &[(String, Failure)]) -> String {

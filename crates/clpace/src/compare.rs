@@ -28,9 +28,7 @@ pub fn compare(old: Compared, new: Compared, options: &Options) -> Result<Compar
     if let (Compared::Job(old), Compared::Job(new)) = (&old, &new) {
         return interleave([old, new], options);
     }
-    let cold_cache = [&old, &new]
-        .iter()
-        .any(|it| matches!(it, Compared::Saved(saved) if saved.conditions.contains("cold")));
+    let cold_cache = [&old, &new].iter().any(|it| matches!(it, Compared::Saved(saved) if saved.cold_cache));
     // Outputs can be compared only on the same data.
     let seed = match (&old, &new) {
         (Compared::Saved(saved), _) | (_, Compared::Saved(saved)) => saved.job.seed,
@@ -91,6 +89,7 @@ fn interleave(jobs: [&Job; 2], options: &Options) -> Result<CompareResult> {
             kernel: Timing::of(&samples_ns),
             samples_ns,
             conditions: String::new(),
+            cold_cache: false,
             wrong: None,
             outputs: None,
             notes: prepared.notes(),

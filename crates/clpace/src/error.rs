@@ -9,6 +9,7 @@ use crate::CheckError;
 
 /// Why a call gave no result.
 #[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum Error {
     /// The job, a flag or a file is at fault. A kernel that does not build counts too.
     #[error(transparent)]

@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use crate::timer::Clock;
 use clpace_base::error::Place;
+use clpace_job::description::{Caller, Edit};
 use clpace_job::interchange::Recording;
 use clpace_results::device::DeviceInfo;
 use clpace_results::stats::Timing;
@@ -31,7 +32,7 @@ pub fn replay(
     let recorded: HashMap<&Point, _> =
         recording.entries.iter().map(|(point, recorded)| (point, recorded)).collect();
     let default = vec![0; recording.dimensions.len()];
-    let first = Vec::from_iter(domain.contains(&default).then(|| default.clone()));
+    let first = if domain.contains(&default) { vec![default.clone()] } else { Vec::new() };
     let started = Instant::now();
     let mut search = Search::new(domain.clone(), Settings { first, ..tune.settings(options) });
     let out_of_time = || options.time.is_some_and(|time| started.elapsed() > time);
@@ -74,7 +75,10 @@ pub fn replay(
             }
         });
     let gain = |best: &Finalist| {
-        let trial = trials.first().filter(|_| points[0] == default)?;
+        if points.first() != Some(&default) {
+            return None;
+        }
+        let trial = &trials[0];
         let baseline_ns = trial.time_ns()?;
         let speedup = baseline_ns / best.kernel.median_ns;
         Some(Gain {
@@ -89,8 +93,15 @@ pub fn replay(
     };
     let or = |name: &str, missing: &str| if name.is_empty() { missing } else { name }.to_owned();
     let stop = trials::stop(&domain, trials.len(), out_of_time(), options);
-    let cut_short = format!("the file is cut short; its {} whole results are used", recording.entries.len());
-    let notes = recording.cut_short.then(|| NoteKind::CutShort.says(cut_short));
+    let mut notes = Vec::new();
+    if recording.cut_short {
+        let message =
+            format!("the file is cut short; its {} whole results are used", recording.entries.len());
+        notes.push(NoteKind::CutShort.says(message));
+    }
+    // A recording has no job to say who called.
+    let longer = Caller::CommandLine.example(Edit::LongerSearch);
+    notes.extend(tune.default_budget_note(stop, trials.len(), &longer));
     Ok(TuneResult {
         device: DeviceInfo { name: or(&recording.device, "an unnamed device"), ..DeviceInfo::default() },
         job: JobSummary {
@@ -117,7 +128,7 @@ pub fn replay(
             workers: 0,
             seconds,
         },
-        notes: notes.into_iter().chain(tune.default_budget_note(stop, trials.len())).collect(),
+        notes,
         trials,
     })
 }

@@ -27,9 +27,10 @@ const POLL: Duration = Duration::from_millis(50);
 fn raised(error: Error) -> PyErr {
     match error {
         Error::Input(_) | Error::Unsaved { .. } => InputError::new_err(error.to_string()),
-        Error::Check(check) => CheckError::new_err(check.to_string()),
         Error::NoDevice(message) => NoDeviceError::new_err(message),
         Error::Interrupted => pyo3::exceptions::PyKeyboardInterrupt::new_err(()),
+        // A failed check, and any kind of error that has no exception of its own.
+        _ => CheckError::new_err(error.to_string()),
     }
 }
 
@@ -144,10 +145,10 @@ fn like_devices(machines: &str, settings: &str) -> PyResult<Vec<(usize, usize)>>
 }
 
 #[pyclass(module = "clpace._native")]
-struct Node(clpace::ClusterWorker);
+struct ClusterWorkerHandle(clpace::ClusterWorker);
 
 #[pymethods]
-impl Node {
+impl ClusterWorkerHandle {
     #[new]
     fn new(job: &str, arrays: Arrays, settings: &str) -> PyResult<Self> {
         let (job, settings): (JobSpec, Settings) = (parsed(job)?, parsed(settings)?);
@@ -183,5 +184,7 @@ fn serve_worker() {
 #[pymodule]
 mod _native {
     #[pymodule_export]
-    use super::{Node, call, command, like_devices, page, save, serve_worker, start_workers_with, text};
+    use super::{
+        ClusterWorkerHandle, call, command, like_devices, page, save, serve_worker, start_workers_with, text,
+    };
 }

@@ -21,8 +21,11 @@ pub struct Measured {
     pub kernel: Timing,
     /// Each sample of `kernel`, in order.
     pub samples_ns: Vec<f64>,
-    /// What else its time depends on: the clock, and a cold cache.
+    /// What else its time depends on, in words for a reader: the clock, and a cold cache.
     pub conditions: String,
+    /// The cache was flushed before each launch. Older comparisons say so only in `conditions`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub cold_cache: bool,
     /// How its output differs from its own right answer, if it does.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub wrong: Option<String>,

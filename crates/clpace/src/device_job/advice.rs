@@ -3,6 +3,7 @@
 use crate::timer::{self, Clock};
 use clpace_device::protocol::TimeMode;
 use clpace_job::check::Method;
+use clpace_job::description::Edit;
 use clpace_job::problem::{is_awkward, round_sizes};
 use clpace_results::stats::median;
 use clpace_results::units;
@@ -78,7 +79,8 @@ pub fn awkward_size(
         None => String::new(),
     };
     Some(NoteKind::NoGoodDivisor.says(format!(
-        "the global size {} has no good divisor{cost}. If the kernel checks its bounds, add `--pad` or `pad = true`",
-        units::extent(global)
+        "the global size {} has no good divisor{cost}. If the kernel checks its bounds, add {}",
+        units::extent(global),
+        prepared.problem.job.example(Edit::Pad)
     )))
 }

@@ -2,6 +2,7 @@
 
 use clpace_base::error::InputError;
 use clpace_job::catalog;
+use clpace_job::description::Edit;
 use clpace_results::{Outcome, SearchSummary, Stop, Trial, TuneResult};
 use clpace_space::expr::Value;
 
@@ -139,7 +140,7 @@ fn conclude(
         _ => {}
     }
     if job.budget.is_none() {
-        notes.extend(tune.default_budget_note(stop, trials.len()));
+        notes.extend(tune.default_budget_note(stop, trials.len(), &job.example(Edit::LongerSearch)));
     }
     let result = TuneResult {
         device: prepared.problem.device.clone(),

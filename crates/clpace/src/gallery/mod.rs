@@ -44,8 +44,10 @@ pub fn copy_workload(name: &str, folder: &Path) -> Result<Vec<String>> {
 
 /// Ctrl-C gives the workloads so far.
 pub fn gallery(options: &Options, gallery: &GalleryOptions) -> Result<GalleryResult> {
-    let names: Vec<&str> =
-        gallery.workload.as_deref().map_or_else(|| Workload::names().collect(), |name| vec![name]);
+    let names: Vec<&str> = match &gallery.workload {
+        Some(name) => vec![name],
+        None => Workload::names().collect(),
+    };
     let workloads = names.into_iter().map(|name| Ok(Workload::named(name)?)).collect::<Result<Vec<_>>>()?;
     if let Some(path) = &gallery.save {
         DataFile::new(path, Place::new("--save")).check_writable(&pixel(), 1, Some(&[1, 1]))?;
@@ -57,12 +59,16 @@ pub fn gallery(options: &Options, gallery: &GalleryOptions) -> Result<GalleryRes
         .iter()
         .map(|it| it.jobs_for(&device.info).len() * if device.info.is_cpu() { 1 } else { 2 })
         .sum();
-    let usual = if device.info.is_cpu() { TUNING } else { TUNING_ON_GPU };
-    let mut runner =
-        Runner::new(&device, options, options.time.map_or(usual, |time| time / 2 / searches.max(1) as u32));
+    let time_for_each = match options.time {
+        Some(time) => time / 2 / searches.max(1) as u32,
+        None if device.info.is_cpu() => TUNING,
+        None => TUNING_ON_GPU,
+    };
+    let mut runner = Runner::new(&device, options, time_for_each);
     let scratch = scratch::folder()?;
     let change = |draft| changed(draft, gallery);
-    let changes = (gallery.picture.is_some() || !gallery.sets.is_empty()).then_some(&change as Changes);
+    let is_changed = gallery.picture.is_some() || !gallery.sets.is_empty();
+    let changes = if is_changed { Some(&change as Changes) } else { None };
 
     let (mut results, mut saved) = (Vec::new(), Ok(()));
     for workload in &workloads {

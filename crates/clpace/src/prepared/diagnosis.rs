@@ -146,13 +146,14 @@ impl AnswerSource<'_> {
             }
         }
         let local_size_needed = self.local_size_needed();
-        let may_need_local = local_size_needed.is_some();
+        let local_example =
+            if local_size_needed.is_some() { Some(self.problem.job.example(Edit::Local)) } else { None };
         Ok(match local_size_needed {
             Some(error) if !matches!(failure, Failure::Timeout(_)) => error.into(),
             _ => CheckError::AnswerFailed {
                 answer_source: self.name(),
                 failure: failure.clone(),
-                may_need_local,
+                local_example,
             }
             .into(),
         })

@@ -78,7 +78,7 @@ impl PreparedJob {
             .iter()
             .filter(|step| !by_files && step.kernel.uses_local_memory() || step.needs_known_local());
         if let Some(step) = unknown.chain(tiled).find(|step| robustness::is_left_to_driver(step)) {
-            return Err(robustness::local_size_needed(step).into());
+            return Err(robustness::local_size_needed(&problem.job, step).into());
         }
         problem.launches(&default, &built.kernels)?;
         let (candidate, answer, sees) = match &problem.reference {

@@ -249,6 +249,7 @@ fn emptiness(answer_source: &AnswerSource, right_answer: &RightAnswer) -> Option
             answer_source: answer_source.name(),
             buffer: memory.name.clone(),
             start,
+            range_example: answer_source.setting(&memory.name, "range", "[-100,100]"),
         });
     }
     let (memory, _) = outputs

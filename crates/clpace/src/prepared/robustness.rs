@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use clpace_base::error::InputError;
 use clpace_device::protocol::{Failure, MemorySetup, Ran, Start};
-use clpace_job::Local;
 use clpace_job::check::Pattern;
+use clpace_job::description::Edit;
 use clpace_job::problem::{BoundStep, Memory, Problem};
+use clpace_job::{Job, Local};
 use clpace_results::Answer;
 use clpace_source::kernel::Argument;
 
@@ -220,7 +221,8 @@ impl AnswerSource<'_> {
     }
 
     pub(super) fn local_size_needed(&self) -> Option<InputError> {
-        self.steps.iter().find(|step| self.may_need_local && is_left_to_driver(step)).map(local_size_needed)
+        let step = self.steps.iter().find(|step| self.may_need_local && is_left_to_driver(step))?;
+        Some(local_size_needed(&self.problem.job, step))
     }
 
     /// Memories that one step leaves for a later one, which does not change them.
@@ -264,13 +266,14 @@ pub fn is_left_to_driver(step: &BoundStep) -> bool {
     matches!(step.step.local, Local::Open { default: None, .. }) && step.kernel.required_local.is_none()
 }
 
-pub fn local_size_needed(step: &BoundStep) -> InputError {
+pub fn local_size_needed(job: &Job, step: &BoundStep) -> InputError {
     let message =
         format!("`{}` sees its work-group, so its result may depend on the local size", step.kernel.name);
-    step.step.place.error(message).fix(
-        "give the size that it was written for, with `--local` or `default_local`; if it writes one partial sum for \
+    step.step.place.error(message).fix(format!(
+        "give the size that it was written for, with {}; if it writes one partial sum for \
          each group, also set `check = \"sum\"` on that buffer so that other sizes can pass",
-    )
+        job.example(Edit::Local)
+    ))
 }
 
 /// `setups` with the other pattern in the chosen guards, and in the chosen memories that have no fill.

@@ -47,25 +47,23 @@ fn guessed_lengths(prepared: &PreparedJob) -> Option<Note> {
     let memories = prepared.problem.memories.iter().filter(|memory| memory.len_is_guessed);
     let locals = prepared.problem.guessed_local_arguments().map(|name| format!("{name} = local_size"));
     let guesses: Vec<String> = memories.map(|it| format!("{} = {}", it.name, it.len)).chain(locals).collect();
+    if guesses.is_empty() {
+        return None;
+    }
     let example = prepared.problem.job.example(Edit::Key("NAME", "len", "N"));
     let message = format!("guessed lengths: {}; change one with {example}", guesses.join(", "));
-    (!guesses.is_empty()).then(|| NoteKind::GuessedLength.says(message))
+    Some(NoteKind::GuessedLength.says(message))
 }
 
 fn moved_default(prepared: &PreparedJob) -> Option<Note> {
-    let moved = prepared
-        .problem
-        .job
-        .params
-        .iter()
-        .zip(&prepared.default)
-        .any(|(param, value)| param.values[0] != *value);
+    let params = &prepared.problem.job.params;
+    if params.iter().zip(&prepared.default).all(|(param, value)| param.values[0] == *value) {
+        return None;
+    }
     let default = prepared.problem.configuration(&prepared.default, None);
-    moved.then(|| {
-        NoteKind::DefaultMoved.says(format!(
-            "the parameters' first values are not allowed together, so the default is {default}"
-        ))
-    })
+    let message =
+        format!("the parameters' first values are not allowed together, so the default is {default}");
+    Some(NoteKind::DefaultMoved.says(message))
 }
 
 fn unused_parameters(prepared: &PreparedJob) -> Vec<Note> {

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use clpace_base::error::InputError;
 use clpace_job::Job;
+use clpace_job::description::Edit;
 use clpace_job::problem::{self, Kernels};
 use clpace_source::types::Layout;
 use clpace_space::expr::Value;
@@ -93,6 +94,7 @@ impl PreparedJob {
             new.name,
             old.name
         );
-        Ok(Some(job.place.error(message).fix("tune each type by itself, with `--set NAME=TYPE`")))
+        let fix = format!("tune each type by itself, with {}", job.example(Edit::Set("NAME", "\"TYPE\"")));
+        Ok(Some(job.place.error(message).fix(fix)))
     }
 }

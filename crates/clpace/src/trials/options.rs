@@ -29,9 +29,9 @@ impl TuneOptions {
         search::Settings { strategy, budget, timed, seed, ..Default::default() }
     }
 
-    pub(crate) fn default_budget_note(&self, stop: Stop, trials: usize) -> Option<Note> {
-        let message =
-            format!("stopped at the default of {trials} trials; go further with `--budget` or `--time`");
+    /// `longer` says how this caller allows a longer search.
+    pub(crate) fn default_budget_note(&self, stop: Stop, trials: usize, longer: &str) -> Option<Note> {
+        let message = format!("stopped at the default of {trials} trials; go further with {longer}");
         if stop == Stop::Budget && self.budget.is_none() {
             Some(NoteKind::StoppedEarly.says(message))
         } else {

@@ -4,6 +4,7 @@
 use std::time::Instant;
 
 use clpace_job::Job;
+use clpace_job::description::Edit;
 use clpace_job::problem::Problem;
 use clpace_results::device::DeviceInfo;
 use clpace_results::{NoteKind, TuneResult};
@@ -73,7 +74,8 @@ pub fn tune_on_cluster(
     result.search.strategy = shared.progress.lock().search.strategy();
     result.notes.retain(|note| note.kind != NoteKind::StoppedEarly);
     if job.budget.is_none() {
-        result.notes.extend(tune.default_budget_note(result.search.stop, result.trials.len()));
+        let longer = job.example(Edit::LongerSearch);
+        result.notes.extend(tune.default_budget_note(result.search.stop, result.trials.len(), &longer));
     }
     shared.storage.lock().save_doubts(&result.notes, result.search.stop)?;
     result.notes.append(&mut shared.storage.lock().notes);

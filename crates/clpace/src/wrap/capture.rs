@@ -119,11 +119,12 @@ fn check_obstacles(capture: &Capture) -> Result<()> {
 }
 
 pub fn device_of(launched: &Launched, all: &[Device]) -> Result<Device> {
-    let found = all.iter().find(|it| it.info.identity() == launched.program.device).cloned();
-    found.map_or_else(
-        || cannot(format!("ran on {}, which is a sub-device or is not installed", launched.program.device)),
-        Ok,
-    )
+    match all.iter().find(|it| it.info.identity() == launched.program.device) {
+        Some(device) => Ok(device.clone()),
+        None => {
+            cannot(format!("ran on {}, which is a sub-device or is not installed", launched.program.device))
+        }
+    }
 }
 
 /// A launched kernel, built again.
@@ -145,7 +146,11 @@ impl RebuiltKernel {
         let option =
             |path: &str| option_for_folder(&Path::new(&folder).join(path)).map(|it| format!(" {it}"));
         let anchored = |found: &Captures| {
-            option(found.get(1).or(found.get(2)).map_or("", |it| it.as_str())).unwrap_or(found[0].into())
+            let path = match (found.get(1), found.get(2)) {
+                (Some(path), _) | (None, Some(path)) => path.as_str(),
+                (None, None) => "",
+            };
+            option(path).unwrap_or(found[0].into())
         };
         // A driver looks in the working directory first.
         let own = match option("") {
@@ -162,8 +167,10 @@ impl RebuiltKernel {
         let built = inspect::build(worker, &ProgramSource::new(&source, Macros::default()))?;
         // On PoCL, a program has to ask for a kernel `dot` by the driver's name for it.
         let own = launched.name.strip_prefix(POCL_PREFIX).unwrap_or(&launched.name);
-        let kernel = built.kernels.iter().find(|it| it.name == launched.name || it.name == own).cloned();
-        kernel.map_or_else(|| cannot("is not in its program's source"), |kernel| Ok(Self { source, kernel }))
+        match built.kernels.iter().find(|it| it.name == launched.name || it.name == own) {
+            Some(kernel) => Ok(Self { source, kernel: kernel.clone() }),
+            None => cannot("is not in its program's source"),
+        }
     }
 
     /// A job with a header that the program has since rewritten would be another kernel.
@@ -187,11 +194,11 @@ impl RebuiltKernel {
 
     /// Of each parameter that has one.
     pub fn layouts(&self, worker: &mut ManagedWorker) -> Result<Vec<Option<Layout>>> {
-        let typed = || self.kernel.parameters.iter().map(|it| it.kind.has_layout().then_some(&it.type_name));
-        let unknown = typed()
-            .flatten()
-            .filter(|name| Layout::builtin(name).is_none())
-            .map(|name| (name.clone(), Default::default()));
+        let parameters = &self.kernel.parameters;
+        let unknown = parameters
+            .iter()
+            .filter(|it| it.kind.has_layout() && Layout::builtin(&it.type_name).is_none())
+            .map(|it| (it.type_name.clone(), Default::default()));
         let program = ProgramSource::new(&self.source, Macros::default());
         let found: BTreeMap<_, _> = inspect::layouts(
             worker,
@@ -199,7 +206,12 @@ impl RebuiltKernel {
             &TypeProbe(unknown.collect()),
             &Place::new(&self.kernel.name),
         )?;
-        Ok(typed().map(|name| Layout::builtin(name?).or(found.get(name?).cloned())).collect())
+        let layouts = parameters.iter().map(|it| match Layout::builtin(&it.type_name) {
+            _ if !it.kind.has_layout() => None,
+            Some(layout) => Some(layout),
+            None => found.get(&it.type_name).cloned(),
+        });
+        Ok(layouts.collect())
     }
 
     /// Writes the source and the buffers into `folder`, and gives the job that reads them there.
@@ -332,7 +344,10 @@ fn image(&[_, order, channel]: &[usize; 3], sides: &[usize], place: &Place) -> O
         "uint32", "half", "float",
     ];
     let channels = [(0x10B0, 1), (0x10B2, 2), (0x10B5, 4)].into_iter().find(|it| it.0 == order)?.1;
-    let format = *FORMATS.get(channel.checked_sub(0x10D0)?).filter(|it| !it.is_empty())?;
+    let format = *FORMATS.get(channel.checked_sub(0x10D0)?)?;
+    if format.is_empty() {
+        return None;
+    }
     Some(ArgumentTable {
         shape: Some(Setting::list_of(sides.iter().map(|&side| Setting::scalar(side as u64, place)), place)),
         channels: Some(Setting::scalar(channels, place)),

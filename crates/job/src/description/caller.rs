@@ -34,6 +34,10 @@ pub enum Edit<'a> {
     Value(&'a str, &'a str),
     /// Giving an argument a key: its name, the key, and the value as a job file has it.
     Key(&'a str, &'a str, &'a str),
+    /// Holding a parameter at one value: its name, and the value.
+    Set(&'a str, &'a str),
+    /// Allowing a search more trials or more time.
+    LongerSearch,
 }
 
 impl Caller {
@@ -71,6 +75,13 @@ impl Caller {
             (Edit::Key(name, key, value), _) => {
                 assignment("arg", format!("{name}.{key}={}", value.trim_matches('"')))
             }
+            (Edit::Set(name, value), Self::File) => format!("`{name} = [{value}]` under `[params]`"),
+            (Edit::Set(name, value), Self::Python) => format!("`\"{name}\": [{value}]` in `params`"),
+            (Edit::Set(name, value), _) => assignment("set", format!("{name}={}", value.trim_matches('"'))),
+            (Edit::LongerSearch, Self::Rust) => "`TuneOptions::budget` or `Options::time`".into(),
+            (Edit::LongerSearch, Self::CommandLine) => "`--budget` or `--time`".into(),
+            (Edit::LongerSearch, Self::File) => "`budget`".into(),
+            (Edit::LongerSearch, Self::Python) => "`budget=` or `time=`".into(),
         }
     }
 

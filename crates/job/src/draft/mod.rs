@@ -13,7 +13,9 @@ use indexmap::IndexMap;
 
 use crate::data::HeldArray;
 use crate::description::capture_format::{self, CAPTURE_HEADING};
-use crate::description::{BackendVersion, Caller, JobDescription, List, Setting, Term, Text, Values, t1};
+use crate::description::{
+    BackendVersion, Caller, Edit, JobDescription, List, Setting, Term, Text, Values, t1,
+};
 pub use paths::header_paths;
 
 /// The names of a launch's dimensions.
@@ -118,6 +120,16 @@ impl JobDraft {
     /// Whose words a fix uses: a job that has a file is mended there.
     pub(crate) fn author(&self) -> Caller {
         if self.is_from_file { Caller::File } else { self.caller }
+    }
+
+    /// How to make a change. One that is meant for a single run leaves a job's file alone, where the caller can.
+    pub(crate) fn example(&self, edit: Edit) -> String {
+        match (edit, self.caller) {
+            (Edit::LongerSearch, _) | (Edit::Set(..), Caller::Rust | Caller::CommandLine) => {
+                self.caller.example(edit)
+            }
+            _ => self.author().example(edit),
+        }
     }
 
     /// Takes the OpenCL C from `text` instead of from files.

@@ -113,9 +113,9 @@ impl Job {
         self.draft.files()
     }
 
-    /// How the job's author would make a change, for the fix of an error.
+    /// How the job's author or its caller would make a change, for the fix of an error.
     pub fn example(&self, edit: Edit) -> String {
-        self.draft.author().example(edit)
+        self.draft.example(edit)
     }
 
     /// The macros of the configuration whose slots hold `values`.

@@ -1,5 +1,5 @@
 use super::*;
-use crate::description::{Caller, JobDescription, ReferenceDescription};
+use crate::description::{Caller, Edit, JobDescription, ReferenceDescription};
 
 const SOURCE: &str = "kernel void k(global float *x) { x[get_global_id(0)] = TILE; }";
 
@@ -135,6 +135,20 @@ fn messages_use_the_callers_names() {
     }
     let from_file = draft("").unwrap().called_from(Caller::CommandLine);
     assert!(from_file.validate().unwrap_err().fix.unwrap().contains("`global = ["));
+}
+
+#[test]
+fn a_change_for_one_run_uses_the_callers_form_even_for_a_job_file() {
+    for (caller, set, longer) in [
+        (Caller::Rust, "`.set(\"T=int\")`", "`TuneOptions::budget` or `Options::time`"),
+        (Caller::CommandLine, "`--set T=int`", "`--budget` or `--time`"),
+        (Caller::Python, "`T = [\"int\"]` under `[params]`", "`budget=` or `time=`"),
+    ] {
+        let from_file = draft("").unwrap().called_from(caller);
+        assert_eq!(from_file.example(Edit::Set("T", "\"int\"")), set);
+        assert_eq!(from_file.example(Edit::LongerSearch), longer);
+        assert_eq!(from_file.example(Edit::Pad), "`pad = true`");
+    }
 }
 
 #[test]

@@ -8,7 +8,7 @@ use super::macros::Definitions;
 use super::step::{self, Local, Step};
 use super::{Job, Reference, kernel_tuner};
 use crate::description::{
-    Argument, JobDescription, List, ReferenceDescription, StepDescription, Term, Text, Values,
+    Argument, Edit, JobDescription, List, ReferenceDescription, StepDescription, Term, Text, Values,
 };
 use crate::draft::{AXES, JobDraft};
 use clpace_base::error::{Place, Result, excerpt};
@@ -34,7 +34,7 @@ fn validate(draft: &JobDraft) -> Result<Job> {
     let mut steps = read_steps(draft, &scope, &mut next_slot)?;
     kernel_tuner::take_block_size(&job.launch, &mut steps, &params, &scope)?;
     if let Some(local) = &draft.fixed_local {
-        fix_local(local, &mut steps, &mut params, &scope)?;
+        fix_local(draft, local, &mut steps, &mut params, &scope)?;
     }
     let source = match &draft.inline_source {
         Some(file) => Source::new(vec![file.clone()], &options(&job.options), &draft.folder)?,
@@ -280,7 +280,13 @@ fn read_source(
 }
 
 /// Applies `--local`. Where a size is a parameter, that is set, so that the source sees it too.
-fn fix_local(chosen: &List<Term>, steps: &mut [Step], params: &mut [Dimension], scope: &Scope) -> Result<()> {
+fn fix_local(
+    draft: &JobDraft,
+    chosen: &List<Term>,
+    steps: &mut [Step],
+    params: &mut [Dimension],
+    scope: &Scope,
+) -> Result<()> {
     let [step] = steps else {
         return Err(chosen
             .place
@@ -301,7 +307,9 @@ fn fix_local(chosen: &List<Term>, steps: &mut [Step], params: &mut [Dimension], 
             None if size.slots().is_empty() => *size = wanted,
             None => {
                 let message = format!("the job computes its local size as `{}`", size.text());
-                return Err(chosen.place.error(message).fix("choose those parameters with `--set`"));
+                let fix =
+                    format!("choose those parameters with {}", draft.example(Edit::Set("NAME", "VALUE")));
+                return Err(chosen.place.error(message).fix(fix));
             }
         }
     }
