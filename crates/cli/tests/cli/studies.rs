@@ -186,6 +186,15 @@ fn a_name_that_nothing_uses_is_refused() {
 }
 
 #[test]
+fn a_job_beside_a_cold_result_runs_cold_too() {
+    let (sandbox, _) = versions();
+    sandbox.json("bench old.cl --global 64 --cold --time 0.1 --out cold.json");
+    let result = sandbox.json("compare cold.json old.cl --global 64 --time 0.1");
+    assert_eq!(result["new"]["cold_cache"], true);
+    assert_eq!(result["new"]["conditions"], result["old"]["conditions"]);
+}
+
+#[test]
 fn saved_runs_allow_for_drift_and_name_their_differences() {
     let sandbox = spinner();
     let mut saved = sandbox.json("bench job.toml --time 0.1");
