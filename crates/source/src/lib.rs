@@ -9,6 +9,7 @@
 
 pub mod kernel;
 pub mod safety;
+pub mod syntax;
 pub mod text;
 pub mod type_probe;
 pub mod types;

@@ -43,6 +43,8 @@ pub struct Source {
     headers: Vec<SourceFile>,
     /// Every path at which a driver may look for one of them, whether or not a file is there.
     pub header_paths: BTreeSet<PathBuf>,
+    /// Where headers are looked for, in order.
+    pub(crate) search_folders: Vec<PathBuf>,
     words: HashSet<String>,
     /// A macro or an option names a header, so `headers` may lack some.
     pub has_unknown_headers: bool,
@@ -83,6 +85,7 @@ impl Source {
             files,
             headers,
             header_paths,
+            search_folders: search,
             words,
             has_unknown_headers,
             options,

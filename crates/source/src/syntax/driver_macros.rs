@@ -1,0 +1,59 @@
+//! Asking a driver about those of its own macros that a source tests.
+
+use std::collections::BTreeSet;
+use std::fmt::Write;
+
+use super::tokens::{self, Kind};
+use crate::text::Source;
+
+/// How the names start that compilers and OpenCL define.
+const PREFIXES: [&str; 8] = ["_", "cl_", "cles_", "CL_", "FP_FAST", "NV_", "POCL", "LLVM"];
+/// Enough for any version number.
+const BITS: u32 = 32;
+
+/// The names that the source's conditions test, and that the driver may define. `macros` are defined already.
+pub fn driver_macros_used(source: &Source, macros: &[(String, String)]) -> Vec<String> {
+    let mut names = BTreeSet::new();
+    for line in source.all_files().flat_map(|file| tokens::lines(&file.text, 0)) {
+        if let [hash, directive, rest @ ..] = &line[..]
+            && hash.is("#")
+            && ["if", "ifdef", "ifndef", "elif"].contains(&&*directive.text)
+        {
+            names.extend(rest.iter().filter(|it| it.kind == Kind::Word).map(|it| it.text.to_string()));
+        }
+    }
+    let may_be_the_drivers = |name: &String| {
+        PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+            && !name.starts_with("__has_")
+            && macros.iter().all(|(own, _)| own != name)
+    };
+    names.into_iter().filter(may_be_the_drivers).collect()
+}
+
+/// A program whose kernels' names say which of `names` are defined, and which bits their values have.
+pub fn macro_probe(names: &[String]) -> String {
+    let kernel = |name: String| format!("__kernel void {name}(__global int *out) {{ *out = 1; }}\n");
+    let mut text = kernel("probe".into());
+    for (index, name) in names.iter().enumerate() {
+        let _ = write!(text, "#ifdef {name}\n{}", kernel(format!("defined_{index}")));
+        for bit in 0..BITS {
+            let _ = write!(
+                text,
+                "#if (({name} + 0) >> {bit}) & 1\n{}#endif\n",
+                kernel(format!("bit_{index}_{bit}"))
+            );
+        }
+        text += "#endif\n";
+    }
+    text
+}
+
+/// The driver's macros among `names`, from the kernels that [`macro_probe`] turned out to have.
+pub fn read_macro_probe(names: &[String], kernel_names: &[String]) -> Vec<(String, String)> {
+    let value = |index: usize| -> u64 {
+        (0..BITS).filter(|bit| kernel_names.contains(&format!("bit_{index}_{bit}"))).map(|bit| 1 << bit).sum()
+    };
+    let defined =
+        names.iter().enumerate().filter(|(index, _)| kernel_names.contains(&format!("defined_{index}")));
+    defined.map(|(index, name)| (name.clone(), value(index).to_string())).collect()
+}
