@@ -114,6 +114,13 @@ impl Search {
 
     /// The next point to try. A batch may be asked for before any is told, and is then spread out.
     pub fn ask(&mut self) -> Option<Point> {
+        self.ask_where(|_| true)
+    }
+
+    /// Like `ask`, for a condition that no constraint can state. A point that is not `wanted` is passed over,
+    /// and does not count towards the budget.
+    pub fn ask_where(&mut self, mut wanted: impl FnMut(&Point) -> bool) -> Option<Point> {
+        while self.queue.pop_front_if(|point| self.taken.contains(point) || !wanted(point)).is_some() {}
         if let Some(queued) = self.take_queued(|_| true) {
             return Some(queued);
         }
@@ -121,10 +128,10 @@ impl Search {
             return None;
         }
         let point = match &mut self.guided {
-            Some(guided) => guided.ask(),
+            Some(guided) => guided.ask(wanted),
             None => {
                 let mut draws = (0..FRUITLESS_DRAWS).map_while(|_| self.domain.sample(&mut self.rng));
-                draws.find(|point| !self.taken.contains(point))
+                draws.find(|point| !self.taken.contains(point) && wanted(point))
             }
         }?;
         self.taken.insert(point.clone());

@@ -30,6 +30,19 @@ fn a_sweep_keeps_the_points_of_one_build_together() {
     assert!(siblings.len() == 4 && siblings.iter().all(|point| point[2] == first[2]));
 }
 
+#[test]
+fn unwanted_points_are_passed_over_and_cost_no_budget() {
+    let first = vec![vec![9, 9], vec![8, 8]];
+    let mut search = search(&[10, 10], Settings { budget: Some(20), first, ..Settings::default() });
+    let mut tried = Vec::new();
+    while let Some(point) = search.ask_where(|point| point[0] % 4 == 0) {
+        search.tell(&point, Some(f64::from(point[1] + 1)));
+        tried.push(point);
+    }
+    assert_eq!((tried.len(), &tried[0][..]), (20, &[8, 8][..]));
+    assert!(tried.iter().all(|point| point[0] % 4 == 0));
+}
+
 proptest! {
     #![proptest_config(proptest::test_runner::Config { cases: 40, ..clpace_testing::seeded() })]
 

@@ -44,6 +44,8 @@ const LEADERS: usize = 16;
 const MARGIN: f32 = 0.2;
 /// Only the latest unanswered points steer the model, which bounds the cost if tells never come.
 const MOST_PENDING: usize = 64;
+/// Unwanted points in a row that show the wanted ones to be used up.
+const MOST_UNWANTED: usize = 5000;
 
 /// An ask-and-tell search. The same seed and the same calls give the same answers.
 pub struct Guided {
@@ -69,10 +71,18 @@ impl Guided {
     }
 
     /// A valid point not yet asked or told, or `None` once there is none. Many may await their results.
-    pub fn ask(&mut self) -> Option<Point> {
-        let point = self.most_promising().or_else(|| self.untried.any(&mut self.rng))?;
-        self.await_result(point.clone());
-        Some(point)
+    /// Points that are not `wanted` are passed over for good.
+    pub fn ask(&mut self, mut wanted: impl FnMut(&Point) -> bool) -> Option<Point> {
+        let mut promising = self.by_promise().unwrap_or_default();
+        for _ in 0..MOST_UNWANTED {
+            let point = promising.pop().or_else(|| self.untried.any(&mut self.rng))?;
+            if wanted(&point) {
+                self.await_result(point.clone());
+                return Some(point);
+            }
+            self.untried.take(point);
+        }
+        None
     }
 
     /// For a point that is being tried, whoever chose it.
@@ -91,7 +101,8 @@ impl Guided {
         self.history.record(point.clone(), time);
     }
 
-    fn most_promising(&mut self) -> Option<Point> {
+    /// Candidates, with the most promising last.
+    fn by_promise(&mut self) -> Option<Vec<Point>> {
         let Self { rng, model, neighbours, untried, history, pending } = self;
         if untried.taken_count() < RANDOM_START {
             return None;
@@ -115,7 +126,8 @@ impl Guided {
             |point: &Point| expected_improvement(&process.forecast(&model.describe(point)), best - MARGIN);
         let mut scored = FxHashSet::default();
         let distinct = candidates.iter().filter(|&point| scored.insert(point));
-        let (_, point) = distinct.map(|point| (promise(point), point)).max_by(|a, b| a.0.total_cmp(&b.0))?;
-        Some(point.clone())
+        let mut ranked: Vec<_> = distinct.map(|point| (promise(point), point)).collect();
+        ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
+        Some(ranked.into_iter().map(|(_, point)| point.clone()).collect())
     }
 }

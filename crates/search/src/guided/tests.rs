@@ -28,7 +28,7 @@ fn run(
 ) -> Vec<Point> {
     let mut asked = Vec::new();
     for _ in 0..batches {
-        let batch: Vec<Point> = (0..width).map_while(|_| search.ask()).collect();
+        let batch: Vec<Point> = (0..width).map_while(|_| search.ask(|_| true)).collect();
         for point in &batch {
             search.tell(point, time(point));
         }
@@ -60,7 +60,7 @@ fn covers_a_space_of_awkward_values_exactly_once() {
         let mut search = Guided::new(awkward.clone(), 2);
         let asked = run(&mut search, 30, 4, time);
         assert_eq!((asked.len(), asked.iter().collect::<HashSet<_>>().len()), (90, 90));
-        assert_eq!(search.ask(), None);
+        assert_eq!(search.ask(|_| true), None);
     }
 }
 
