@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    BenchResult, CompareResult, DeviceList, Export, GalleryResult, MinimizeResult, Note, PickResult,
-    Portability, ProbeResult, ScaleResult, SizeTunings, SpaceCount, SplitResult, StoreListing, TraceResult,
-    TspResult, TuneResult,
+    BenchResult, CompareResult, DeviceList, Export, GalleryResult, MinimizeResult, Note, OptimizeResult,
+    PickResult, Portability, ProbeResult, ScaleResult, SizeTunings, SpaceCount, SplitResult, StoreListing,
+    TraceResult, TspResult, TuneResult,
 };
 
 /// Rises when a key changes its meaning or goes away.
@@ -47,6 +47,8 @@ pub enum Outcome {
     TuneSizes(SizeTunings),
     /// From `tune --count`.
     Count(SpaceCount),
+    /// From `optimize`.
+    Optimize(Box<OptimizeResult>),
     /// From `export`.
     Export(Box<Export>),
     /// From `store`.
@@ -116,6 +118,7 @@ impl Outcome {
             Self::Bench(result) => result.notes.iter().collect(),
             Self::Tune(result) => result.notes.iter().collect(),
             Self::TuneSizes(all) => all.tunings.iter().flat_map(|result| &result.notes).collect(),
+            Self::Optimize(result) => result.notes.iter().collect(),
             Self::Export(export) => export.notes.iter().collect(),
             Self::Probe(result) => result.notes.iter().collect(),
             Self::Pick(result) => result.notes.iter().collect(),

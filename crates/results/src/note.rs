@@ -40,6 +40,8 @@ pub enum NoteKind {
     NoGoodDivisor,
     /// The program did not reach OpenCL through the hook.
     NotHooked,
+    /// A kernel could not be read or rewritten, or its rewrites failed.
+    NotRewritten,
     /// No tuning covers what was asked for.
     NotTuned,
     /// The device that the user put first is not there.

@@ -2,6 +2,7 @@
 
 mod bind;
 mod division;
+mod frozen;
 mod image;
 mod launch;
 mod local_sizes;
@@ -21,6 +22,7 @@ use clpace_source::kernel::{KernelInfo, Sampler};
 use clpace_source::types::Layout;
 use clpace_space::expr::Expr;
 pub use division::Division;
+pub use frozen::{Frozen, FrozenJob, FrozenStep};
 pub use local_sizes::{is_awkward, round_sizes};
 pub use memory::Memory;
 

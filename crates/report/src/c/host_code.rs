@@ -1,18 +1,19 @@
 //! The lines that put a winner into the user's own host code.
 
-use clpace_results::{Finalist, LaunchSize};
+use clpace_results::{Configuration, Finalist, LaunchSize};
 
 use super::literal::c_string;
 
 pub fn render(best: &Finalist) -> String {
+    build_and_launch(&best.build_options, &best.configuration)
+}
+
+pub fn build_and_launch(build_options: &str, configuration: &Configuration) -> String {
     let mut lines = Vec::new();
-    if !best.build_options.is_empty() {
-        lines.push(format!(
-            "clBuildProgram(program, 1, &device, {}, NULL, NULL);",
-            c_string(&best.build_options)
-        ));
+    if !build_options.is_empty() {
+        lines.push(format!("clBuildProgram(program, 1, &device, {}, NULL, NULL);", c_string(build_options)));
     }
-    let launches = best.configuration.launches();
+    let launches = configuration.launches();
     for (index, LaunchSize { global, local }) in
         launches.iter().enumerate().filter(|(_, it)| !it.global.is_empty())
     {

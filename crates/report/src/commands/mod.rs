@@ -6,6 +6,7 @@ mod compare;
 mod devices;
 mod gallery;
 mod minimize;
+mod optimize;
 mod pick;
 mod portability;
 mod probe;
@@ -48,6 +49,7 @@ pub fn sections(outcome: &Outcome) -> Vec<Section> {
         Outcome::Generated { text } => vec![short::generated(text)],
         Outcome::Init { path, .. } => vec![short::init(path)],
         Outcome::Minimize(result) => vec![minimize::section(result)],
+        Outcome::Optimize(result) => vec![optimize::section(result)],
         Outcome::Pick(result) => vec![pick::section(result)],
         Outcome::Portability(result) => vec![portability::section(result)],
         Outcome::Probe(result) => result.devices.iter().map(probe::section).collect(),
