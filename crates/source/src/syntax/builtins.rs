@@ -120,7 +120,11 @@ pub(super) fn result_of(name: &str, arguments: &[Expr]) -> Option<Type> {
             Some(Type::of_numbers(Number::Int, if is_3d { 4 } else { 2 }))
         }
         "get_image_array_size" => Some(Type::size()),
-        "any" | "all" | "printf" => Some(Number::Int.into()),
+        "any" | "all" | "printf" | "read_pipe" | "write_pipe" => Some(Number::Int.into()),
+        "get_pipe_num_packets" | "get_pipe_max_packets" | "get_fence" => Some(Number::UInt.into()),
+        "sub_group_ballot" => Some(Type::of_numbers(Number::UInt, 4)),
+        "__builtin_expect" => Some(Number::Long.into()),
+        "ATOMIC_VAR_INIT" => first,
         _ if name.starts_with("get_image_") => Some(Number::Int.into()),
         _ if name.starts_with("get_") && name.contains("sub_group") => Some(Number::UInt.into()),
         _ if name.starts_with("async_work_group") => Type::builtin("event_t"),
@@ -149,6 +153,7 @@ pub(super) fn constant_type(name: &str) -> Option<Type> {
     let is_count = ["_DIG", "_EXP", "_RADIX"].iter().any(|suffix| name.ends_with(suffix));
     let number = match name {
         "NULL" => return Some(Type::from(TypeKind::Void).pointer()),
+        "__FILE__" | "__func__" | "__FUNCTION__" => return Some(Type::from(Number::Char).pointer()),
         "true" | "false" => Number::Bool,
         "MAXFLOAT" | "HUGE_VALF" | "INFINITY" | "NAN" => Number::Float,
         "HUGE_VAL" => Number::Double,
@@ -164,4 +169,32 @@ pub(super) fn constant_type(name: &str) -> Option<Type> {
         _ => return None,
     };
     Some(number.into())
+}
+
+/// Whether a driver may have a macro of this name for one of OpenCL's constants or common functions.
+pub(super) fn is_builtin(name: &str) -> bool {
+    let lists = [LIKE_ARGUMENTS, LIKE_FIRST, WITH_SECOND_RESULT, LENGTHS, TESTS];
+    constant_type(name).is_some() || name == "abs" || lists.iter().any(|list| is_among(list, name))
+}
+
+/// The value of an integer constant that is the same on every device.
+pub(super) fn constant_value(name: &str) -> Option<i128> {
+    let number = match name.split_once('_').map_or(name, |(start, _)| start) {
+        "CHAR" | "SCHAR" => Number::Char,
+        "UCHAR" => Number::UChar,
+        "SHRT" => Number::Short,
+        "USHRT" => Number::UShort,
+        "INT" => Number::Int,
+        "UINT" => Number::UInt,
+        "LONG" => Number::Long,
+        "ULONG" => Number::ULong,
+        _ => return if name == "true" { Some(1) } else { None },
+    };
+    let (least, greatest) = number.limits()?;
+    match name.split_once('_')?.1 {
+        "MIN" if least < 0 => Some(least),
+        "MAX" => Some(greatest),
+        "BIT" if name == "CHAR_BIT" => Some(8),
+        _ => None,
+    }
 }

@@ -3,15 +3,20 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use clpace_base::error::excerpt;
+
 use super::tokens::{self, Kind, Token};
 use super::{Location, MOST_DEPTH, MOST_TOKENS};
+
+/// Tokens that all expansions together may read and make. Most never reach the output.
+const MOST_WORK: usize = 4 * MOST_TOKENS;
 
 /// What is wrong, and where.
 pub type Fault = (Location, String);
 
 struct Macro {
-    /// `None` for one that takes no brackets.
-    parameters: Option<Vec<Arc<str>>>,
+    /// The position of each. `None` for a macro that takes no brackets.
+    parameters: Option<HashMap<Arc<str>, usize>>,
     is_variadic: bool,
     body: Vec<Token>,
 }
@@ -22,8 +27,8 @@ pub struct Macros {
     /// Those whose expansion is being read.
     active: Vec<Arc<str>>,
     depth: usize,
-    /// Tokens that expansions have made, whether or not they reach the output.
-    made: usize,
+    /// Counted against [`MOST_WORK`].
+    work: usize,
 }
 
 /// What is left to read, the next last. `None` marks where the innermost active macro ends.
@@ -50,7 +55,12 @@ impl Macros {
             if is_variadic && body[close - 2].kind != Kind::Word {
                 names.push("__VA_ARGS__".into());
             }
-            (parameters, body) = (Some(names), &body[close + 1..]);
+            let count = names.len();
+            let positions: HashMap<_, _> = names.into_iter().zip(0..).collect();
+            if positions.len() < count {
+                return None;
+            }
+            (parameters, body) = (Some(positions), &body[close + 1..]);
         }
         self.defined.insert(name.text.clone(), Macro { parameters, is_variadic, body: body.to_vec() }.into());
         Some(())
@@ -64,9 +74,8 @@ impl Macros {
             match self.defined.get(&token.text).cloned() {
                 Some(it) if !token.is_final && (it.parameters.is_none() || is_call()) => {
                     let body = self.replace(&token, &it, &mut pending)?;
-                    self.made += body.len() + 1;
-                    if self.made > 4 * MOST_TOKENS || self.active.len() == MOST_DEPTH {
-                        return Err((token.at, format!("`{}` expands past the limit", token.text)));
+                    if output.len() > MOST_TOKENS || self.active.len() == MOST_DEPTH {
+                        return Err(past_the_limit(&token));
                     }
                     self.active.push(token.text);
                     pending.push(None);
@@ -118,7 +127,7 @@ impl Macros {
                     current.push(token);
                 }
             }
-            self.made += 1;
+            self.count_work(name, 1)?;
         }
         if !parameters.is_empty() || !current.is_empty() {
             arguments.push(current);
@@ -134,13 +143,13 @@ impl Macros {
 
     fn replace(&mut self, name: &Token, it: &Macro, pending: &mut Pending) -> Result<Vec<Token>, Fault> {
         let arguments = self.arguments(name, it, pending)?;
-        let argument = |token: &Token| {
-            Some(&arguments[it.parameters.as_ref()?.iter().position(|it| *it == token.text)?])
-        };
+        self.count_work(name, 1)?;
+        let argument = |token: &Token| Some(&arguments[*it.parameters.as_ref()?.get(&token.text)?]);
         let (mut output, mut body) = (Vec::<Token>::new(), it.body.iter().peekable());
         let (mut pastes, mut left_is_empty) = (false, false);
         while let Some(token) = body.next() {
             if token.is("##") {
+                self.count_work(name, 1)?;
                 pastes = true;
                 continue;
             }
@@ -172,21 +181,32 @@ impl Macros {
                 piece.splice(..1, joined);
             }
             (left_is_empty, pastes) = (is_empty && (!pastes || left_is_empty), false);
+            self.count_work(name, piece.iter().map(|it| tokens::weight(&it.text)).sum())?;
             output.append(&mut piece);
             if output.len() > MOST_TOKENS {
-                return Err((name.at, format!("`{}` expands past the limit", name.text)));
+                return Err(past_the_limit(name));
             }
         }
         Ok(output)
+    }
+
+    fn count_work(&mut self, name: &Token, tokens: usize) -> Result<(), Fault> {
+        self.work += tokens.max(1);
+        if self.work > MOST_WORK { Err(past_the_limit(name)) } else { Ok(()) }
     }
 
     fn expand_argument(&mut self, name: &Token, argument: &[Token]) -> Result<Vec<Token>, Fault> {
         if self.depth == MOST_DEPTH {
             return Err((name.at, format!("macro calls nest deeper than the limit of {MOST_DEPTH}")));
         }
+        self.count_work(name, argument.len())?;
         self.depth += 1;
         let expanded = self.expand(argument.to_vec());
         self.depth -= 1;
         expanded
     }
+}
+
+fn past_the_limit(name: &Token) -> Fault {
+    (name.at, format!("`{}` expands past the limit", excerpt(&name.text)))
 }

@@ -34,7 +34,7 @@ const STACK_BYTES: usize = 64 << 20;
 
 /// Reads a source with the `-D` options that it has, and with `macros`, each a name and its text.
 pub fn parse(source: &Source, macros: &[(String, String)]) -> Result<Unit> {
-    let read = || parse::unit(preprocess::preprocess(source, macros)?);
+    let read = || parse::unit(preprocess::preprocess(source, macros)?, &source.options);
     std::thread::scope(|scope| {
         let parser = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, read);
         let parser =

@@ -1,13 +1,13 @@
 //! Directives: headers, conditions and definitions.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use clpace_base::error::Result;
 
 use super::macros::{Fault, Macros};
 use super::tokens::{self, Kind, Token};
-use super::{Location, MOST_DEPTH, MOST_TOKENS, condition, parse};
+use super::{Location, MOST_DEPTH, MOST_TOKENS, builtins, condition, parse};
 use crate::text::{Source, SourceFile, captures};
 
 /// A program's tokens, and the files that their locations name.
@@ -30,6 +30,8 @@ struct Preprocessor<'a> {
     files: Vec<&'a SourceFile>,
     macros: Macros,
     read_once: HashSet<usize>,
+    /// By the name and the file that names it, since looking costs system calls.
+    found_headers: HashMap<(String, usize), Option<usize>>,
     tokens_read: usize,
     output: Vec<Token>,
 }
@@ -42,6 +44,7 @@ pub fn preprocess(source: &Source, macros: &[(String, String)]) -> Result<Prepro
         files,
         macros: Macros::default(),
         read_once: HashSet::new(),
+        found_headers: HashMap::new(),
         tokens_read: 0,
         output: Vec::new(),
     };
@@ -55,18 +58,17 @@ pub fn preprocess(source: &Source, macros: &[(String, String)]) -> Result<Prepro
     for file in 0..source.files.len() {
         reader.read(file, 0).map_err(|(at, message)| at.place(&paths).error(message))?;
     }
-    Ok(Preprocessed { tokens: with_pragma_operators(reader.output), files: paths })
+    Ok(Preprocessed { tokens: reader.output, files: paths })
 }
 
 impl Preprocessor<'_> {
     fn read(&mut self, file: usize, depth: usize) -> std::result::Result<(), Fault> {
         let (mut branches, mut code): (Vec<(Branch, Location)>, _) = (Vec::new(), Vec::new());
+        self.tokens_read += tokens::weight(&self.files[file].text);
         for line in tokens::lines(&self.files[file].text, file as u32) {
             let (at, is_taken) = (line[0].at, branches.last().is_none_or(|it| it.0 == Branch::Taken));
             self.tokens_read += line.len();
-            if self.tokens_read.max(self.output.len()) > MOST_TOKENS {
-                return Err((at, format!("the source has more tokens than the limit of {MOST_TOKENS}")));
-            }
+            self.check_size(at)?;
             if !line[0].is("#") {
                 if is_taken {
                     code.extend(line);
@@ -93,12 +95,10 @@ impl Preprocessor<'_> {
                 _ if !is_taken => {}
                 // It may stand among a macro's arguments, so the code before it is not expanded yet.
                 "pragma" if !rest.first().is_some_and(|it| it.is("once")) => {
-                    let is_unroll = rest.first().is_some_and(|it| it.is("unroll"));
-                    let words = if is_unroll { self.macros.expand(rest.to_vec())? } else { rest.to_vec() };
-                    code.push(Token::new(Kind::Pragma, &format!("#pragma {}", tokens::spell(&words)), at));
+                    code.push(self.pragma(rest, at)?);
                 }
                 _ => {
-                    self.output.extend(self.macros.expand(std::mem::take(&mut code))?);
+                    self.emit(std::mem::take(&mut code))?;
                     self.obey(directive, rest, file, depth)?;
                 }
             }
@@ -106,8 +106,46 @@ impl Preprocessor<'_> {
         if let Some((_, at)) = branches.pop() {
             return Err((at, "this `#if` has no `#endif`".into()));
         }
-        self.output.extend(self.macros.expand(code)?);
+        self.emit(code)
+    }
+
+    fn check_size(&self, at: Location) -> std::result::Result<(), Fault> {
+        if self.tokens_read.max(self.output.len()) > MOST_TOKENS {
+            return Err((at, format!("the source has more tokens than the limit of {MOST_TOKENS}")));
+        }
         Ok(())
+    }
+
+    /// Expands code into the output, where each `_Pragma("…")` becomes a pragma.
+    fn emit(&mut self, code: Vec<Token>) -> std::result::Result<(), Fault> {
+        for token in self.macros.expand(code)? {
+            match &self.output[..] {
+                [.., operator, _, text]
+                    if token.is(")") && operator.is("_Pragma") && text.kind == Kind::Quoted =>
+                {
+                    let words =
+                        tokens::lines(&text.text[1..text.text.len() - 1].replace("\\\"", "\""), 0).concat();
+                    let words: Vec<Token> =
+                        words.into_iter().map(|it| Token { at: token.at, ..it }).collect();
+                    let pragma = self.pragma(&words, token.at)?;
+                    self.output.truncate(self.output.len() - 3);
+                    self.output.push(pragma);
+                }
+                _ => self.output.push(token),
+            }
+        }
+        Ok(())
+    }
+
+    /// Compilers expand the macros in a loop's hints, but not in a pragma such as `OPENCL EXTENSION`.
+    fn pragma(&mut self, words: &[Token], at: Location) -> std::result::Result<Token, Fault> {
+        let text = match words {
+            [first, rest @ ..] if first.is("unroll") || first.is("clang") => {
+                format!("{} {}", first.text, tokens::spell(&self.macros.expand(rest.to_vec())?))
+            }
+            _ => tokens::spell(words),
+        };
+        Ok(Token::new(Kind::Pragma, format!("#pragma {text}").trim_end(), at))
     }
 
     fn obey(
@@ -129,7 +167,11 @@ impl Preprocessor<'_> {
                 let words =
                     if first.kind == Kind::Word { self.macros.expand(rest.to_vec())? } else { rest.to_vec() };
                 let name = tokens::spell(&words);
-                let header = self.find_header(name.trim_matches(['"', '<', '>']), file);
+                let header = match self.found_headers.get(&(name.clone(), file)) {
+                    Some(&known) => known,
+                    None => self.find_header(name.trim_matches(['"', '<', '>']), file),
+                };
+                self.found_headers.insert((name.clone(), file), header);
                 let header = header.ok_or_else(|| (at, format!("cannot find the header {name}")))?;
                 if depth == MOST_DEPTH {
                     return Err((at, format!("headers nest deeper than the limit of {MOST_DEPTH}")));
@@ -166,11 +208,19 @@ impl Preprocessor<'_> {
     fn evaluate(&mut self, condition: &[Token], at: Location) -> std::result::Result<bool, Fault> {
         let condition = self.macros.expand(self.without_defined(condition))?;
         let number = |token: Token| match token.kind {
-            Kind::Word => Token::new(Kind::Number, if token.is("true") { "1" } else { "0" }, at),
-            _ => token,
+            Kind::Word => match builtins::constant_value(&token.text).unwrap_or(0) {
+                value if value < 0 => vec![
+                    Token::new(Kind::Punctuator, "-", at),
+                    Token::new(Kind::Number, &(-value).to_string(), at),
+                ],
+                value => vec![Token::new(Kind::Number, &value.to_string(), at)],
+            },
+            _ => vec![token],
         };
-        let expr =
-            parse::lone_expression(self.without_defined(&condition).into_iter().map(number).collect(), at)?;
+        let expr = parse::lone_expression(
+            self.without_defined(&condition).into_iter().flat_map(number).collect(),
+            at,
+        )?;
         Ok(condition::value(&expr).ok_or((at, "the condition is no integer constant".into()))? != 0)
     }
 
@@ -192,22 +242,4 @@ impl Preprocessor<'_> {
         }
         output
     }
-}
-
-/// Makes each `_Pragma("…")` a pragma.
-fn with_pragma_operators(tokens: Vec<Token>) -> Vec<Token> {
-    let mut output: Vec<Token> = Vec::with_capacity(tokens.len());
-    for token in tokens {
-        match &output[..] {
-            [.., operator, _, text]
-                if token.is(")") && operator.is("_Pragma") && text.kind == Kind::Quoted =>
-            {
-                let line = format!("#pragma {}", text.text[1..text.text.len() - 1].replace("\\\"", "\""));
-                output.truncate(output.len() - 3);
-                output.push(Token::new(Kind::Pragma, &line, token.at));
-            }
-            _ => output.push(token),
-        }
-    }
-    output
 }

@@ -140,7 +140,17 @@ impl Printer<'_> {
     }
 
     fn block(&self, block: &[Stmt], depth: usize) -> String {
-        block.iter().map(|stmt| format!("{}{}\n", "    ".repeat(depth), self.stmt(stmt, depth))).collect()
+        let line = |(nth, stmt): (usize, &Stmt)| {
+            // C allows a label only before a statement, which a declaration is not.
+            let is_label = matches!(stmt, Stmt::Case(_) | Stmt::Label(_));
+            let has_no_statement = matches!(
+                block.get(nth + 1),
+                None | Some(Stmt::Declare(..) | Stmt::Record(_) | Stmt::Enum(..) | Stmt::Remark(_))
+            );
+            let end = if is_label && has_no_statement { ";" } else { "" };
+            format!("{}{}{end}\n", "    ".repeat(depth), self.stmt(stmt, depth))
+        };
+        block.iter().enumerate().map(line).collect()
     }
 
     fn braced(&self, block: &[Stmt], depth: usize) -> String {
@@ -176,14 +186,14 @@ impl Printer<'_> {
             Stmt::Switch(value, body) => {
                 format!("switch ({}) {}", self.expr(value), self.braced(body, depth))
             }
-            Stmt::Case(Some(value)) => format!("case {}:;", self.expr(value)),
-            Stmt::Case(None) => "default:;".into(),
+            Stmt::Case(Some(value)) => format!("case {}:", self.expr(value)),
+            Stmt::Case(None) => "default:".into(),
             Stmt::Break => "break;".into(),
             Stmt::Continue => "continue;".into(),
             Stmt::Return(None) => "return;".into(),
             Stmt::Return(Some(value)) => format!("return {};", self.expr(value)),
             Stmt::Goto(label) => format!("goto {label};"),
-            Stmt::Label(label) => format!("{label}:;"),
+            Stmt::Label(label) => format!("{label}:"),
             Stmt::Remark(line) => line.to_string(),
             Stmt::Assembly(text, _) => format!("{text};"),
         }
@@ -248,9 +258,7 @@ impl Printer<'_> {
                 let [test, then] = [test, then].map(|it| self.operand(it, CONDITIONAL + 1));
                 (CONDITIONAL, format!("{test} ? {then} : {}", self.operand(otherwise, CONDITIONAL)))
             }
-            ExprKind::Cast(operand) => {
-                (PREFIX, format!("({}){}", self.typed(&expr.ty, ""), self.operand(operand, PREFIX)))
-            }
+            ExprKind::Cast(operand) => (PREFIX, self.cast(&expr.ty, operand)),
             ExprKind::Vector(items) => {
                 (PREFIX, format!("({})({})", self.typed(&expr.ty, ""), self.list(items)))
             }
@@ -274,6 +282,17 @@ impl Printer<'_> {
             ExprKind::OfType(query, ty) => (PREFIX, format!("{query}({})", self.typed(ty, ""))),
         };
         if precedence < loosest { format!("({text})") } else { text }
+    }
+
+    fn cast(&self, ty: &Type, operand: &Expr) -> String {
+        let (name, text) = (self.typed(ty, ""), self.operand(operand, PREFIX));
+        // `(float4)(a + b).x` would take `x` from the new vector.
+        let is_bracketed =
+            matches!(operand.kind, ExprKind::Binary(..) | ExprKind::Assign(..) | ExprKind::Conditional(..));
+        if matches!(ty.kind, TypeKind::Vector(..)) && !is_bracketed && text.starts_with('(') {
+            return format!("({name})({text})");
+        }
+        format!("({name}){text}")
     }
 
     fn unary(&self, operator: Unary, operand: &Expr) -> (u8, String) {

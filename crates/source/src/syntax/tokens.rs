@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
-use super::Location;
+use super::{Location, MOST_TOKENS};
+
+/// Against the limit on tokens, so many bytes of text count as one more.
+const BYTES_PER_TOKEN: usize = 16;
 
 /// The longest first.
 const PUNCTUATORS: [&str; 23] = [
@@ -42,11 +45,21 @@ impl Token {
     }
 }
 
+/// How many tokens a text counts as, so that long tokens and comments are limited too.
+pub fn weight(text: &str) -> usize {
+    1 + text.len() / BYTES_PER_TOKEN
+}
+
+fn is_in_word(c: char) -> bool {
+    c.is_alphanumeric() || c == '_' || c == '$'
+}
+
 /// The tokens' text, spaced as it was.
 pub fn spell(tokens: &[Token]) -> String {
     let mut text = String::new();
     for token in tokens {
-        if token.follows_space && !text.is_empty() {
+        let would_join = text.ends_with(is_in_word) && token.text.starts_with(is_in_word);
+        if would_join || token.follows_space && !text.is_empty() {
             text.push(' ');
         }
         text += &token.text;
@@ -54,22 +67,26 @@ pub fn spell(tokens: &[Token]) -> String {
     text
 }
 
-/// The logical lines that have any tokens.
+/// The logical lines that have any tokens. It stops at the first token past the limit.
 pub fn lines(text: &str, file: u32) -> Vec<Vec<Token>> {
     let (joined, line_starts) = join_continued_lines(text);
     let (mut lines, mut line, mut start, mut follows_space) = (Vec::new(), Vec::new(), 0, true);
-    while let Some(first) = joined[start..].chars().next() {
+    let mut count = 0;
+    while let Some(first) = joined[start..].chars().next()
+        && count <= MOST_TOKENS
+    {
         let rest = &joined[start..];
         let (kind, len) = match first {
             '/' if rest.starts_with("//") => (None, rest.find('\n').unwrap_or(rest.len())),
             '/' if rest.starts_with("/*") => (None, rest[2..].find("*/").map_or(rest.len(), |end| end + 4)),
-            _ if first.is_whitespace() || first == '\0' => (None, first.len_utf8()),
+            _ if first.is_whitespace() || ['\0', '\u{feff}'].contains(&first) => (None, first.len_utf8()),
             _ => {
                 let (kind, len) = token_at(rest, first);
                 (Some(kind), len)
             }
         };
         if let Some(kind) = kind {
+            count += 1;
             let at = Location { file, line: line_starts.partition_point(|&it| it <= start) as u32 };
             line.push(Token { follows_space, ..Token::new(kind, &rest[..len], at) });
         } else if first == '\n' && !line.is_empty() {
@@ -87,7 +104,7 @@ pub fn lines(text: &str, file: u32) -> Vec<Vec<Token>> {
 /// Also gives where each of the text's own lines starts in the result.
 fn join_continued_lines(text: &str) -> (String, Vec<usize>) {
     let (mut joined, mut starts) = (String::with_capacity(text.len()), Vec::new());
-    for line in text.lines() {
+    for line in text.lines().flat_map(|line| line.split('\r')) {
         starts.push(joined.len());
         match line.trim_end().strip_suffix('\\') {
             Some(continued) => joined += continued,
@@ -98,7 +115,6 @@ fn join_continued_lines(text: &str) -> (String, Vec<usize>) {
 }
 
 fn token_at(rest: &str, first: char) -> (Kind, usize) {
-    let is_in_word = |c: char| c.is_alphanumeric() || c == '_' || c == '$';
     if first.is_ascii_digit() || first == '.' && rest[1..].starts_with(|c: char| c.is_ascii_digit()) {
         let ends = |&(at, c): &(usize, char)| {
             !(is_in_word(c) || c == '.' || "+-".contains(c) && rest[..at].ends_with(['e', 'E', 'p', 'P']))
@@ -119,6 +135,7 @@ fn token_at(rest: &str, first: char) -> (Kind, usize) {
             }
             is_escaped = c == '\\' && !is_escaped;
         }
+        return (Kind::Punctuator, rest.len());
     }
     (
         Kind::Punctuator,

@@ -216,6 +216,23 @@ impl Type {
         Self { kind: self.kind.clone(), qualifiers: Qualifiers::default(), alias }
     }
 
+    /// It with more qualifiers. An array's qualifiers are its elements'.
+    pub(super) fn qualified(mut self, added: &Qualifiers) -> Self {
+        if *added == Qualifiers::default() {
+            return self;
+        }
+        if let TypeKind::Array(element, _) = &mut self.kind {
+            *element = Self::clone(element).qualified(added).into();
+        }
+        let own = &mut self.qualifiers;
+        own.space = added.space.or(own.space);
+        own.is_const |= added.is_const;
+        own.is_volatile |= added.is_volatile;
+        own.is_restrict |= added.is_restrict;
+        own.access.extend(added.access.iter().cloned());
+        self
+    }
+
     /// A pointer to it.
     #[must_use]
     pub fn pointer(self) -> Self {

@@ -45,7 +45,12 @@ impl Expr {
     /// `self ? then : otherwise`.
     #[must_use]
     pub fn choose(self, then: Self, otherwise: Self) -> Self {
-        let ty = match (then.ty.element().or(otherwise.ty.element()), then.ty.numbers(), self.ty.numbers()) {
+        // `NULL` takes the type of the other pointer.
+        let element = match (then.ty.element(), otherwise.ty.element()) {
+            (Some(_), Some(other)) if then.kind == ExprKind::Constant("NULL".into()) => Some(other),
+            (first, second) => first.or(second),
+        };
+        let ty = match (element, then.ty.numbers(), self.ty.numbers()) {
             (Some(element), ..) => element.clone().pointer(),
             (None, None, _) => then.ty.unqualified(),
             (None, Some(_), test) => match (arithmetic(&then.ty, &otherwise.ty), test) {
@@ -74,7 +79,7 @@ impl Expr {
     #[must_use]
     pub fn index(self, index: Self) -> Self {
         let ty = match (&self.ty.kind, self.ty.element().or(index.ty.element())) {
-            (TypeKind::Vector(number, _), _) => (*number).into(),
+            (TypeKind::Vector(number, _), _) => Type::from(*number).qualified(&self.ty.qualifiers),
             (_, element) => element.cloned().unwrap_or_default(),
         };
         Self::around(|array| ExprKind::Index(array, index.into()), self, ty)
@@ -82,12 +87,13 @@ impl Expr {
 
     /// `self.name`.
     pub(super) fn member(self, name: &str, records: &[Record]) -> Self {
-        let mut ty = match self.ty.kind {
+        let ty = match self.ty.kind {
             TypeKind::Vector(number, width) => Type::of_numbers(number, swizzle_width(name, width)),
             TypeKind::Record(record) => field_type(records, record, name).unwrap_or_default(),
             _ => Type::default(),
         };
-        ty.qualifiers.space = self.ty.qualifiers.space;
+        // A part lies where the whole does, and is as constant or volatile.
+        let ty = ty.qualified(&self.ty.qualifiers);
         Self::around(|whole| ExprKind::Member(whole, name.into()), self, ty)
     }
 
@@ -125,7 +131,7 @@ fn swizzle_width(name: &str, width: u8) -> u8 {
 fn field_type(records: &[Record], record: usize, name: &str) -> Option<Type> {
     records[record].fields.iter().find_map(|field| match field.ty.kind {
         _ if &*field.name == name => Some(field.ty.clone()),
-        TypeKind::Record(inner) if field.name.is_empty() && inner > record => {
+        TypeKind::Record(inner) if field.name.is_empty() && records[inner].tag.is_empty() => {
             field_type(records, inner, name)
         }
         _ => None,

@@ -1,201 +1,23 @@
-//! Types, variables and functions.
+//! Variables, typedefs and functions.
 
 use std::sync::Arc;
 
+use super::specifiers::{Specifiers, qualify};
 use super::{Meaning, Parsed, Parser};
 use crate::syntax::tokens::Kind;
-use crate::syntax::{
-    Expr, ExprKind, Function, Item, Number, Qualifiers, Record, Space, Stmt, Type, TypeKind, Variable,
-    VariableId, condition,
-};
-
-const STORAGE: [&str; 8] =
-    ["typedef", "static", "extern", "inline", "__inline", "__inline__", "register", "auto"];
-const INTEGER_WORDS: [&str; 6] = ["signed", "unsigned", "char", "short", "int", "long"];
-
-/// What stands before a declaration's names.
-#[derive(Default)]
-struct Specifiers {
-    base: Variable,
-    is_kernel: bool,
-}
-
-/// Adds the qualifier that `word` is, and says whether it is one.
-fn qualify(qualifiers: &mut Qualifiers, word: &Arc<str>) -> bool {
-    match word.strip_prefix("__").map_or(&**word, |it| it.trim_end_matches("__")) {
-        "const" => qualifiers.is_const = true,
-        "volatile" => qualifiers.is_volatile = true,
-        "restrict" => qualifiers.is_restrict = true,
-        "global" => qualifiers.space = Some(Space::Global),
-        "local" => qualifiers.space = Some(Space::Local),
-        "constant" => qualifiers.space = Some(Space::Constant),
-        "private" => qualifiers.space = Some(Space::Private),
-        "generic" if word.starts_with("__") => qualifiers.space = Some(Space::Generic),
-        "read_only" | "write_only" | "read_write" => qualifiers.access.push(word.clone()),
-        _ => return false,
-    }
-    true
-}
-
-/// An array's qualifiers are its elements'.
-fn qualified(mut ty: Type, added: Qualifiers) -> Type {
-    if let (TypeKind::Array(element, _), true) = (&mut ty.kind, added != Qualifiers::default()) {
-        *element = qualified(Type::clone(element), added.clone()).into();
-    }
-    let own = &mut ty.qualifiers;
-    own.space = added.space.or(own.space);
-    own.is_const |= added.is_const;
-    own.is_volatile |= added.is_volatile;
-    own.is_restrict |= added.is_restrict;
-    own.access.extend(added.access);
-    ty
-}
-
-fn integer_type(words: &[Arc<str>]) -> Number {
-    let has = |word| words.iter().any(|it| &**it == word);
-    let sizes = [("char", Number::Char), ("short", Number::Short), ("long", Number::Long)];
-    sizes
-        .iter()
-        .find(|(word, _)| has(*word))
-        .map_or(Number::Int, |it| it.1)
-        .integer_of_its_size(!has("unsigned"))
-}
+use crate::syntax::{Expr, ExprKind, Function, Item, Stmt, Type, TypeKind, Variable, VariableId};
 
 impl Parser {
-    fn named_type(&self, name: &str) -> Option<Type> {
-        match self.meaning(name) {
-            Some(Meaning::Type(ty)) => Some(ty.clone()),
-            Some(_) => None,
-            None => Type::builtin(name),
-        }
-    }
-
-    pub(super) fn starts_type(&self, ahead: usize) -> bool {
-        let token = self.ahead(ahead);
-        let word = &*token.text;
-        token.kind == Kind::Word
-            && (STORAGE.contains(&word)
-                || INTEGER_WORDS.contains(&word)
-                || ["struct", "union", "enum", "__attribute__"].contains(&word)
-                || qualify(&mut Qualifiers::default(), &token.text)
-                || self.named_type(word).is_some())
-    }
-
-    pub(super) fn attributes(&mut self, into: &mut Vec<Arc<str>>) -> Parsed<()> {
-        while self.eat("__attribute__") || self.eat("__attribute") {
-            into.push(self.bracketed_text(self.next - 1)?);
-        }
-        Ok(())
-    }
-
-    fn specifiers(&mut self) -> Parsed<Specifiers> {
-        let (mut found, mut qualifiers) = (Specifiers::default(), Qualifiers::default());
-        let (mut ty, mut integer_words) = (None, Vec::new());
-        loop {
-            self.attributes(&mut found.base.attributes)?;
-            let word = self.peek().text.clone();
-            match &*word {
-                "kernel" | "__kernel" => found.is_kernel = true,
-                "struct" | "union" | "enum" => {
-                    self.take();
-                    ty = Some(if &*word == "enum" {
-                        self.enumeration()?
-                    } else {
-                        self.nested(|it| it.record(&*word == "union"))?
-                    });
-                    continue;
-                }
-                text if STORAGE.contains(&text) => found.base.storage.push(word),
-                text if INTEGER_WORDS.contains(&text) => integer_words.push(word),
-                _ if qualify(&mut qualifiers, &word) => {}
-                text => match self.named_type(text) {
-                    Some(named) if ty.is_none() && integer_words.is_empty() => ty = Some(named),
-                    _ => break,
-                },
-            }
-            self.take();
-        }
-        let ty = match ty {
-            Some(ty) => ty,
-            None if !integer_words.is_empty() => integer_type(&integer_words).into(),
-            None => return Err(self.unexpected("a type")),
-        };
-        found.base.ty = qualified(ty, qualifiers);
-        Ok(found)
-    }
-
-    fn record(&mut self, is_union: bool) -> Parsed<Type> {
-        let mut attributes = Vec::new();
-        self.attributes(&mut attributes)?;
-        let tag = if self.peek().is("{") { None } else { Some(self.word()?) };
-        let scopes = if self.peek().is("{") { &self.scopes[self.scopes.len() - 1..] } else { &self.scopes };
-        let known = tag
-            .as_ref()
-            .and_then(|tag| scopes.iter().rev().find_map(|scope| scope.records.get(tag)))
-            .copied();
-        let index = known.unwrap_or(self.unit.records.len());
-        if known.is_none() {
-            let tag = tag.clone().unwrap_or_else(|| format!("unnamed_{index}").into());
-            self.scope().records.insert(tag.clone(), index);
-            self.unit.records.push(Record { is_union, tag, ..Record::default() });
-        }
-        if !self.eat("{") {
-            return Ok(TypeKind::Record(index).into());
-        }
-        let mut fields = Vec::new();
-        while !self.eat("}") {
-            if self.eat(";") {
-                continue;
-            }
-            let base = self.specifiers()?.base;
-            loop {
-                fields.push(self.declarator(&base)?);
-                if !self.eat(",") {
-                    break;
-                }
-            }
-            self.expect(";")?;
-        }
-        self.attributes(&mut attributes)?;
-        let record = &mut self.unit.records[index];
-        (record.fields, record.attributes) = (fields, attributes);
-        if tag.is_none() && self.tokens[self.next].is(";") {
-            record.tag = "".into();
-        } else {
-            self.definitions.push(Stmt::Record(index));
-        }
-        Ok(TypeKind::Record(index).into())
-    }
-
-    fn enumeration(&mut self) -> Parsed<Type> {
-        let tag: Arc<str> =
-            if self.peek().is("{") { format!("unnamed_enum_{}", self.next).into() } else { self.word()? };
-        if self.eat("{") {
-            let (mut names, mut next) = (Vec::new(), Some(0));
-            while !self.eat("}") {
-                let name = self.word()?;
-                let value = if self.eat("=") { Some(self.assignment()?) } else { None };
-                let number = value.as_ref().map_or(next, condition::value);
-                self.scope().names.insert(name.clone(), Meaning::Enumerator(number));
-                next = number.and_then(|it| it.checked_add(1));
-                names.push((name, value));
-                if !self.peek().is("}") {
-                    self.expect(",")?;
-                }
-            }
-            self.definitions.push(Stmt::Enum(tag.clone(), names));
-        }
-        Ok(Type::from(Number::Int).named(&format!("enum {tag}")))
-    }
-
     /// The name may be missing.
-    fn declarator(&mut self, base: &Variable) -> Parsed<Variable> {
-        self.nested(|it| it.declarator_within_limit(base.clone()))
+    pub(super) fn declarator(&mut self, base: &Variable) -> Parsed<Variable> {
+        let variable = self.nested(|it| it.declarator_within_limit(base.clone()))?;
+        self.check_size_of_type(&variable.ty)?;
+        Ok(variable)
     }
 
     fn declarator_within_limit(&mut self, mut variable: Variable) -> Parsed<Variable> {
         while self.eat("*") {
-            self.descend()?;
+            self.grow()?;
             variable.ty = variable.ty.pointer();
             while qualify(&mut variable.ty.qualifiers, &self.tokens[self.next].text) {
                 self.take();
@@ -211,7 +33,7 @@ impl Parser {
         }
         let mut lengths = Vec::new();
         while self.eat("[") {
-            self.descend()?;
+            self.grow()?;
             lengths.push(if self.peek().is("]") { None } else { Some(Arc::new(self.assignment()?)) });
             self.expect("]")?;
         }
@@ -269,6 +91,7 @@ impl Parser {
                     at,
                 };
                 let function = self.scoped(|it| it.function(head))?;
+                into.append(&mut self.definitions);
                 let has_body = function.body.is_some();
                 if self.scopes.len() == 1 {
                     self.unit.items.extend(into.drain(..).map(Item::Declaration));
@@ -279,8 +102,9 @@ impl Parser {
                 }
             } else {
                 let id = self.declare(variable);
-                let ty = self.unit.variables[id.0].ty.clone();
-                into.push(Stmt::Declare(id, if self.eat("=") { Some(self.initializer(ty)?) } else { None }));
+                let value = if self.eat("=") { Some(self.first_value(id)?) } else { None };
+                into.append(&mut self.definitions);
+                into.push(Stmt::Declare(id, value));
             }
             if !self.eat(",") {
                 break;
@@ -314,6 +138,21 @@ impl Parser {
         Ok(function)
     }
 
+    /// It also gives an array the length that was left out, which `sizeof` needs.
+    fn first_value(&mut self, id: VariableId) -> Parsed<Expr> {
+        let ty = self.unit.variables[id.0].ty.clone();
+        let mut value = self.nested(|it| it.initializer(ty))?;
+        if let (TypeKind::Array(element, None), ExprKind::List(items), None) =
+            (&value.ty.kind, &value.kind, &value.ty.alias)
+            && !items.is_empty()
+            && items.iter().all(|(designator, item)| designator.is_empty() && fills_one(element, item))
+        {
+            value.ty = Type::clone(element).array(items.len() as u64);
+            self.unit.variables[id.0].ty = value.ty.clone();
+        }
+        Ok(value)
+    }
+
     pub(super) fn initializer(&mut self, ty: Type) -> Parsed<Expr> {
         let at = self.peek().at;
         if !self.eat("{") {
@@ -336,7 +175,16 @@ impl Parser {
                 self.expect(",")?;
             }
         }
-        Ok(Expr { kind: ExprKind::List(items), ty, at })
+        self.grown(Expr { kind: ExprKind::List(items), ty, at })
+    }
+}
+
+/// Where inner braces are left out, several items make up one element.
+fn fills_one(element: &Type, item: &Expr) -> bool {
+    match (&element.kind, &item.kind) {
+        (_, ExprKind::List(_)) | (TypeKind::Pointer(_), _) => true,
+        (TypeKind::Number(_), _) => item.ty.number().is_some(),
+        _ => item.ty.kind == element.kind,
     }
 }
 

@@ -20,19 +20,24 @@ impl Parser {
         self.nested(|it| {
             let mut expr = it.assignment()?;
             while it.eat(",") {
-                it.descend()?;
                 expr = expr.binary(Binary::Comma, it.assignment()?);
+                it.grow()?;
             }
             Ok(expr)
         })
     }
 
     pub(super) fn assignment(&mut self) -> Parsed<Expr> {
-        let left = self.nested(|it| it.binary(Binary::Or.precedence()))?;
+        self.nested(Self::assignment_within_limit)
+    }
+
+    fn assignment_within_limit(&mut self) -> Parsed<Expr> {
+        let left = self.binary(Binary::Or.precedence())?;
         if self.eat("?") {
             let then = self.expression()?;
             self.expect(":")?;
-            return Ok(left.choose(then, self.nested(Self::assignment)?));
+            let otherwise = self.assignment()?;
+            return self.grown(left.choose(then, otherwise));
         }
         let operator = match self.peek().text.strip_suffix('=') {
             Some("") => None,
@@ -40,7 +45,8 @@ impl Parser {
             _ => return Ok(left),
         };
         self.take();
-        Ok(left.assign(operator, self.nested(Self::assignment)?))
+        let value = self.assignment()?;
+        self.grown(left.assign(operator, value))
     }
 
     fn binary(&mut self, loosest: u8) -> Parsed<Expr> {
@@ -49,8 +55,8 @@ impl Parser {
             && operator.precedence() >= loosest
         {
             self.take();
-            self.descend()?;
             left = left.binary(operator, self.nested(|it| it.binary(operator.precedence() + 1))?);
+            self.grow()?;
         }
         Ok(left)
     }
@@ -63,32 +69,46 @@ impl Parser {
     fn unary_within_limit(&mut self) -> Parsed<Expr> {
         if let Some(&(_, operator)) = PREFIXES.iter().find(|(symbol, _)| self.peek().is(symbol)) {
             self.take();
-            return Ok(Expr::unary(operator, self.unary()?));
+            let operand = self.unary()?;
+            return self.grown(Expr::unary(operator, operand));
         }
         if ["sizeof", "vec_step", "__alignof__", "_Alignof"].iter().any(|it| self.peek().is(it)) {
             let query = self.take().text;
-            let ty = match self.bracketed_type()? {
-                Some(ty) => ty,
-                None => self.unary()?.ty,
-            };
-            if ty == Type::default() {
-                return Err(self.unexpected("an operand of a known type"));
-            }
+            let ty = self.queried_type(Self::unary)?;
             let result = if &*query == "vec_step" { Number::Int.into() } else { Type::size() };
-            return Ok(Expr::new(ExprKind::OfType(query, ty), result));
+            return self.grown(Expr::new(ExprKind::OfType(query, ty), result));
         }
         let operand = match self.bracketed_type()? {
             None => self.primary()?,
-            Some(ty) if self.peek().is("{") => self.initializer(ty.clone())?.cast(ty),
+            Some(ty) if self.peek().is("{") => {
+                let list = self.initializer(ty.clone())?;
+                self.grown(list.cast(ty))?
+            }
             Some(ty)
                 if matches!(ty.kind, TypeKind::Vector(..)) && self.peek().is("(") && !self.starts_type(1) =>
             {
                 self.take();
                 Expr::new(ExprKind::Vector(self.arguments()?), ty)
             }
-            Some(ty) => return Ok(self.unary()?.cast(ty)),
+            Some(ty) => {
+                let operand = self.unary()?;
+                return self.grown(operand.cast(ty));
+            }
         };
         self.postfix(operand)
+    }
+
+    /// What follows `sizeof` or `typeof`. Only its type is kept, so that must be whole.
+    pub(super) fn queried_type(&mut self, operand: fn(&mut Self) -> Parsed<Expr>) -> Parsed<Type> {
+        if let Some(ty) = self.bracketed_type()? {
+            return Ok(ty);
+        }
+        let operand = operand(self)?;
+        let is_string = matches!(&operand.kind, ExprKind::Constant(_)) && operand.ty.element().is_some();
+        if is_string || matches!(operand.ty.kind, TypeKind::Unknown | TypeKind::Array(_, None)) {
+            return Err((operand.at, "clpace cannot tell the size or type of this operand".into()));
+        }
+        Ok(operand.ty)
     }
 
     fn bracketed_type(&mut self) -> Parsed<Option<Type>> {
@@ -110,6 +130,7 @@ impl Parser {
             }
             arguments.push(self.assignment()?);
         }
+        self.grow()?;
         Ok(arguments)
     }
 
@@ -122,6 +143,7 @@ impl Parser {
             } else if self.eat(".") {
                 expr.member(&self.word()?, &self.unit.records)
             } else if self.eat("->") {
+                self.grow()?;
                 Expr::unary(Unary::Dereference, expr).member(&self.word()?, &self.unit.records)
             } else if self.eat("++") {
                 Expr::unary(Unary::PostIncrement, expr)
@@ -130,12 +152,15 @@ impl Parser {
             } else {
                 return Ok(expr);
             };
-            self.descend()?;
+            self.grow()?;
         }
     }
 
-    fn primary(&mut self) -> Parsed<Expr> {
+    pub(super) fn primary(&mut self) -> Parsed<Expr> {
         if self.eat("(") {
+            if self.peek().is("{") {
+                return Err((self.peek().at, "clpace cannot read a `({ })` whose value is used".into()));
+            }
             let inner = self.expression()?;
             self.expect(")")?;
             return Ok(inner);
@@ -151,7 +176,7 @@ impl Parser {
                 let text = tokens::spell(&self.tokens[start..self.next]);
                 Expr::new(ExprKind::Constant(text.into()), Type::from(Number::Char).pointer())
             }
-            Kind::Number | Kind::Quoted => literal(&self.take()),
+            Kind::Number | Kind::Quoted => literal(&self.take(), self.plain_float),
             _ => return Err(self.unexpected("an expression")),
         };
         Ok(Expr { at, ..expr })
@@ -188,14 +213,14 @@ impl Parser {
     }
 }
 
-fn literal(token: &Token) -> Expr {
+fn literal(token: &Token, plain_float: Number) -> Expr {
     let text = token.text.clone();
     let Some((value, suffix)) = tokens::integer(&text) else {
         let number = match text.chars().last() {
             Some('\'') => Number::Int,
             Some('f' | 'F') => Number::Float,
             Some('h' | 'H') => Number::Half,
-            _ => Number::Double,
+            _ => plain_float,
         };
         return Expr::new(ExprKind::Constant(text), number);
     };

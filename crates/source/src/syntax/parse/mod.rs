@@ -2,9 +2,12 @@
 
 mod declarations;
 mod expressions;
+mod limits;
+mod records;
+mod specifiers;
 mod statements;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use clpace_base::error::excerpt;
@@ -12,7 +15,7 @@ use clpace_base::error::excerpt;
 use super::macros::Fault;
 use super::preprocess::Preprocessed;
 use super::tokens::{self, Kind, Token};
-use super::{Expr, Item, Location, MOST_DEPTH, Stmt, Type, Unit, VariableId};
+use super::{Expr, Item, Location, Number, Stmt, Type, Unit, VariableId};
 
 type Parsed<T> = Result<T, Fault>;
 
@@ -34,20 +37,30 @@ struct Parser {
     /// The last is the end.
     tokens: Vec<Token>,
     next: usize,
+    /// How far the parser has recursed.
     depth: usize,
+    /// Of the tallest tree that the innermost [`Self::nested`] has read.
+    height: usize,
+    /// The source's words that a tag of ours could collide with.
+    taken_tags: HashSet<Arc<str>>,
+    /// The type of a literal such as `0.5`.
+    plain_float: Number,
     /// The file's own first.
     scopes: Vec<Scope>,
     /// The parameters' types and the result of each function, which may be overloaded.
     functions: HashMap<Arc<str>, Vec<(Vec<Type>, Type)>>,
-    /// Structs and enums that were defined within the declaration being read.
+    /// Structs and enums that were defined within the declaration or statement being read.
     definitions: Vec<Stmt>,
     unit: Unit,
 }
 
-pub fn unit(Preprocessed { tokens, files }: Preprocessed) -> clpace_base::error::Result<Unit> {
+pub fn unit(Preprocessed { tokens, files }: Preprocessed, options: &str) -> clpace_base::error::Result<Unit> {
     let mut parser = Parser::new(tokens, Location::default());
+    if options.split_whitespace().any(|it| it == "-cl-single-precision-constant") {
+        parser.plain_float = Number::Float;
+    }
     while parser.peek().kind != Kind::End {
-        parser.item().map_err(|(at, message)| at.place(&files).error(message))?;
+        parser.nested(Parser::item).map_err(|(at, message)| at.place(&files).error(message))?;
     }
     Ok(Unit { files, ..parser.unit })
 }
@@ -63,9 +76,12 @@ impl Parser {
         tokens.push(Token::new(Kind::End, "", tokens.last().map_or(at, |last| last.at)));
         let scopes = vec![Scope::default()];
         Self {
+            taken_tags: records::taken_tags(&tokens),
             tokens,
             next: 0,
             depth: 0,
+            height: 0,
+            plain_float: Number::Double,
             scopes,
             functions: HashMap::new(),
             definitions: Vec::new(),
@@ -132,23 +148,6 @@ impl Parser {
             open += i32::from(token.is("(")) - i32::from(token.is(")"));
         }
         Ok(tokens::spell(&self.tokens[start..self.next]).into())
-    }
-
-    /// Counts one more level, until the enclosing `nested` ends.
-    fn descend(&mut self) -> Parsed<()> {
-        self.depth += 1;
-        if self.depth > MOST_DEPTH {
-            return Err((self.peek().at, format!("the code nests deeper than the limit of {MOST_DEPTH}")));
-        }
-        Ok(())
-    }
-
-    fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
-        let depth = self.depth;
-        self.descend()?;
-        let outcome = read(self);
-        self.depth = depth;
-        outcome
     }
 
     fn scoped<T>(&mut self, read: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {

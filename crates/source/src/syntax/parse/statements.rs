@@ -17,7 +17,16 @@ impl Parser {
     /// What an `if` or a loop governs.
     fn body(&mut self) -> Parsed<Vec<Stmt>> {
         let mut body = Vec::new();
-        self.scoped(|it| it.statement(&mut body))?;
+        self.scoped(|it| {
+            // A label belongs to the statement after it.
+            loop {
+                let before = body.len();
+                it.statement(&mut body)?;
+                if !matches!(body[before..].last(), Some(Stmt::Label(_) | Stmt::Case(_))) {
+                    return Ok(());
+                }
+            }
+        })?;
         if let [Stmt::Block(inner)] = &mut body[..] {
             return Ok(std::mem::take(inner));
         }
@@ -38,7 +47,14 @@ impl Parser {
     }
 
     fn statement(&mut self, into: &mut Vec<Stmt>) -> Parsed<()> {
-        self.nested(|it| it.statement_within_limit(into))
+        let (outer, start) = (std::mem::take(&mut self.definitions), into.len());
+        self.nested(|it| {
+            it.statement_within_limit(into)?;
+            it.grow()
+        })?;
+        // A cast may define a union, which is then printed before its statement.
+        into.splice(start..start, std::mem::replace(&mut self.definitions, outer));
+        Ok(())
     }
 
     fn statement_within_limit(&mut self, into: &mut Vec<Stmt>) -> Parsed<()> {
@@ -51,9 +67,13 @@ impl Parser {
             into.push(Stmt::Loop(Loop { hints, ..self.scoped(Self::any_loop)? }.into()));
             return Ok(());
         }
-        self.next = start;
+        let after_hints = std::mem::replace(&mut self.next, start);
         while self.peek().kind == Kind::Pragma {
             into.push(Stmt::Remark(self.take().text));
+        }
+        // An attribute alone, such as `fallthrough`, does nothing.
+        if self.tokens[after_hints].is(";") {
+            self.next = after_hints;
         }
         if self.peek().is("}") && self.next > start {
             return Ok(());
@@ -65,6 +85,12 @@ impl Parser {
         let stmt = match &*first.text {
             ";" => return Ok(()),
             "{" => Stmt::Block(self.scoped(Self::rest_of_block)?),
+            // Macros wrap their statements in GNU C's `({ })`. Where its value is not used, it is a block.
+            "(" if self.eat("{") => {
+                let block = Stmt::Block(self.scoped(Self::rest_of_block)?);
+                self.expect(")")?;
+                self.ended(block)?
+            }
             "if" => {
                 let (test, then) = (self.bracketed()?, self.body()?);
                 Stmt::If(test, then, if self.eat("else") { self.body()? } else { Vec::new() })
@@ -109,6 +135,9 @@ impl Parser {
                 self.expect("(")?;
                 if self.starts_type(0) {
                     self.declaration(&mut it.init)?;
+                    let (variables, types) =
+                        it.init.into_iter().partition(|it| matches!(it, Stmt::Declare(..)));
+                    (it.init, self.definitions) = (variables, types);
                 } else {
                     it.init.extend(self.expression_before(";")?.map(Stmt::Expr));
                 }
