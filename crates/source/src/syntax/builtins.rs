@@ -90,15 +90,24 @@ pub(super) fn result_of(name: &str, arguments: &[Expr]) -> Option<Type> {
     if is_among(FENCES, name) || name == "prefetch" || after(&["vstore", "write_image"]).is_some() {
         return Some(TypeKind::Void.into());
     }
+    if name == "mad24" || name == "mul24" {
+        // These take only 32-bit integers, to which a `size_t` converts.
+        let is_unsigned = arguments.iter().any(|it| matches!(it.ty.numbers(), Some((Number::UInt, _))));
+        return Some(Type::of_numbers(
+            if is_unsigned { Number::UInt } else { Number::Int },
+            widest(arguments)?.numbers()?.1,
+        ));
+    }
     if is_among(LIKE_ARGUMENTS, name) || after(&["native_", "half_"]).is_some() {
-        let widest = arguments.iter().map(|it| it.ty.numbers()).collect::<Option<Vec<_>>>()?;
-        let (number, width) = widest.into_iter().max_by_key(|&(number, width)| (width, number))?;
-        return Some(Type::of_numbers(number, width));
+        return widest(arguments);
     }
     match name {
+        "select" => {
+            Some(Type::of_numbers(widest(arguments.get(..2)?)?.numbers()?.0, widest(arguments)?.numbers()?.1))
+        }
         _ if is_among(LIKE_FIRST, name) || is_among(WITH_SECOND_RESULT, name) => first,
-        _ if is_among(LENGTHS, name) => Some(first?.numbers()?.0.into()),
-        _ if is_among(TESTS, name) => Some(truth_of(&first?)),
+        _ if is_among(LENGTHS, name) => Some(widest(arguments)?.numbers()?.0.into()),
+        _ if is_among(TESTS, name) => Some(truth_of(&widest(arguments)?)),
         "get_work_dim" => Some(Number::UInt.into()),
         _ if is_among(LAUNCH_QUERIES, name) || is_among(GROUP_QUERIES, name) => Some(Type::size()),
         "abs" | "abs_diff" => of_first(|it| it.integer_of_its_size(false)),
@@ -131,6 +140,13 @@ pub(super) fn result_of(name: &str, arguments: &[Expr]) -> Option<Type> {
         _ if after(&["work_group_", "sub_group_", "intel_sub_group_shuffle", "to_"]).is_some() => first,
         _ => None,
     }
+}
+
+/// The type to which a call converts its other arguments.
+fn widest(arguments: &[Expr]) -> Option<Type> {
+    let all = arguments.iter().map(|it| it.ty.numbers()).collect::<Option<Vec<_>>>()?;
+    let (number, width) = all.into_iter().max_by_key(|&(number, width)| (width, number))?;
+    Some(Type::of_numbers(number, width))
 }
 
 fn atomic_result(operation: &str, target: Option<&Type>) -> Option<Type> {

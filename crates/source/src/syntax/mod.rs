@@ -10,6 +10,8 @@ mod macros;
 mod parse;
 mod preprocess;
 mod print;
+#[cfg(test)]
+mod tests;
 mod tokens;
 mod tree;
 mod types;

@@ -1,5 +1,6 @@
 //! Expressions.
 
+use super::records::first_to_hold;
 use super::{Meaning, Parsed, Parser};
 use crate::syntax::tokens::{self, Kind, Token};
 use crate::syntax::{Binary, Expr, ExprKind, Number, Type, TypeKind, Unary, VariableId, builtins};
@@ -203,7 +204,10 @@ impl Parser {
         }
         Ok(match self.meaning(&name) {
             Some(Meaning::Variable(id)) => self.variable(*id),
-            Some(Meaning::Enumerator(Some(value))) => Expr::new(ExprKind::Integer(*value, name), Number::Int),
+            Some(Meaning::Enumerator(Some(value))) => {
+                let number = first_to_hold([Number::Int, Number::UInt, Number::ULong], *value, *value);
+                Expr::new(ExprKind::Integer(*value, name), number)
+            }
             Some(Meaning::Enumerator(None)) => Expr::new(ExprKind::Constant(name), Number::Int),
             _ => Expr::new(
                 ExprKind::Constant(name.clone()),

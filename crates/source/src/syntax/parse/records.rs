@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{Meaning, Parsed, Parser};
 use crate::syntax::tokens::Token;
-use crate::syntax::{Number, Record, Stmt, Type, TypeKind, condition};
+use crate::syntax::{Expr, Number, Record, Stmt, Type, TypeKind, condition};
 
 /// How the tags start that we give to unnamed types.
 const OUR_TAGS: &str = "unnamed_";
@@ -80,12 +80,15 @@ impl Parser {
 
     pub(super) fn enumeration(&mut self) -> Parsed<Type> {
         let tag = if self.peek().is("{") { self.new_tag() } else { self.word()? };
+        let type_name = format!("enum {tag}");
         if self.eat("{") {
             let (mut names, mut next) = (Vec::new(), Some(0));
+            let (mut least, mut greatest) = (0, 0);
             while !self.eat("}") {
                 let name = self.word()?;
                 let value = if self.eat("=") { Some(self.assignment()?) } else { None };
-                let number = value.as_ref().map_or(next, condition::value);
+                let number = value.as_ref().map_or(next, enumerator_value);
+                (least, greatest) = (least.min(number.unwrap_or(0)), greatest.max(number.unwrap_or(0)));
                 self.scope().names.insert(name.clone(), Meaning::Enumerator(number));
                 next = number.and_then(|it| it.checked_add(1));
                 names.push((name, value));
@@ -93,8 +96,26 @@ impl Parser {
                     self.expect(",")?;
                 }
             }
-            self.definitions.push(Stmt::Enum(tag.clone(), names));
+            self.definitions.push(Stmt::Enum(tag, names));
+            // As in Clang, on which the drivers are built, an enum is unsigned unless it has a negative value.
+            let ty = Type::from(first_to_hold([Number::UInt, Number::Int, Number::ULong], least, greatest));
+            self.scope().names.insert(type_name.as_str().into(), Meaning::Type(ty.named(&type_name)));
         }
-        Ok(Type::from(Number::Int).named(&format!("enum {tag}")))
+        match self.meaning(&type_name) {
+            Some(Meaning::Type(ty)) => Ok(ty.clone()),
+            _ => Ok(Type::from(Number::UInt).named(&type_name)),
+        }
     }
+}
+
+/// Wrapped into its type, as `~0u` and `1 << 31` are.
+fn enumerator_value(expr: &Expr) -> Option<i128> {
+    let (least, greatest) = expr.ty.number()?.limits()?;
+    Some(condition::value(expr)?.checked_sub(least)?.rem_euclid(greatest - least + 1) + least)
+}
+
+/// The first of these types that has both values, or else `long`.
+pub(super) fn first_to_hold(types: [Number; 3], least: i128, greatest: i128) -> Number {
+    let holds = |number: &Number| number.limits().is_some_and(|(low, high)| low <= least && greatest <= high);
+    types.into_iter().find(holds).unwrap_or(Number::Long)
 }
