@@ -1,8 +1,9 @@
 //! The range of a floating-point expression, where constants, narrow types and clamping give it one.
 
-use lang_c::ast::*;
+use std::collections::HashMap;
 
-use super::kinds::{Element, Kinds, callee};
+use super::types::integer_limits;
+use crate::syntax::{Binary, Expr, ExprKind, Unary, Unit, VariableId};
 
 /// The least and the greatest value. What may be NaN has no bounds.
 pub type Bounds = (f64, f64);
@@ -11,50 +12,66 @@ pub type Bounds = (f64, f64);
 const ROUNDING: f64 = 1e-6;
 /// Arithmetic within this cannot overflow, and so cannot make NaN.
 const LARGEST: f64 = 1e18;
+/// The starts of the built-ins whose integer type is sure. In `pown(c, 3)`, a driver may make a float of `c`.
+const GIVE_INTEGERS: &str =
+    "convert_ as_ __builtin_astype vload read_image get_ is min max clamp select shuffle abs";
 
-impl<'a> Kinds<'a> {
-    pub fn bounds(&mut self, expression: &'a Expression) -> Option<Bounds> {
-        if let Expression::Constant(constant) = expression {
-            return number(&constant.node).map(|it| widened((it, it)));
+/// The bounds of the variables that keep their first value.
+pub struct KnownBounds<'a> {
+    unit: &'a Unit,
+    variables: HashMap<VariableId, Bounds>,
+}
+
+impl<'a> KnownBounds<'a> {
+    pub fn new(unit: &'a Unit) -> Self {
+        Self { unit, variables: HashMap::new() }
+    }
+
+    /// The variable keeps this value.
+    pub fn fix(&mut self, id: VariableId, value: &Expr) {
+        self.variables.extend(self.of(value).map(|bounds| (id, bounds)));
+    }
+
+    pub fn of(&self, expr: &Expr) -> Option<Bounds> {
+        if let Some(number) = literal(expr) {
+            return Some(widened((number, number)));
         }
-        if let Element::Integer(least, most) = self.of(expression).ok()?.element {
-            return Some((least as f64, most as f64));
+        if let Some((least, most)) = integer_limits(&expr.ty) {
+            let is_sure = match &expr.kind {
+                ExprKind::Call(name, _) if self.unit.function(name).is_none() => {
+                    GIVE_INTEGERS.split(' ').any(|start| name.starts_with(start))
+                }
+                _ => true,
+            };
+            return Some(if is_sure {
+                (least as f64, most as f64)
+            } else {
+                (i64::MIN as f64, u64::MAX as f64)
+            });
         }
-        match expression {
-            Expression::Identifier(name) => self.find(&name.node.name)?.bounds,
-            Expression::Cast(cast) => self.bounds(&cast.node.expression.node).map(widened),
-            // The parts of a vector's literal.
-            Expression::Comma(parts) => self.hull(parts.iter().map(|it| &it.node)),
-            Expression::Conditional(choice) => {
-                self.hull([&choice.node.then_expression.node, &choice.node.else_expression.node])
+        match &expr.kind {
+            ExprKind::Variable(id) => self.variables.get(id).copied(),
+            ExprKind::Cast(value) => self.of(value).map(widened),
+            ExprKind::Vector(parts) => self.hull(parts).map(widened),
+            ExprKind::Conditional(_, then, otherwise) => self.hull([&**then, otherwise]),
+            ExprKind::Member(value, _) | ExprKind::Binary(Binary::Comma, _, value) => self.of(value),
+            ExprKind::Unary(Unary::Negate, value) => self.of(value).map(|(low, high)| (-high, -low)),
+            ExprKind::Binary(operator, left, right) => arithmetic(*operator, self.of(left)?, self.of(right)?),
+            ExprKind::Call(name, arguments) if self.unit.function(name).is_none() => {
+                self.of_builtin(name, arguments)
             }
-            Expression::Member(member) if member.node.operator.node == MemberOperator::Direct => {
-                self.bounds(&member.node.expression.node)
-            }
-            Expression::UnaryOperator(unary) if unary.node.operator.node == UnaryOperator::Minus => {
-                self.bounds(&unary.node.operand.node).map(|(low, high)| (-high, -low))
-            }
-            Expression::BinaryOperator(binary) => {
-                let BinaryOperatorExpression { operator, lhs, rhs } = &binary.node;
-                arithmetic(&operator.node, self.bounds(&lhs.node)?, self.bounds(&rhs.node)?)
-            }
-            Expression::Call(call) => self.bounds_of_call(&call.node),
             _ => None,
         }
     }
 
-    fn hull(&mut self, parts: impl IntoIterator<Item = &'a Expression>) -> Option<Bounds> {
+    fn hull<'e>(&self, parts: impl IntoIterator<Item = &'e Expr>) -> Option<Bounds> {
         parts.into_iter().try_fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), part| {
-            self.bounds(part).map(|own| (low.min(own.0), high.max(own.1)))
+            self.of(part).map(|own| (low.min(own.0), high.max(own.1)))
         })
     }
 
-    fn bounds_of_call(&mut self, call: &'a CallExpression) -> Option<Bounds> {
-        let name = callee(call).ok()?;
-        if self.functions.contains_key(name) {
-            return None;
-        }
-        let arguments: Vec<_> = call.arguments.iter().map(|it| self.bounds(&it.node)).collect();
+    fn of_builtin(&self, name: &str, arguments: &[Expr]) -> Option<Bounds> {
+        let arguments: Vec<_> = arguments.iter().map(|it| self.of(it)).collect();
         // `clamp`, `fmin` and `fmax` pass over NaN, where `min` and `max` need not.
         match (name, &arguments[..]) {
             ("clamp", &[_, Some(low), Some(high)]) if low.1 <= high.0 => Some((low.0, high.1)),
@@ -71,10 +88,15 @@ impl<'a> Kinds<'a> {
     }
 }
 
-fn number(constant: &Constant) -> Option<f64> {
-    match constant {
-        Constant::Float(Float { base: FloatBase::Decimal, number, .. })
-        | Constant::Integer(Integer { base: IntegerBase::Decimal, number, .. }) => number.parse().ok(),
+/// Whether a constant is written in digits. The tree works out an enumerator's value without C's wrapping.
+pub fn is_in_digits(text: &str) -> bool {
+    text.starts_with(|c: char| c.is_ascii_digit() || c == '.')
+}
+
+fn literal(expr: &Expr) -> Option<f64> {
+    match &expr.kind {
+        ExprKind::Integer(value, text) if is_in_digits(text) => Some(*value as f64),
+        ExprKind::Constant(text) if is_in_digits(text) => text.trim_end_matches(['f', 'F']).parse().ok(),
         _ => None,
     }
 }
@@ -83,12 +105,12 @@ fn widened((low, high): Bounds) -> Bounds {
     (low - low.abs() * ROUNDING, high + high.abs() * ROUNDING)
 }
 
-fn arithmetic(operator: &BinaryOperator, a: Bounds, b: Bounds) -> Option<Bounds> {
+fn arithmetic(operator: Binary, a: Bounds, b: Bounds) -> Option<Bounds> {
     let apply: fn(f64, f64) -> f64 = match operator {
-        BinaryOperator::Plus => |a, b| a + b,
-        BinaryOperator::Minus => |a, b| a - b,
-        BinaryOperator::Multiply => |a, b| a * b,
-        BinaryOperator::Divide if b.0 > 1.0 / LARGEST => |a, b| a / b,
+        Binary::Add => |a, b| a + b,
+        Binary::Subtract => |a, b| a - b,
+        Binary::Multiply => |a, b| a * b,
+        Binary::Divide if b.0 > 1.0 / LARGEST => |a, b| a / b,
         _ => return None,
     };
     if ![a.0, a.1, b.0, b.1].iter().all(|it| it.abs() < LARGEST) {

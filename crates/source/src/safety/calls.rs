@@ -1,11 +1,9 @@
 //! Calls: the source's own functions are run, and built-ins are known by name.
 
-use lang_c::ast::{BinaryOperator, CallExpression};
-
 use super::affine::{AXES, Affine};
 use super::doubt::{Doubt, Proof};
-use super::kinds::callee;
 use super::walk::{Pointer, Value, Walk};
+use crate::syntax::{Binary, Expr};
 
 /// Their results depend on their arguments alone, and they take no pointer.
 const PURE: &str = "abs abs_diff acos acosh acospi add_sat all any asin asinh asinpi atan atan2 atan2pi atanh atanpi \
@@ -22,9 +20,8 @@ const FAST_FORMS: [&str; 3] = ["native_", "half_", "fast_"];
 const STORING: &str = "fract frexp lgamma_r modf remquo sincos";
 
 impl<'a> Walk<'a> {
-    pub fn call(&mut self, call: &'a CallExpression) -> Proof<Value> {
-        let name = callee(call)?;
-        let arguments = call.arguments.iter().map(|it| self.value(&it.node)).collect::<Proof<Vec<_>>>()?;
+    pub fn call(&mut self, name: &str, arguments: &'a [Expr]) -> Proof<Value> {
+        let arguments = arguments.iter().map(|it| self.value(it)).collect::<Proof<Vec<_>>>()?;
         if let Some(function) = self.functions.get(name) {
             return self.run(function, arguments);
         }
@@ -52,10 +49,8 @@ impl<'a> Walk<'a> {
             ("get_global_size", _) => constant(ids.map(|it| it.end() - it.start() + 1)),
             ("get_global_offset", _) => constant(ids.map(|it| *it.start())),
             ("mul24" | "mad24", [a, b, addend @ ..]) if is_short(a) && is_short(b) => {
-                let product = self.combine(&BinaryOperator::Multiply, a.clone(), b.clone());
-                addend
-                    .iter()
-                    .fold(product, |sum, addend| self.combine(&BinaryOperator::Plus, sum, addend.clone()))
+                let product = self.combine(Binary::Multiply, a.clone(), b.clone());
+                addend.iter().fold(product, |sum, addend| self.combine(Binary::Add, sum, addend.clone()))
             }
             ("min", [Value::Number(a), Value::Number(b)])
                 if a.range(&self.state.ranges).0 >= 0 && a.plus(-1, b).range(&self.state.ranges).1 <= 0 =>
@@ -67,11 +62,9 @@ impl<'a> Walk<'a> {
                 let width = digits.parse().unwrap_or(1);
                 // The aligned forms of three numbers step by four.
                 let stride = if width == 3 && name.contains("a_half") { 4 } else { width };
-                let start =
-                    self.combine(&BinaryOperator::Multiply, index.clone(), Value::Number(Affine::of(stride)));
+                let start = self.combine(Binary::Multiply, index.clone(), Value::Number(Affine::of(stride)));
                 for nth in 0..width {
-                    let offset =
-                        self.combine(&BinaryOperator::Plus, start.clone(), Value::Number(Affine::of(nth)));
+                    let offset = self.combine(Binary::Add, start.clone(), Value::Number(Affine::of(nth)));
                     self.touch(pointer, offset.number(), name.starts_with("vstore"))?;
                 }
                 Value::Unknown

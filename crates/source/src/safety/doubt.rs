@@ -22,9 +22,9 @@ pub enum Doubt {
     UnknownAttribute(String),
     /// The code that the kernel reaches is past the limit.
     TooLong,
-    /// The parser would misread the code.
+    /// A compiler may read the code otherwise than the parser does.
     UnknownSyntax,
-    /// The parser stopped at this text.
+    /// The parser stopped with this message.
     Unparsed(String),
     /// The thread of the proof did not start, or did not finish.
     NotExamined,
@@ -63,8 +63,6 @@ pub enum Doubt {
     NestedPointer,
     /// A cast makes a number of a pointer, or the reverse.
     PointerCast,
-    /// What is called is not a name.
-    CallThroughPointer,
     /// This function is neither in the source nor a known built-in.
     UnknownFunction(String),
     /// Two functions have this name.
@@ -73,11 +71,9 @@ pub enum Doubt {
     TooManyCalls,
     /// There is a `goto`, or a label that is not directly in a `switch`.
     Label,
-    /// The body of a `switch` has no braces.
-    SwitchWithoutBlock,
     /// A declaration stands directly in a `switch`.
     DeclarationInSwitch,
-    /// This enumerator could hide a variable.
+    /// This enumerator is defined in a function.
     LocalEnumerator(String),
     /// This name means different types in different scopes.
     TypeDefinedTwice(String),
@@ -89,8 +85,6 @@ pub enum Doubt {
     UnknownExpression,
     /// A type is of a kind that the proof does not model.
     UnknownType,
-    /// A declarator is in brackets.
-    UnknownDeclaration,
 }
 
 /// A part of OpenCL C that rules out a proof wherever it occurs.
@@ -128,7 +122,7 @@ impl fmt::Display for Doubt {
             }
             Self::TooLong => f.write_str("is too long to examine"),
             Self::UnknownSyntax => f.write_str("has syntax that clpace does not follow"),
-            Self::Unparsed(text) => write!(f, "has syntax that clpace does not follow, at `{text}`"),
+            Self::Unparsed(text) => write!(f, "has syntax that clpace does not follow: {text}"),
             Self::NotExamined => f.write_str("could not be examined"),
             Self::KernelNotFound => f.write_str("was not found in the source"),
             Self::Uses { feature, word } => write!(f, "{feature} (`{word}`)"),
@@ -158,12 +152,10 @@ impl fmt::Display for Doubt {
             Self::PointerInStruct => f.write_str("keeps a pointer in a struct"),
             Self::NestedPointer => f.write_str("keeps a pointer in an array or behind another"),
             Self::PointerCast => f.write_str("converts between a pointer and a number"),
-            Self::CallThroughPointer => f.write_str("calls through a pointer"),
             Self::UnknownFunction(name) => write!(f, "calls `{name}`, which clpace does not know"),
             Self::Overloaded(name) => write!(f, "overloads `{name}`"),
             Self::TooManyCalls => f.write_str("makes too many calls to follow"),
             Self::Label => f.write_str("has a label that clpace does not follow"),
-            Self::SwitchWithoutBlock => f.write_str("has a `switch` with no block"),
             Self::DeclarationInSwitch => f.write_str("declares a variable in a `switch`"),
             Self::LocalEnumerator(name) => write!(f, "defines the enumerator `{name}` in a function"),
             Self::TypeDefinedTwice(name) => write!(f, "defines the type `{name}` twice"),
@@ -171,7 +163,6 @@ impl fmt::Display for Doubt {
             Self::UnknownMember(name) => write!(f, "has the member `{name}`, which clpace cannot find"),
             Self::UnknownExpression => f.write_str("has an expression that clpace does not follow"),
             Self::UnknownType => f.write_str("has a type that clpace does not follow"),
-            Self::UnknownDeclaration => f.write_str("has a declaration that clpace does not follow"),
         }
     }
 }

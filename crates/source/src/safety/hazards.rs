@@ -1,327 +1,239 @@
 //! Code whose result OpenCL C leaves to the compiler, or which the walk would misread. A driver may compile
 //! each local size anew, so such code can give other bits even where no work-items meet.
 
-use std::collections::HashSet;
+use std::sync::Arc;
 
-use lang_c::ast::BinaryOperator::*;
-use lang_c::ast::*;
-use lang_c::span::Span;
-use lang_c::visit::{self, Visit};
-
-use super::changes::{Changes, compound, increment, root};
-use super::kinds::{Element, INT, Kind, Kinds, Named, UINT, callee, place_of};
-use super::types::{name_of, parameters_of};
-
+use super::bounds::KnownBounds;
+use super::changes::{Changes, root};
 use super::doubt::{Doubt, Proof};
+use super::types::{self, Typedefs, integer_limits, is_vector};
+use crate::syntax::{Binary, Expr, ExprKind, Item, Number, Stmt, Type, TypeKind, Unit};
 
-const NOWHERE: Span = Span { start: 0, end: 0 };
-
-/// What the types tell of code that has no hazard.
-#[derive(Default)]
-pub struct Typing {
-    pub uses_floats: bool,
-    /// The places of the expressions of type `uint`, which wrap round below zero.
-    pub unsigned: HashSet<usize>,
-}
-
-#[derive(Default)]
 struct HazardFinder<'a> {
-    kinds: Kinds<'a>,
-    typing: Typing,
-    doubt: Option<Doubt>,
+    unit: &'a Unit,
+    typedefs: &'a Typedefs<'a>,
+    bounds: KnownBounds<'a>,
+    uses_floats: bool,
     /// Of the function that is being searched: its result, and the variables that it changes.
-    function: Option<(Kind, Changes<'a>)>,
+    function: Option<(&'a Type, Changes)>,
     /// The expressions that may be evaluated before or after the present one.
-    unordered: Vec<&'a Expression>,
+    unordered: Vec<&'a Expr>,
 }
 
-pub fn check(unit: &TranslationUnit) -> Proof<Typing> {
-    let mut finder = HazardFinder::default();
-    let mut definitions = Vec::new();
-    // The first declaration only tells the parser of OpenCL's types.
-    for item in unit.0.iter().skip(1) {
-        match &item.node {
-            ExternalDeclaration::Declaration(declaration) => finder.declaration(&declaration.node)?,
-            ExternalDeclaration::FunctionDefinition(function) => {
-                definitions.push((finder.signature(&function.node)?, &function.node.statement));
+/// Gives whether the code computes with floats.
+pub fn check(unit: &Unit, typedefs: &Typedefs) -> Proof<bool> {
+    let bounds = KnownBounds::new(unit);
+    let mut finder =
+        HazardFinder { unit, typedefs, bounds, uses_floats: false, function: None, unordered: Vec::new() };
+    for item in &unit.items {
+        match item {
+            Item::Declaration(declaration) => finder.statement(declaration)?,
+            Item::Function(function) => {
+                let body = function.body.as_deref().unwrap_or_default();
+                types::check(&function.result)?;
+                finder.function = Some((&function.result, Changes::within(body)));
+                body.iter().try_for_each(|it| finder.statement(it))?;
+                finder.function = None;
             }
-            ExternalDeclaration::StaticAssert(_) => {}
         }
     }
-    let outer = finder.kinds.names.len();
-    for ((result, parameters), body) in definitions {
-        finder.kinds.names.extend(parameters);
-        finder.function = Some((result, Changes::within(&body.node)));
-        finder.visit_statement(&body.node, &body.span);
-        finder.kinds.names.truncate(outer);
+    Ok(finder.uses_floats)
+}
+
+/// Innermost first, since a part of unknown type leaves the whole unknown.
+fn check_types(expr: &Expr) -> Proof<()> {
+    for part in expr.all().into_iter().rev() {
+        match (&part.kind, &part.ty.kind) {
+            // PoCL's `as_float` passes its type as an argument.
+            (ExprKind::Constant(name), TypeKind::Unknown) if types::is_builtin(name) => {}
+            (ExprKind::Call(name, _), TypeKind::Unknown) => {
+                return Err(Doubt::UnknownFunction(name.to_string()));
+            }
+            (ExprKind::Member(_, name), TypeKind::Unknown) => {
+                return Err(Doubt::UnknownMember(name.to_string()));
+            }
+            (ExprKind::Cast(_), _) | (_, TypeKind::Unknown) => types::check(&part.ty)?,
+            _ => {}
+        }
     }
-    match finder.doubt {
-        Some(doubt) => Err(doubt),
-        None => Ok(finder.typing),
+    Ok(())
+}
+
+/// Such as `void`, `bool`, and the `void *` in `NULL`.
+fn takes_any_value(ty: &Type) -> bool {
+    match ty.element() {
+        Some(element) => takes_any_value(element),
+        None => matches!(ty.kind, TypeKind::Void | TypeKind::Number(Number::Bool) | TypeKind::Opaque(_)),
     }
 }
 
 impl<'a> HazardFinder<'a> {
-    fn signature(&mut self, function: &'a FunctionDefinition) -> Proof<(Kind, Vec<Named<'a>>)> {
-        let declarator = &function.declarator.node;
-        let result = self.kinds.of_declaration(&function.specifiers)?.with(Some(declarator));
-        let mut parameters = Vec::new();
-        for parameter in parameters_of(function) {
-            let own = parameter.declarator.as_ref().map(|it| &it.node);
-            let kind = self.kinds.of_declaration(&parameter.specifiers)?.with(own);
-            parameters.push(Named { name: own.and_then(name_of).unwrap_or_default(), kind, bounds: None });
+    fn statement(&mut self, stmt: &'a Stmt) -> Proof<()> {
+        // A loop's test and step come after its first part, which may declare what they use.
+        if let Stmt::Loop(it) = stmt {
+            it.init.iter().try_for_each(|it| self.statement(it))?;
         }
-        self.kinds.functions.insert(name_of(declarator).unwrap_or_default(), (result, parameters.clone()));
-        Ok((result, parameters))
-    }
-
-    fn declaration(&mut self, declaration: &'a Declaration) -> Proof<()> {
-        let base = self.kinds.of_declaration(&declaration.specifiers)?;
-        for specifier in &declaration.specifiers {
-            self.visit_declaration_specifier(&specifier.node, &specifier.span);
+        for expr in stmt.expressions() {
+            check_types(expr)?;
+            self.expression(expr)?;
         }
-        for InitDeclarator { declarator, initializer } in declaration.declarators.iter().map(|it| &it.node) {
-            let name = name_of(&declarator.node).unwrap_or_default();
-            let kind = base.with(Some(&declarator.node));
-            let index = self.kinds.names.len();
-            self.kinds.names.push(Named { name, kind, bounds: None });
-            let Some(initializer) = initializer else { continue };
-            self.initialise(kind, &initializer.node)?;
-            self.visit_initializer(&initializer.node, &initializer.span);
-            let is_changed = self.function.as_ref().is_some_and(|(_, changes)| changes.include(name));
-            if let Initializer::Expression(value) = &initializer.node
-                && kind.is_float()
-                && !is_changed
-            {
-                self.kinds.names[index].bounds = self.kinds.bounds(&value.node);
+        match (stmt, &self.function) {
+            (Stmt::Declare(id, Some(value)), function) => {
+                let ty = &self.unit.variables[id.0].ty;
+                self.initialise(ty, value)?;
+                if ty.has_floats() && !function.as_ref().is_some_and(|(_, changes)| changes.include(*id)) {
+                    self.bounds.fix(*id, value);
+                }
+                Ok(())
             }
+            (Stmt::Return(Some(value)), Some((result, _))) => self.convert(value, result),
+            (Stmt::Enum(tag, names), Some(_)) => {
+                Err(Doubt::LocalEnumerator(names.first().map_or(tag, |it| &it.0).to_string()))
+            }
+            (Stmt::Loop(it), _) => it.body.iter().try_for_each(|it| self.statement(it)),
+            _ => stmt.blocks().into_iter().flatten().try_for_each(|it| self.statement(it)),
         }
-        Ok(())
     }
 
-    fn initialise(&mut self, to: Kind, initializer: &'a Initializer) -> Proof<()> {
-        match (initializer, to.element) {
-            (Initializer::List(items), _) => self.initialise_parts(to, items),
+    fn initialise(&self, to: &Type, value: &Expr) -> Proof<()> {
+        match (&value.kind, &to.innermost().kind) {
+            (ExprKind::List(items), _) => self.initialise_parts(to, items),
             // Braces may be left out, so a number may be meant for any member.
-            (Initializer::Expression(value), Element::Record(index))
-                if self.kinds.of(&value.node)?.is_float() =>
-            {
-                let members = self.kinds.records[index].clone();
-                members.into_iter().try_for_each(|(_, member)| self.initialise(member, initializer))
+            (_, TypeKind::Record(index)) if value.ty.has_floats() => {
+                self.unit.records[*index].fields.iter().try_for_each(|it| self.initialise(&it.ty, value))
             }
-            (Initializer::Expression(value), _) => self.convert(&value.node, to),
+            _ => self.convert(value, to.innermost()),
         }
     }
 
-    fn initialise_parts(
-        &mut self,
-        to: Kind,
-        items: &'a [lang_c::span::Node<InitializerListItem>],
-    ) -> Proof<()> {
-        let (Element::Record(index), 0) = (to.element, to.depth) else {
-            let part = Kind { depth: to.depth.saturating_sub(1), ..to };
-            return items.iter().try_for_each(|it| self.initialise(part, &it.node.initializer.node));
+    fn initialise_parts(&self, to: &Type, items: &[(Arc<str>, Expr)]) -> Proof<()> {
+        let TypeKind::Record(index) = to.kind else {
+            return items.iter().try_for_each(|(_, item)| self.initialise(to.element().unwrap_or(to), item));
         };
-        let members = self.kinds.records[index].clone();
+        let members = &self.unit.records[index].fields;
         let is_in_order = members.len() == items.len()
-            && items.iter().all(|it| it.node.designation.is_empty())
-            && members.iter().all(|(_, kind)| kind.depth == 0 && !matches!(kind.element, Element::Record(_)));
-        for (nth, item) in items.iter().enumerate() {
-            for (_, member) in if is_in_order { &members[nth..=nth] } else { &members[..] } {
-                self.initialise(*member, &item.node.initializer.node)?;
+            && items.iter().all(|(designator, _)| designator.is_empty())
+            && members.iter().all(|it| it.ty.numbers().is_some());
+        for (nth, (_, item)) in items.iter().enumerate() {
+            for member in if is_in_order { &members[nth..=nth] } else { &members[..] } {
+                self.initialise(&member.ty, item)?;
             }
         }
         Ok(())
+    }
+
+    fn convert(&self, value: &Expr, to: &Type) -> Proof<()> {
+        // An enum may be signed or not.
+        let limits = if self.typedefs.is_enum(to) { Some((0, i32::MAX.into())) } else { integer_limits(to) };
+        self.fit(value, limits)
     }
 
     /// C cuts off the fraction, so anything short of the next whole number fits.
-    fn convert(&mut self, value: &'a Expression, to: Kind) -> Proof<()> {
-        let Element::Integer(least, most) = to.element else { return Ok(()) };
-        if !self.kinds.of(value)?.is_float() {
+    fn fit(&self, value: &Expr, limits: Option<(i128, i128)>) -> Proof<()> {
+        let Some((least, most)) = limits else { return Ok(()) };
+        if !value.ty.has_floats() {
             return Ok(());
         }
-        match self.kinds.bounds(value) {
+        match self.bounds.of(value) {
             Some((low, high)) if low > (least - 1) as f64 && high < (most + 1) as f64 => Ok(()),
             _ => Err(Doubt::FloatOutOfRange),
         }
     }
 
-    fn expression(&mut self, expression: &'a Expression) -> Proof<()> {
-        let kind = self.kinds.of(expression)?;
-        self.typing.uses_floats |= kind.is_float();
-        if kind.element == UINT && kind.depth == 0 {
-            self.typing.unsigned.insert(place_of(expression));
-        }
-        match expression {
-            Expression::Cast(cast) => self.cast(&cast.node, kind)?,
-            Expression::Call(call) => self.call(&call.node, kind)?,
-            Expression::BinaryOperator(binary) => self.binary(&binary.node, kind)?,
-            Expression::Conditional(choice) if self.kinds.of(&choice.node.condition.node)?.is_vector => {
-                // A vector's condition runs both sides.
-                let ConditionalExpression { condition, then_expression, else_expression } = &choice.node;
-                self.in_any_order(&[&condition.node, &then_expression.node, &else_expression.node]);
-            }
-            other => {
-                match other {
-                    Expression::CompoundLiteral(it) => {
-                        self.initialise_parts(kind, &it.node.initializer_list)?
-                    }
-                    Expression::UnaryOperator(it) if increment(&it.node.operator.node).is_some() => {
-                        self.change(&it.node.operand.node)?;
-                    }
-                    _ => {}
-                }
-                visit::visit_expression(self, other, &NOWHERE);
-            }
-        }
-        Ok(())
-    }
-
-    fn cast(&mut self, cast: &'a CastExpression, to: Kind) -> Proof<()> {
-        let value = &cast.expression.node;
-        if (self.kinds.of(value)?.depth > 0) != (to.depth > 0) && to.element != Element::Other {
-            return Err(Doubt::PointerCast);
-        }
-        let parts = match value {
-            Expression::Comma(parts) if to.is_vector => parts.iter().map(|it| &it.node).collect(),
-            _ => vec![value],
-        };
-        parts.iter().try_for_each(|part| self.convert(part, to))?;
-        self.visit_type_name(&cast.type_name.node, &NOWHERE);
-        self.in_any_order(&parts);
-        Ok(())
-    }
-
-    fn call(&mut self, call: &'a CallExpression, result: Kind) -> Proof<()> {
-        let name = callee(call)?;
-        let arguments = Vec::from_iter(call.arguments.iter().map(|it| &it.node));
-        let as_int = Kind { element: INT, ..result };
-        let conversions: Vec<(&Expression, Kind)> = match (self.kinds.functions.get(name), &arguments[..]) {
-            (Some((_, parameters)), _) => {
-                arguments.iter().copied().zip(parameters.iter().map(|it| it.kind)).collect()
-            }
-            (_, &[value]) if name.starts_with("convert_") && !name.contains("_sat") => {
-                // Another way of rounding can reach the next whole number.
-                let element = match result.element {
-                    Element::Integer(least, most) if name.contains("_rt") => {
-                        Element::Integer(least + 1, most - 1)
-                    }
-                    same => same,
-                };
-                vec![(value, Kind { element, ..result })]
-            }
-            (_, &[_, power]) if ["ldexp", "pown", "rootn"].contains(&name) => vec![(power, as_int)],
-            (_, &[.., index, _]) if name.starts_with("vload") || name.starts_with("vstore") => {
-                vec![(index, as_int)]
-            }
-            _ => Vec::new(),
-        };
-        conversions.into_iter().try_for_each(|(value, to)| self.convert(value, to))?;
-        self.in_any_order(&arguments);
-        Ok(())
-    }
-
-    fn binary(&mut self, binary: &'a BinaryOperatorExpression, result: Kind) -> Proof<()> {
-        let (left, right) = (&binary.lhs.node, &binary.rhs.node);
-        let given = self.kinds.of(right)?;
-        match &binary.operator.node {
-            LogicalAnd | LogicalOr if !result.is_vector => {
-                self.visit_expression(left, &NOWHERE);
-                self.visit_expression(right, &NOWHERE);
-                return Ok(());
-            }
-            LogicalAnd | LogicalOr if !self.kinds.of(left)?.is_vector => {
+    fn expression(&mut self, expr: &'a Expr) -> Proof<()> {
+        self.uses_floats |= expr.ty.has_floats();
+        let operands = expr.operands();
+        match &expr.kind {
+            ExprKind::Cast(value) => self.cast(value, &expr.ty)?,
+            ExprKind::Vector(parts) => match &parts[..] {
+                // One more pair of brackets is all that tells this from a list of parts.
+                [Expr { kind: ExprKind::Binary(Binary::Comma, ..), .. }] => return Err(Doubt::UnknownSyntax),
+                _ => parts.iter().try_for_each(|part| self.cast(part, &expr.ty))?,
+            },
+            ExprKind::Call(name, arguments) => self.call(name, arguments, &expr.ty)?,
+            ExprKind::Binary(Binary::And | Binary::Or, left, _)
+                if is_vector(&expr.ty) && !is_vector(&left.ty) =>
+            {
                 return Err(Doubt::MixedCondition);
             }
-            Index if given.depth > 0 => return Err(Doubt::LostPointer),
-            Assign => {
-                self.change(left)?;
-                self.convert(right, result)?;
+            ExprKind::Index(_, index) if index.ty.element().is_some() => return Err(Doubt::LostPointer),
+            // The walk follows a variable's parts by their names alone.
+            ExprKind::Index(whole, _) if is_vector(&whole.ty) && root(whole).is_some() => {
+                return Err(Doubt::UnknownExpression);
             }
-            operator if compound(operator).is_some() => {
-                self.change(left)?;
-                if given.is_float() && result.element != Element::Float {
+            ExprKind::Assign(operator, place, value) => {
+                self.change(place)?;
+                if operator.is_some() && value.ty.has_floats() && !place.ty.has_floats() {
                     return Err(Doubt::FloatOutOfRange);
                 }
+                self.convert(value, &place.ty)?;
             }
+            ExprKind::Unary(operator, place) if operator.is_step() => self.change(place)?,
             _ => {}
         }
-        self.in_any_order(&[left, right]);
+        // A vector's condition runs both sides.
+        let is_ordered = match &expr.kind {
+            ExprKind::Binary(Binary::Comma, ..) | ExprKind::List(_) => true,
+            ExprKind::Binary(Binary::And | Binary::Or, test, _) | ExprKind::Conditional(test, ..) => {
+                !is_vector(&test.ty)
+            }
+            _ => false,
+        };
+        let before = self.unordered.len();
+        for (nth, operand) in operands.iter().enumerate() {
+            if !is_ordered {
+                self.unordered.extend(operands[..nth].iter().chain(&operands[nth + 1..]));
+            }
+            self.expression(operand)?;
+            self.unordered.truncate(before);
+        }
         Ok(())
     }
 
-    fn in_any_order(&mut self, parts: &[&'a Expression]) {
-        let before = self.unordered.len();
-        for (nth, part) in parts.iter().enumerate() {
-            self.unordered.extend(parts[..nth].iter().chain(&parts[nth + 1..]));
-            self.visit_expression(part, &NOWHERE);
-            self.unordered.truncate(before);
+    fn cast(&self, value: &Expr, to: &Type) -> Proof<()> {
+        if let ExprKind::List(items) = &value.kind {
+            return self.initialise_parts(to, items);
+        }
+        if value.ty.element().is_some() != to.element().is_some() && !takes_any_value(to) {
+            return Err(Doubt::PointerCast);
+        }
+        self.convert(value, to)
+    }
+
+    fn call(&self, name: &str, arguments: &[Expr], result: &Type) -> Proof<()> {
+        if let Some(function) = self.unit.function(name) {
+            let mut pairs = arguments.iter().zip(&function.parameters);
+            return pairs.try_for_each(|(value, id)| self.convert(value, &self.unit.variables[id.0].ty));
+        }
+        match arguments {
+            [value] if name.starts_with("convert_") && !name.contains("_sat") => {
+                // Another way of rounding can reach the next whole number.
+                let margin = i128::from(name.contains("_rt"));
+                self.fit(value, integer_limits(result).map(|(least, most)| (least + margin, most - margin)))
+            }
+            [value, ..] if name.starts_with("as_") || name == "__builtin_astype" => {
+                if value.ty.element().is_some() { Err(Doubt::PointerCast) } else { Ok(()) }
+            }
+            [_, power] if ["ldexp", "pown", "rootn"].contains(&name) => self.fit(power, Number::Int.limits()),
+            [.., index, _] if name.starts_with("vload") || name.starts_with("vstore") => {
+                self.fit(index, Number::Int.limits())
+            }
+            _ => Ok(()),
         }
     }
 
-    fn change(&self, target: &'a Expression) -> Proof<()> {
-        let Some(name) = root(target) else { return Ok(()) };
+    fn change(&self, target: &Expr) -> Proof<()> {
+        let Some(id) = root(target) else { return Ok(()) };
         for other in &self.unordered {
             // As in `p.x = p.y = 0`.
-            let are_other_members = match (target, other) {
-                (Expression::Member(a), Expression::Member(b)) if root(other).is_some() => {
-                    a.node.identifier.node != b.node.identifier.node
-                }
+            let are_other_members = match (&target.kind, &other.kind) {
+                (ExprKind::Member(_, a), ExprKind::Member(_, b)) => root(other).is_some() && a != b,
                 _ => false,
             };
-            let mut mention = Mention { name, is_found: false };
-            mention.visit_expression(other, &NOWHERE);
-            if mention.is_found && !are_other_members {
-                return Err(Doubt::UnorderedChange(name.into()));
+            if !are_other_members && other.variables().any(|it| it == id) {
+                return Err(Doubt::UnorderedChange(self.unit.variables[id.0].name.to_string()));
             }
         }
         Ok(())
-    }
-
-    fn note(&mut self, outcome: Proof<()>) {
-        if self.doubt.is_none() {
-            self.doubt = outcome.err();
-        }
-    }
-}
-
-impl<'a> Visit<'a> for HazardFinder<'a> {
-    fn visit_expression(&mut self, expression: &'a Expression, _: &'a Span) {
-        let outcome = self.expression(expression);
-        self.note(outcome);
-    }
-
-    fn visit_declaration(&mut self, declaration: &'a Declaration, _: &'a Span) {
-        let outcome = self.declaration(declaration);
-        self.note(outcome);
-    }
-
-    fn visit_statement(&mut self, statement: &'a Statement, span: &'a Span) {
-        if let (Statement::Return(Some(value)), Some((result, _))) = (statement, &self.function) {
-            let outcome = self.convert(&value.node, *result);
-            self.note(outcome);
-        }
-        let outer = self.kinds.names.len();
-        visit::visit_statement(self, statement, span);
-        self.kinds.names.truncate(outer);
-    }
-
-    /// It could hide a variable.
-    fn visit_enumerator(&mut self, enumerator: &'a Enumerator, _: &'a Span) {
-        if self.function.is_some() {
-            self.note(Err(Doubt::LocalEnumerator(enumerator.identifier.node.name.clone())));
-        }
-    }
-}
-
-struct Mention<'a> {
-    name: &'a str,
-    is_found: bool,
-}
-
-impl<'a> Visit<'a> for Mention<'a> {
-    fn visit_expression(&mut self, expression: &'a Expression, span: &'a Span) {
-        self.is_found |= matches!(expression, Expression::Identifier(it) if it.node.name == self.name);
-        visit::visit_expression(self, expression, span);
     }
 }

@@ -1,13 +1,14 @@
-//! The declarations that a kernel reaches: checked for words that show a work-group, and parsed as C.
+//! The declarations that a kernel reaches: checked for words that show a work-group, and then parsed.
+//!
+//! This goes by tokens. The tree drops some attributes, such as those in a cast, and code that the kernel
+//! does not reach need not be readable.
 
 use std::collections::HashSet;
 
-use lang_c::ast::TranslationUnit;
-use lang_c::driver::{Config, Flavor, parse_preprocessed};
-use regex_lite::Regex;
-
 use super::doubt::{Doubt, Feature, Proof};
-use super::types::{builtin_names, is_builtin};
+use super::types::is_builtin;
+use crate::syntax::tokens::{self, Kind, Token};
+use crate::syntax::{self, Unit};
 
 /// Each with the starts of the words that show it.
 const FEATURES: [(Feature, &[&str]); 7] = [
@@ -32,10 +33,11 @@ const FEATURES: [(Feature, &[&str]); 7] = [
     (Feature::Assembly, &["asm ", "__asm"]),
 ];
 const WHOLE_LAUNCH: [&str; 3] = ["get_global_size", "get_global_offset", "get_global_linear_id"];
-const DROPPED: &str = "kernel __kernel private __private generic __generic read_only __read_only \
-    write_only __write_only read_write __read_write restrict __restrict __restrict__ inline __inline __inline__";
-const KEYWORDS: &str =
-    "typedef struct union enum const static extern unsigned signed void global __global constant __constant";
+const KEYWORDS: &str = "typedef struct union enum const static extern unsigned signed void global __global \
+    constant __constant kernel __kernel private __private __generic read_only __read_only write_only \
+    __write_only read_write __read_write restrict __restrict __restrict__ inline __inline __inline__";
+/// They make types that the tree does not describe exactly.
+const UNMODELLED: [&str; 6] = ["_Alignas", "_Complex", "__complex__", "typeof", "__typeof", "__typeof__"];
 /// They change neither a type nor what the code computes.
 const HARMLESS_ATTRIBUTES: [&str; 7] = [
     "always_inline",
@@ -49,7 +51,7 @@ const HARMLESS_ATTRIBUTES: [&str; 7] = [
 const MOST_TOKENS: usize = 200_000;
 
 pub struct Reached {
-    pub unit: TranslationUnit,
+    pub unit: Unit,
     pub sees_whole_launch: bool,
 }
 
@@ -57,30 +59,41 @@ pub struct Reached {
 #[derive(Default)]
 struct Item<'a> {
     /// Without attributes.
-    tokens: Vec<&'a str>,
+    tokens: Vec<&'a Token>,
     attributes: Vec<&'a str>,
     /// Those among `attributes` that name one, and are not its arguments.
     attribute_names: Vec<&'a str>,
     /// At least all that it declares.
     names: Vec<&'a str>,
+    /// It starts with an enum, whose names stand within braces.
+    is_enum: bool,
 }
 
 pub fn reached(text: &str, kernel: &str) -> Proof<Reached> {
-    let token = r#""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])+'|\.?\d(?:[eEpP][-+]|[\w.])*|\w+|<<=|>>=|->|\+\+|--|<<|>>|&&|\|\||[-+*/%&|^<>=!]=|\S"#;
-    let token = Regex::new(token).expect("the pattern is a valid constant");
     if let Some(pragma) = super::expansion::unknown_pragma(text) {
         return Err(Doubt::UnknownPragma(pragma));
     }
-    // PoCL renames the built-ins.
-    let items =
-        divide(token.find_iter(text).map(|it| it.as_str()).map(|it| it.strip_prefix("_cl_").unwrap_or(it)));
+    // The text has no comments, but `a/B` comes as `a/*p` where the macro `B` is `*p`.
+    let mut all: Vec<Token> = tokens::lines(&text.replace("/*", "/ *"), 0).into_iter().flatten().collect();
+    if all.len() > syntax::MOST_TOKENS {
+        return Err(Doubt::TooLong);
+    }
+    for token in &mut all {
+        // PoCL renames the built-ins.
+        if let Some(name) = token.text.strip_prefix("_cl_") {
+            token.text = name.into();
+        }
+    }
+    let items = divide(all.iter());
     let mut words = HashSet::from([kernel]);
     let mut taken = vec![false; items.len()];
     while let Some(nth) =
         (0..items.len()).find(|&nth| !taken[nth] && items[nth].names.iter().any(|it| words.contains(it)))
     {
         taken[nth] = true;
-        words.extend(items[nth].tokens.iter().chain(&items[nth].attributes));
+        words.extend(
+            items[nth].tokens.iter().map(|it| &*it.text).chain(items[nth].attributes.iter().copied()),
+        );
     }
     for (feature, starts) in FEATURES {
         let shows = |word: &&&str| starts.iter().any(|start| format!("{word} ").starts_with(start));
@@ -93,31 +106,18 @@ pub fn reached(text: &str, kernel: &str) -> Proof<Reached> {
     if let Some(name) = attributes.find(|name| !HARMLESS_ATTRIBUTES.contains(&name.trim_matches('_'))) {
         return Err(Doubt::UnknownAttribute((*name).into()));
     }
-    let kept = items.iter().flat_map(|item| &item.tokens);
-    let kept: Vec<&str> =
-        kept.copied().filter(|word| !DROPPED.split_whitespace().any(|it| it == *word)).collect();
+    let kept: Vec<Token> = items.iter().flat_map(|item| item.tokens.iter().copied().cloned()).collect();
     if kept.len() > MOST_TOKENS {
         return Err(Doubt::TooLong);
     }
-    if words.contains("_Alignas") || casts_a_sequence(&kept) {
+    if UNMODELLED.iter().any(|it| words.contains(it)) {
         return Err(Doubt::UnknownSyntax);
     }
-    // `volatile` cannot occur by now, so it stands for `global`, which C lacks.
-    let as_c = kept.into_iter().map(|word| match word {
-        "global" | "__global" => "volatile",
-        "constant" | "__constant" => "const",
-        same => same,
-    });
-    let source =
-        format!("typedef int {};\n{}", builtin_names().join(", "), as_c.collect::<Vec<_>>().join(" "));
-    let unit = parse_preprocessed(&Config { flavor: Flavor::StdC11, ..Config::with_gcc() }, source).map_err(
-        |error| {
-            let near =
-                error.source.get(error.offset..).unwrap_or_default().chars().take(30).collect::<String>();
-            Doubt::Unparsed(near)
-        },
-    )?;
-    Ok(Reached { unit: unit.unit, sees_whole_launch: WHOLE_LAUNCH.iter().any(|it| words.contains(it)) })
+    if kept.split(|it| it.kind != Kind::Word).any(has_reserved_type) {
+        return Err(Doubt::UnknownType);
+    }
+    let unit = syntax::parse_expanded(kept).map_err(|error| Doubt::Unparsed(error.message))?;
+    Ok(Reached { unit, sees_whole_launch: WHOLE_LAUNCH.iter().any(|it| words.contains(it)) })
 }
 
 /// How a token changes the depth of brackets.
@@ -125,32 +125,22 @@ fn step(token: &str) -> i32 {
     i32::from(["(", "{", "["].contains(&token)) - i32::from([")", "}", "]"].contains(&token))
 }
 
-/// The parser gives one tree for `(int2)((a, b))` and `(int2)(a, b)`, but the first is `b` twice.
-fn casts_a_sequence(tokens: &[&str]) -> bool {
-    (0..tokens.len()).filter(|&at| tokens[at..].starts_with(&[")", "(", "("])).any(|at| {
-        let opened = tokens[at + 1..].iter().take_while(|it| **it == "(").count() as i32;
-        let mut depth = opened;
-        let mut lowest = opened;
-        for &token in &tokens[at + 1 + opened as usize..] {
-            depth += step(token);
-            lowest = lowest.min(depth);
-            if lowest < 2 || token == "," && depth == lowest {
-                break;
-            }
-        }
-        lowest >= 2
-    })
+/// OpenCL only reserves `long long` and `long double`, and compilers differ on their widths.
+fn has_reserved_type(words: &[Token]) -> bool {
+    words.iter().any(|it| it.is("long"))
+        && words.iter().filter(|it| it.is("long") || it.is("double")).count() > 1
 }
 
-fn divide<'a>(mut tokens: impl Iterator<Item = &'a str>) -> Vec<Item<'a>> {
+fn divide<'a>(mut tokens: impl Iterator<Item = &'a Token>) -> Vec<Item<'a>> {
     let mut items = Vec::new();
     let mut item = Item::default();
     let mut depth = 0;
     let mut is_body = false;
-    while let Some(token) = tokens.next() {
+    while let Some(whole) = tokens.next() {
+        let token = &*whole.text;
         if token.starts_with("__attribute") {
             let mut within = 0;
-            for token in tokens.by_ref() {
+            for token in tokens.by_ref().map(|it| &*it.text) {
                 within += step(token);
                 if within <= 0 {
                     break;
@@ -162,21 +152,20 @@ fn divide<'a>(mut tokens: impl Iterator<Item = &'a str>) -> Vec<Item<'a>> {
             }
             continue;
         }
-        let is_word = token.starts_with(|c: char| c.is_alphabetic() || c == '_');
-        let is_own = !is_builtin(token)
-            && !KEYWORDS.split(' ').chain(DROPPED.split_whitespace()).any(|it| it == token);
-        if is_word
-            && is_own
-            && (depth == 0 || item.tokens.first_chunk().is_some_and(|it: &[&str; 2]| it.contains(&"enum")))
-        {
+        let is_own = !is_builtin(token) && !KEYWORDS.split_whitespace().any(|it| it == token);
+        if whole.kind == Kind::Word && is_own && (depth == 0 || item.is_enum) {
             item.names.push(token);
         }
-        if (token, depth) == ("{", 0) && item.tokens.last() == Some(&")") && !item.tokens.contains(&"=") {
+        if (token, depth) == ("{", 0)
+            && item.tokens.last().is_some_and(|it| it.is(")"))
+            && !item.tokens.iter().any(|it| it.is("="))
+        {
             // A function does not declare its result's type.
             item.names.drain(..item.names.len().saturating_sub(1));
             is_body = true;
         }
-        item.tokens.push(token);
+        item.is_enum |= token == "enum" && item.tokens.len() < 2;
+        item.tokens.push(whole);
         depth += step(token);
         if depth == 0 && (token == ";" || is_body) {
             items.push(std::mem::take(&mut item));

@@ -3,6 +3,9 @@
 //! It does if the kernel cannot observe its work-group, no work-item touches what another stores, and
 //! nothing is left to the compiler. The answer is a proof or a doubt: whatever is not understood here
 //! leaves the launch alone.
+//!
+//! It reads the driver's own expansion of the source. The front end's preprocessor asks only about the
+//! macros that a source tests, so it cannot promise to see what the driver compiles.
 
 mod affine;
 mod bounds;
@@ -14,7 +17,6 @@ mod expansion;
 mod expressions;
 mod hazards;
 mod items;
-mod kinds;
 mod races;
 mod statements;
 #[cfg(test)]
@@ -56,9 +58,10 @@ pub fn examine(
 ) -> Proof<Safe> {
     let examine = || {
         let reached = items::reached(text, kernel)?;
-        let typing = hazards::check(&reached.unit)?;
+        let typedefs = types::Typedefs::of(&reached.unit)?;
+        let uses_floats = hazards::check(&reached.unit, &typedefs)?;
         let prove = |integers: &[Option<i128>]| -> Proof<bool> {
-            let walked = walk::run(&reached.unit, &typing, kernel, ids, integers)?;
+            let walked = walk::run(&reached.unit, &typedefs, kernel, ids, integers)?;
             races::check(&walked.accesses)?;
             Ok(walked.is_steered_by_data)
         };
@@ -71,12 +74,7 @@ pub fn examine(
             }
         }
         let pinned = (0..needed.len()).filter(|&index| needed[index].is_some()).collect();
-        Ok(Safe {
-            pinned,
-            may_split: !reached.sees_whole_launch,
-            uses_floats: typing.uses_floats,
-            is_steered_by_data,
-        })
+        Ok(Safe { pinned, may_split: !reached.sees_whole_launch, uses_floats, is_steered_by_data })
     };
     std::thread::scope(|scope| {
         std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, examine).ok()?.join().ok()

@@ -1,96 +1,69 @@
 //! Statements. A loop's body is run once, with all that the loop changes made unknown, or tied to a counter.
 
-use lang_c::ast::*;
-use lang_c::span::Node;
-use lang_c::visit::Visit;
-
 use super::affine::Affine;
 use super::changes::{Changes, increment};
 use super::doubt::{Doubt, Proof};
-use super::types::{Type, name_of};
+use super::types::{Holds, has_storage};
 use super::walk::{Pointer, Value, Walk};
+use crate::syntax::{Binary, Expr, ExprKind, Loop, Space, Stmt, VariableId};
 
-type Optional<'a> = Option<&'a Node<Expression>>;
+type Optional<'a> = Option<&'a Expr>;
 
 impl<'a> Walk<'a> {
-    pub fn declare(&mut self, declaration: &'a Declaration) -> Proof<()> {
-        let base = self.typedefs.of_declaration(&declaration.specifiers)?;
-        let has = |class| {
-            declaration
-                .specifiers
-                .iter()
-                .any(|it| matches!(&it.node, DeclarationSpecifier::StorageClass(it) if it.node == class))
-        };
-        for InitDeclarator { declarator, initializer } in declaration.declarators.iter().map(|it| &it.node) {
-            let name = name_of(&declarator.node).unwrap_or_default();
-            let own = base.with(Some(&declarator.node))?;
-            let is_constant = declaration.specifiers.iter().any(|it| matches!(&it.node, DeclarationSpecifier::TypeQualifier(it) if it.node == TypeQualifier::Const));
-            let is_function = declarator.node.derived.iter().any(|it| {
-                matches!(it.node, DerivedDeclarator::Function(_) | DerivedDeclarator::KRFunction(_))
-            });
-            let is_shared = self.frames.is_empty()
-                || has(StorageClassSpecifier::Static)
-                || has(StorageClassSpecifier::Extern);
-            if has(StorageClassSpecifier::Typedef) {
-                self.typedefs.define(name, &base, &declarator.node)?;
-            } else if is_shared && !is_function && (!is_constant || matches!(own, Type::Pointer(..))) {
-                return Err(Doubt::SharedVariable(name.into()));
-            } else if !is_function {
-                let index = self.add_variable(name, own)?;
-                if let Some(initializer) = initializer {
-                    let value = self.initial(&initializer.node)?;
-                    self.set(index, value);
-                }
-            }
+    fn declare(&mut self, id: VariableId, value: Optional<'a>) -> Proof<()> {
+        let variable = &self.unit.variables[id.0];
+        if has_storage(variable, "typedef") {
+            return Ok(());
+        }
+        let qualifiers = &variable.ty.innermost().qualifiers;
+        let is_constant = qualifiers.is_const || qualifiers.space == Some(Space::Constant);
+        let is_shared =
+            self.frames.is_empty() || has_storage(variable, "static") || has_storage(variable, "extern");
+        if is_shared && (!is_constant || matches!(self.typedefs.holds(&variable.ty), Holds::Pointer(..))) {
+            return Err(Doubt::SharedVariable(self.name(id)));
+        }
+        let index = self.add_variable(id)?;
+        if let Some(value) = value {
+            let value = self.value(value)?;
+            self.set(index, value);
         }
         Ok(())
     }
 
-    pub fn initial(&mut self, initializer: &'a Initializer) -> Proof<Value> {
-        match initializer {
-            Initializer::Expression(expression) => self.value(&expression.node),
-            Initializer::List(items) => items
-                .iter()
-                .map(|it| self.initial(&it.node.initializer.node))
-                .collect::<Proof<_>>()
-                .map(Value::Vector),
-        }
+    pub fn block(&mut self, block: &'a [Stmt]) -> Proof<()> {
+        let count = self.state.variables.len();
+        block.iter().try_for_each(|it| self.statement(it))?;
+        self.state.variables.truncate(count);
+        Ok(())
     }
 
-    pub fn statement(&mut self, statement: &'a Statement) -> Proof<()> {
-        let count = self.state.variables.len();
+    pub fn statement(&mut self, statement: &'a Stmt) -> Proof<()> {
         match statement {
-            Statement::Compound(items) => items.iter().try_for_each(|item| self.item(&item.node))?,
-            Statement::Expression(expression) => _ = self.optional(expression.as_deref())?,
-            Statement::If(choice) => {
-                let IfStatement { condition, then_statement, else_statement } = &choice.node;
-                let otherwise = self.split(&condition.node)?;
-                self.statement(&then_statement.node)?;
-                let then = std::mem::replace(&mut self.state, otherwise);
-                if let Some(otherwise) = else_statement {
-                    self.statement(&otherwise.node)?;
-                }
+            Stmt::Declare(id, value) => self.declare(*id, value.as_ref())?,
+            // No pragma reaches the tree, so a remark only declares a struct's tag.
+            Stmt::Record(_) | Stmt::Enum(..) | Stmt::Remark(_) => {}
+            Stmt::Block(block) => self.block(block)?,
+            Stmt::Expr(expression) => _ = self.value(expression)?,
+            Stmt::If(condition, then, otherwise) => {
+                let unmet = self.split(condition)?;
+                self.block(then)?;
+                let then = std::mem::replace(&mut self.state, unmet);
+                self.block(otherwise)?;
                 self.state.merge(then);
             }
-            Statement::For(repeat) => {
-                let ForStatement { initializer, condition, step, statement } = &repeat.node;
-                match &initializer.node {
-                    ForInitializer::Declaration(declaration) => self.declare(&declaration.node)?,
-                    ForInitializer::Expression(expression) => _ = self.value(&expression.node)?,
-                    _ => {}
-                }
-                self.repeat(condition.as_deref(), &statement.node, step.as_deref())?;
+            Stmt::Loop(repeat) => {
+                let Loop { init, test, step, body, tests_last, .. } = &**repeat;
+                let count = self.state.variables.len();
+                init.iter().try_for_each(|it| self.statement(it))?;
+                let (before, after) =
+                    if *tests_last { (None, test.as_ref()) } else { (test.as_ref(), step.as_ref()) };
+                self.repeat(before, body, after)?;
+                self.state.variables.truncate(count);
             }
-            Statement::While(repeat) => {
-                self.repeat(Some(&repeat.node.expression), &repeat.node.statement.node, None)?
-            }
-            Statement::DoWhile(repeat) => {
-                self.repeat(None, &repeat.node.statement.node, Some(&repeat.node.expression))?
-            }
-            Statement::Switch(switch) => self.switch(&switch.node)?,
-            Statement::Break | Statement::Continue => self.state.is_reached = false,
-            Statement::Return(expression) => {
-                let value = self.optional(expression.as_deref())?;
+            Stmt::Switch(selector, body) => self.switch(selector, body)?,
+            Stmt::Break | Stmt::Continue => self.state.is_reached = false,
+            Stmt::Return(expression) => {
+                let value = self.optional(expression.as_ref())?;
                 if self.state.is_reached
                     && let Some(frame) = self.frames.last_mut()
                 {
@@ -101,34 +74,23 @@ impl<'a> Walk<'a> {
                 }
                 self.state.is_reached = false;
             }
-            Statement::Labeled(_) | Statement::Goto(_) | Statement::Asm(_) => {
-                return Err(Doubt::Label);
-            }
+            Stmt::Case(_) | Stmt::Label(_) | Stmt::Goto(_) | Stmt::Assembly(..) => return Err(Doubt::Label),
         }
-        self.state.variables.truncate(count);
         Ok(())
-    }
-
-    fn item(&mut self, item: &'a BlockItem) -> Proof<()> {
-        match item {
-            BlockItem::Declaration(declaration) => self.declare(&declaration.node),
-            BlockItem::Statement(statement) => self.statement(&statement.node),
-            BlockItem::StaticAssert(_) => Ok(()),
-        }
     }
 
     fn optional(&mut self, expression: Optional<'a>) -> Proof<Value> {
         match expression {
-            Some(expression) => self.value(&expression.node),
+            Some(expression) => self.value(expression),
             None => Ok(Value::Unknown),
         }
     }
 
     fn forget(&mut self, changes: &Changes) {
-        for name in changes.replaced.union(&changes.moved) {
-            let Some(index) = self.find(name) else { continue };
+        for &id in changes.replaced.union(&changes.moved) {
+            let Some(index) = self.find(id) else { continue };
             let value = match &self.state.variables[index].value {
-                _ if changes.replaced.contains(name) => Value::Unknown,
+                _ if changes.replaced.contains(&id) => Value::Unknown,
                 Value::Pointer(pointer) => Value::Pointer(Pointer { offset: None, ..pointer.clone() }),
                 Value::Private => Value::Private,
                 _ => Value::Unknown,
@@ -139,51 +101,45 @@ impl<'a> Walk<'a> {
 
     /// After a `switch`, or a loop's iteration that has run. Its paths are not followed one by one.
     fn assume_set(&mut self, changes: &Changes) {
-        for name in &changes.replaced {
-            if let Some(index) = self.find(name) {
+        for &id in &changes.replaced {
+            if let Some(index) = self.find(id) {
                 self.state.variables[index].is_set = true;
             }
         }
     }
 
-    fn switch(&mut self, switch: &'a SwitchStatement) -> Proof<()> {
-        let Statement::Compound(items) = &switch.statement.node else {
-            return Err(Doubt::SwitchWithoutBlock);
-        };
-        self.value(&switch.expression.node)?;
-        let changes = Changes::within(&switch.statement.node);
+    fn switch(&mut self, selector: &'a Expr, body: &'a [Stmt]) -> Proof<()> {
+        self.value(selector)?;
+        let changes = Changes::within(body);
         self.forget(&changes);
         let entry = self.state.clone();
-        for item in items {
-            let BlockItem::Statement(statement) = &item.node else {
-                return Err(Doubt::DeclarationInSwitch);
-            };
-            let mut statement = &statement.node;
-            while let Statement::Labeled(labelled) = statement {
-                (self.state, statement) = (entry.clone(), &labelled.node.statement.node);
+        for statement in body {
+            match statement {
+                Stmt::Declare(..) => return Err(Doubt::DeclarationInSwitch),
+                Stmt::Case(_) => self.state = entry.clone(),
+                _ => self.statement(statement)?,
             }
-            self.statement(statement)?;
         }
         self.state = entry;
         self.assume_set(&changes);
         Ok(())
     }
 
-    fn repeat(&mut self, condition: Optional<'a>, body: &'a Statement, step: Optional<'a>) -> Proof<()> {
+    fn repeat(&mut self, condition: Optional<'a>, body: &'a [Stmt], step: Optional<'a>) -> Proof<()> {
         let before = self.state.clone();
         let mut changes = Changes::within(body);
         if let Some(condition) = condition {
-            changes.visit_expression(&condition.node, &condition.span);
+            changes.add(condition);
         }
         let mut counter = None;
         if let Some(step) = step {
-            if let Some((name, stride)) = stepped(&step.node)
-                && !changes.replaced.contains(name)
-                && !changes.moved.contains(name)
+            if let Some((id, stride)) = stepped(step)
+                && !changes.replaced.contains(&id)
+                && !changes.moved.contains(&id)
             {
-                counter = Some((name, stride));
+                counter = Some((id, stride));
             }
-            changes.visit_expression(&step.node, &step.span);
+            changes.add(step);
         }
         self.forget(&changes);
         let any_iteration = self.state.clone();
@@ -192,10 +148,10 @@ impl<'a> Walk<'a> {
         self.optional(step)?;
         self.state = any_iteration.clone();
         let mut is_counted = false;
-        if let Some((name, stride)) = counter
+        if let Some((id, stride)) = counter
             && let Some(condition) = condition
         {
-            let index = self.find(name);
+            let index = self.find(id);
             let stride = match stride {
                 Stride::Expression(expression) => {
                     self.value(expression)?.number().and_then(Affine::as_constant)
@@ -208,15 +164,15 @@ impl<'a> Walk<'a> {
                 && let Some(stride) = stride
                 && before.variables[index].value.number().is_some()
             {
-                self.count(index, &before.variables[index].value, stride, &condition.node)?;
+                self.count(index, &before.variables[index].value, stride, condition)?;
                 is_counted = self.state.variables[index].value.number().is_some();
             }
         }
         self.found.is_steered_by_data |= !is_counted;
         if let Some(condition) = condition {
-            self.split(&condition.node)?;
+            self.split(condition)?;
         }
-        self.statement(body)?;
+        self.block(body)?;
         // The test is also made once more than the body runs.
         self.state = any_iteration.clone();
         self.optional(condition)?;
@@ -228,27 +184,19 @@ impl<'a> Walk<'a> {
     }
 
     /// Makes a variable `start + stride * iterations`, where the condition bounds it from above.
-    fn count(
-        &mut self,
-        index: usize,
-        start: &Value,
-        stride: i128,
-        mut condition: &'a Expression,
-    ) -> Proof<()> {
-        while let Expression::BinaryOperator(both) = condition
-            && both.node.operator.node == BinaryOperator::LogicalAnd
-        {
-            condition = &both.node.lhs.node;
+    fn count(&mut self, index: usize, start: &Value, stride: i128, mut condition: &'a Expr) -> Proof<()> {
+        while let ExprKind::Binary(Binary::And, first, _) = &condition.kind {
+            condition = first;
         }
-        let Expression::BinaryOperator(test) = condition else { return Ok(()) };
-        let is_counter = matches!(&test.node.lhs.node, Expression::Identifier(it) if self.find(&it.node.name) == Some(index));
-        let margin = match test.node.operator.node {
-            BinaryOperator::Less if is_counter && stride > 0 => 1,
-            BinaryOperator::LessOrEqual if is_counter && stride > 0 => 0,
+        let ExprKind::Binary(operator, left, right) = &condition.kind else { return Ok(()) };
+        let is_counter = left.as_variable() == Some(self.state.variables[index].id);
+        let margin = match operator {
+            Binary::Less if is_counter && stride > 0 => 1,
+            Binary::LessOrEqual if is_counter && stride > 0 => 0,
             _ => return Ok(()),
         };
-        let limit = self.value(&test.node.rhs.node)?;
-        let (Some(start), Some(limit), &Type::Integers(_, most, 1)) =
+        let limit = self.value(right)?;
+        let (Some(start), Some(limit), &Holds::Integers(_, most, 1)) =
             (start.number(), limit.number(), &self.state.variables[index].own)
         else {
             return Ok(());
@@ -272,19 +220,18 @@ impl<'a> Walk<'a> {
 enum Stride<'a> {
     /// 1 or -1, from `++` or `--`.
     Unit(i128),
-    Expression(&'a Expression),
+    Expression(&'a Expr),
 }
 
 /// The variable that a loop's step adds to, and the amount.
-fn stepped(step: &Expression) -> Option<(&str, Stride<'_>)> {
-    let (target, amount) = match step {
-        Expression::UnaryOperator(unary) => {
-            (&unary.node.operand, Stride::Unit(increment(&unary.node.operator.node)?))
+fn stepped(step: &Expr) -> Option<(VariableId, Stride<'_>)> {
+    match &step.kind {
+        ExprKind::Unary(operator, target) => {
+            Some((target.as_variable()?, Stride::Unit(increment(*operator)?)))
         }
-        Expression::BinaryOperator(binary) if binary.node.operator.node == BinaryOperator::AssignPlus => {
-            (&binary.node.lhs, Stride::Expression(&binary.node.rhs.node))
+        ExprKind::Assign(Some(Binary::Add), target, amount) => {
+            Some((target.as_variable()?, Stride::Expression(amount)))
         }
-        _ => return None,
-    };
-    if let Expression::Identifier(name) = &target.node { Some((&name.node.name, amount)) } else { None }
+        _ => None,
+    }
 }

@@ -104,6 +104,15 @@ fn what_the_walk_does_not_model_is_doubted() {
         ("", "out[i] = (size_t)&f;", "pointer and a number"),
         ("", "out[i] = (i < 0 && vload2(i, out) > 0).x;", "condition"),
         ("", "long long at = i; out[at] = 0;", "type"),
+        ("typedef long unsigned long wide;", "wide at = i; out[at] = 0;", "type"),
+        ("", "((global float __attribute__((vector_size(16))) *)out)[i] = 0;", "`vector_size`"),
+        ("", "out[i] = 1/*in; out[0] = i;", "one element"),
+        ("", "out[i] = UNDECLARED;", "type"),
+        ("", "out[i] = __builtin_astype((&f), ulong);", "pointer and a number"),
+        ("", "int4 p = (int4)(i, 0, 0, 0); p.lo[0] = 0; out[p.x] = f;", "expression"),
+        ("enum { NONE = (~0u + 1ul) % 2 + (~0u < 1) };", "out[i * NONE] = f;", "scatter"),
+        ("typedef enum { A } E;", "E e = 0; if (e - 1 + (long)2 > 1) out[0] = i;", "one element"),
+        ("typedef size_t S;", "((global S *)out)[i] = 0; ((global ulong *)out)[i] = 1;", "one element"),
         (rows, "((global Row *)out)[i].a[2] = f;", "scatter"),
         (rows, "1[((global Row *)out)[0].a] = i;", "cannot follow"),
         (rows, "**((global Two *)out + i) = 0; ***((global Four *)out + i) = 1;", "one element"),
@@ -122,6 +131,16 @@ fn what_the_walk_does_not_model_is_doubted() {
         ("", "float s; int j; if (f > 0) s = 1; else s = 2; for (j = 0; j < n; j++) s += 1; out[i] = s;"),
         ("", "float2 p; p.s0 = p.s1 = f; out[i] = p.x + (float)((i) + max(i, n));"),
         ("", "uint u = i; if (u > 0) out[u - 1] = 0;"),
+        (
+            "",
+            "uint u = __builtin_astype((f), uint); out[y * 64 + i] = u ? (__builtin_inff()) : __builtin_astype((u), float);",
+        ),
+        ("int unreached(void) { return ({ 1; }); }", "out[i] = f;"),
+        ("typedef struct { float a; } queue_t;", "queue_t q = {f}; out[i] = q.a;"),
+        (
+            "float g(float x);",
+            "int j = 0; do { out[i] += g(f); } while (++j < n); } float g(float x) { return x;",
+        ),
     ] {
         assert_eq!(verdict(before, body).err(), None, "{body}");
     }

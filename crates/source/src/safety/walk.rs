@@ -3,14 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ops::RangeInclusive;
 
-use lang_c::ast::*;
-
 use super::affine::{AXES, Affine, Ranges};
 use super::changes::Changes;
 use super::doubt::{Doubt, Proof};
-use super::hazards::Typing;
 use super::races::Access;
-use super::types::{ARRAY_VIEW, Type, Typedefs, name_of, parameters_of};
+use super::types::{ARRAY_VIEW, Holds, Typedefs};
+use crate::syntax::{Function, Item, Unit, VariableId};
 
 /// Within this, no integer type of 32 bits or more wraps round.
 pub const LARGEST: i128 = i32::MAX as i128;
@@ -38,9 +36,9 @@ pub struct Pointer {
 }
 
 #[derive(Clone)]
-pub struct Variable<'a> {
-    pub name: &'a str,
-    pub own: Type,
+pub struct Variable {
+    pub id: VariableId,
+    pub own: Holds,
     pub value: Value,
     /// It has been given a value on every path to here.
     pub is_set: bool,
@@ -48,14 +46,14 @@ pub struct Variable<'a> {
 
 /// What holds at one place in the code.
 #[derive(Clone)]
-pub struct State<'a> {
+pub struct State {
     /// The innermost last.
-    pub variables: Vec<Variable<'a>>,
+    pub variables: Vec<Variable>,
     pub ranges: Ranges,
     pub is_reached: bool,
 }
 
-impl State<'_> {
+impl State {
     pub fn merge(&mut self, other: Self) {
         if !self.is_reached {
             *self = other;
@@ -92,19 +90,20 @@ impl Value {
 
 /// A function that is being run.
 #[derive(Default)]
-pub struct Frame<'a> {
+pub struct Frame {
     /// Its first variable.
     pub base: usize,
     /// Those whose address it takes anywhere, and which can therefore change unseen.
-    pub exposed: HashSet<&'a str>,
+    pub exposed: HashSet<VariableId>,
     pub result: Option<Value>,
 }
 
 pub struct Walk<'a> {
-    pub typedefs: Typedefs,
-    pub functions: HashMap<&'a str, &'a FunctionDefinition>,
-    pub state: State<'a>,
-    pub frames: Vec<Frame<'a>>,
+    pub unit: &'a Unit,
+    pub typedefs: &'a Typedefs<'a>,
+    pub functions: HashMap<&'a str, &'a Function>,
+    pub state: State,
+    pub frames: Vec<Frame>,
     /// The variables outside any function.
     pub outer: usize,
     pub ids: &'a [RangeInclusive<u64>],
@@ -112,7 +111,6 @@ pub struct Walk<'a> {
     /// The unknown for each dividend and divisor.
     pub quotients: BTreeMap<(Affine, i128), usize>,
     calls: usize,
-    pub typing: &'a Typing,
     pub found: Walked,
 }
 
@@ -124,8 +122,8 @@ pub struct Walked {
 }
 
 pub fn run(
-    unit: &TranslationUnit,
-    typing: &Typing,
+    unit: &Unit,
+    typedefs: &Typedefs,
     kernel: &str,
     ids: &[RangeInclusive<u64>],
     integers: &[Option<i128>],
@@ -138,8 +136,9 @@ pub fn run(
         ranges: (0..AXES).map(|axis| (axis, range(axis))).collect(),
         is_reached: true,
     };
-    let (typedefs, functions, frames, quotients, found) = Default::default();
+    let (functions, frames, quotients, found) = Default::default();
     let mut walk = Walk {
+        unit,
         typedefs,
         functions,
         state,
@@ -149,77 +148,66 @@ pub fn run(
         unknowns: AXES,
         quotients,
         calls: 0,
-        typing,
         found,
     };
-    // The first declaration only tells the parser of OpenCL's types.
-    for item in unit.0.iter().skip(1) {
-        match &item.node {
-            ExternalDeclaration::Declaration(declaration) => walk.declare(&declaration.node)?,
-            ExternalDeclaration::FunctionDefinition(function) => {
-                let name = name_of(&function.node.declarator.node).unwrap_or_default();
-                if walk.functions.insert(name, &function.node).is_some() {
-                    return Err(Doubt::Overloaded(name.into()));
-                }
-            }
-            ExternalDeclaration::StaticAssert(_) => {}
+    for item in &unit.items {
+        if let Item::Declaration(declaration) = item {
+            walk.statement(declaration)?;
+        }
+    }
+    for function in unit.functions() {
+        if walk.functions.insert(&function.name, function).is_some() {
+            return Err(Doubt::Overloaded(function.name.to_string()));
         }
     }
     walk.outer = walk.state.variables.len();
     let function = *walk.functions.get(kernel).ok_or(Doubt::KernelNotFound)?;
-    let argument = |(index, (name, own)): (usize, (&str, Type))| match own {
-        Type::Pointer(view, _) => {
+    let argument = |(index, &id): (usize, &VariableId)| match typedefs.holds(&unit.variables[id.0].ty) {
+        Holds::Pointer(view, _) => {
             let offset = if view == ARRAY_VIEW { None } else { Some(Affine::default()) };
-            Value::Pointer(Pointer { memory: name.into(), view, offset })
+            Value::Pointer(Pointer { memory: walk.name(id), view, offset })
         }
         _ => integers.get(index).copied().flatten().map_or(Value::Unknown, |it| walk.number(Affine::of(it))),
     };
-    let arguments = walk.parameters(function)?.into_iter().enumerate().map(argument).collect();
+    let arguments = function.parameters.iter().enumerate().map(argument).collect();
     walk.run(function, arguments)?;
     Ok(walk.found)
 }
 
 impl<'a> Walk<'a> {
-    fn parameters(&self, function: &'a FunctionDefinition) -> Proof<Vec<(&'a str, Type)>> {
-        let describe = |ParameterDeclaration { specifiers, declarator, .. }: &'a ParameterDeclaration| {
-            let declarator = declarator.as_ref().map(|it| &it.node);
-            Ok((
-                declarator.and_then(name_of).unwrap_or_default(),
-                self.typedefs.of_declaration(specifiers)?.as_parameter(declarator)?,
-            ))
-        };
-        parameters_of(function).map(describe).collect()
+    pub fn name(&self, id: VariableId) -> String {
+        self.unit.variables[id.0].name.to_string()
     }
 
-    pub fn run(&mut self, function: &'a FunctionDefinition, arguments: Vec<Value>) -> Proof<Value> {
+    pub fn run(&mut self, function: &'a Function, arguments: Vec<Value>) -> Proof<Value> {
         self.calls += 1;
         if self.calls > MOST_CALLS || self.frames.len() > DEEPEST_CALL {
             return Err(Doubt::TooManyCalls);
         }
         let caller = self.state.clone();
-        let exposed = Changes::within(&function.statement.node).exposed;
+        let body = function.body.as_deref().unwrap_or_default();
+        let exposed = Changes::within(body).exposed;
         self.frames.push(Frame { base: caller.variables.len(), exposed, result: None });
-        for ((name, own), value) in self.parameters(function)?.into_iter().zip(arguments) {
-            let index = self.add_variable(name, own)?;
+        for (&id, value) in function.parameters.iter().zip(arguments) {
+            let index = self.add_variable(id)?;
             self.set(index, value);
         }
-        self.statement(&function.statement.node)?;
+        self.block(body)?;
         let result = self.frames.pop().and_then(|frame| frame.result).unwrap_or(Value::Unknown);
         self.state = caller;
-        let own =
-            self.typedefs.of_declaration(&function.specifiers)?.with(Some(&function.declarator.node))?;
-        Ok(self.convert(result, &own))
+        Ok(self.convert(result, &self.typedefs.holds(&function.result)))
     }
 
     /// Gives its index. It has no value yet.
-    pub fn add_variable(&mut self, name: &'a str, own: Type) -> Proof<usize> {
-        if matches!(own, Type::Pointer(..)) && self.is_exposed(name) {
-            return Err(Doubt::AddressOfPointer(name.into()));
+    pub fn add_variable(&mut self, id: VariableId) -> Proof<usize> {
+        let own = self.typedefs.holds(&self.unit.variables[id.0].ty);
+        if matches!(own, Holds::Pointer(..)) && self.is_exposed(id) {
+            return Err(Doubt::AddressOfPointer(self.name(id)));
         }
         // What is stored through a pointer is not followed.
         let index = self.state.variables.len();
-        let is_set = own == Type::Array || self.is_exposed(name);
-        self.state.variables.push(Variable { name, own, value: Value::Unknown, is_set });
+        let is_set = own == Holds::Array || self.is_exposed(id);
+        self.state.variables.push(Variable { id, own, value: Value::Unknown, is_set });
         self.assign(index, Value::Unknown);
         Ok(index)
     }
@@ -229,13 +217,13 @@ impl<'a> Walk<'a> {
         self.assign(index, value);
     }
 
-    fn is_exposed(&self, name: &str) -> bool {
-        self.frames.last().is_some_and(|frame| frame.exposed.contains(name))
+    fn is_exposed(&self, id: VariableId) -> bool {
+        self.frames.last().is_some_and(|frame| frame.exposed.contains(&id))
     }
 
     pub fn assign(&mut self, index: usize, value: Value) {
-        let Variable { name, own, .. } = &self.state.variables[index];
-        let value = if self.is_exposed(name) && *own != Type::Array {
+        let Variable { id, own, .. } = &self.state.variables[index];
+        let value = if self.is_exposed(*id) && *own != Holds::Array {
             Value::Unknown
         } else {
             self.convert(value, own)
@@ -243,10 +231,10 @@ impl<'a> Walk<'a> {
         self.state.variables[index].value = value;
     }
 
-    pub fn find(&self, name: &str) -> Option<usize> {
+    pub fn find(&self, id: VariableId) -> Option<usize> {
         let base = self.frames.last().map_or(0, |frame| frame.base);
         let count = self.state.variables.len();
-        (0..self.outer).chain(base..count).rev().find(|&index| self.state.variables[index].name == name)
+        (0..self.outer).chain(base..count).rev().find(|&index| self.state.variables[index].id == id)
     }
 
     /// Unknown where it could wrap round.
@@ -257,19 +245,19 @@ impl<'a> Walk<'a> {
         if is_small { Value::Number(number) } else { Value::Unknown }
     }
 
-    pub fn convert(&self, value: Value, to: &Type) -> Value {
+    pub fn convert(&self, value: Value, to: &Holds) -> Value {
         match (value, to) {
-            (_, Type::Array) | (Value::Private, Type::Pointer(_, false)) => Value::Private,
-            (Value::Number(number), &Type::Integers(least, most, 1)) => {
+            (_, Holds::Array) | (Value::Private, Holds::Pointer(_, false)) => Value::Private,
+            (Value::Number(number), &Holds::Integers(least, most, 1)) => {
                 let (low, high) = number.range(&self.state.ranges);
                 if least <= low && high <= most { Value::Number(number) } else { Value::Unknown }
             }
-            (Value::Vector(parts), &Type::Integers(least, most, count)) if parts.len() == count => {
+            (Value::Vector(parts), &Holds::Integers(least, most, count)) if parts.len() == count => {
                 Value::Vector(
-                    parts.into_iter().map(|it| self.convert(it, &Type::Integers(least, most, 1))).collect(),
+                    parts.into_iter().map(|it| self.convert(it, &Holds::Integers(least, most, 1))).collect(),
                 )
             }
-            (Value::Pointer(pointer), Type::Pointer(view, _)) => {
+            (Value::Pointer(pointer), Holds::Pointer(view, _)) => {
                 let counts_alike = *view == pointer.view || pointer.offset == Some(Affine::of(0));
                 let offset = if counts_alike && view != ARRAY_VIEW { pointer.offset } else { None };
                 Value::Pointer(Pointer { view: view.clone(), offset, memory: pointer.memory })

@@ -1,7 +1,7 @@
 //! OpenCL's built-in functions and constants: their types, and what a call can do.
 
 use super::typing::truth_of;
-use super::{Expr, Number, Type, TypeKind};
+use super::{Expr, ExprKind, Number, Type, TypeKind};
 
 /// They give a value of their widest argument's type.
 const LIKE_ARGUMENTS: &str = "acos acosh acospi asin asinh asinpi atan atan2 atan2pi atanh atanpi cbrt ceil copysign cos \
@@ -132,6 +132,13 @@ pub(super) fn result_of(name: &str, arguments: &[Expr]) -> Option<Type> {
         "any" | "all" | "printf" | "read_pipe" | "write_pipe" => Some(Number::Int.into()),
         "get_pipe_num_packets" | "get_pipe_max_packets" | "get_fence" => Some(Number::UInt.into()),
         "sub_group_ballot" => Some(Type::of_numbers(Number::UInt, 4)),
+        // A driver's `INFINITY`, `NAN` and `as_float` expand to these.
+        "__builtin_inff" | "__builtin_huge_valf" | "__builtin_nanf" => Some(Number::Float.into()),
+        "__builtin_huge_val" => Some(Number::Double.into()),
+        "__builtin_astype" => match &arguments.get(1)?.kind {
+            ExprKind::Constant(target) => Type::builtin(target),
+            _ => None,
+        },
         "__builtin_expect" => Some(Number::Long.into()),
         "ATOMIC_VAR_INIT" => first,
         _ if name.starts_with("get_image_") => Some(Number::Int.into()),

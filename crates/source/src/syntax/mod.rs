@@ -12,7 +12,7 @@ mod preprocess;
 mod print;
 #[cfg(test)]
 mod tests;
-mod tokens;
+pub(crate) mod tokens;
 mod tree;
 mod types;
 mod typing;
@@ -43,4 +43,9 @@ pub fn parse(source: &Source, macros: &[(String, String)]) -> Result<Unit> {
             parser.map_err(|cause| Place::default().error(format!("cannot start a thread: {cause}")))?;
         parser.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })
+}
+
+/// Reads tokens that need no preprocessing, on the caller's stack, which has to be large.
+pub(crate) fn parse_expanded(tokens: Vec<tokens::Token>) -> Result<Unit> {
+    parse::unit(preprocess::Preprocessed { tokens, files: Vec::new() }, "")
 }
