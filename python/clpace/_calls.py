@@ -108,6 +108,18 @@ def tune(
     return call_on(job, request)
 
 
+def optimize(
+    job: JobLike,
+    *,
+    into: str | os.PathLike[str] | None = None,
+    workers: int | None = None,
+    **settings: Unpack[Settings],
+) -> Result:
+    """Rewrites a job's kernels to give the same bits in less time, and writes the new job to the folder `into`."""
+    search = {"into": into, "workers": workers}
+    return call_on(job, {"command": "optimize", "settings": settings, "search": search})
+
+
 def pick(job: JobLike | None = None, **settings: Unpack[Settings]) -> Result:
     """Ranks the devices: by running a job on each, or else by what is known of them."""
     return call_on(job, {"command": "pick", "settings": settings})

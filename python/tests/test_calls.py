@@ -141,3 +141,11 @@ def test_a_result_replaces_none_of_its_files_and_outlives_a_failed_save(tmp_path
             caught.value.result.save(tmp_path / name)
     caught.value.result.save(tmp_path / "result.json")
     assert "median_ns" in (tmp_path / "result.json").read_text()
+
+
+def test_optimize_writes_a_job_that_has_the_arrays(tmp_path):
+    source = "kernel void k(global const float *x, global float *y) { y[get_global_id(0)] = 2 * x[get_global_id(0)]; }"
+    result = clpace.optimize(clpace.Job(source, 256, {"x": X}, {"y": 2.0 * X}), into=tmp_path, time=1)
+    assert result.gain >= 1
+    assert np.array_equal(np.fromfile(tmp_path / "x.input.bin", np.float32), X)
+    assert not clpace.bench(result.job_file, time=0.1).wrong

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use clpace::{JobDraft, Options, Strategy, TuneOptions};
+use clpace::{JobDraft, OptimizeOptions, Options, Strategy, TuneOptions};
 use clpace_job::description::Caller;
 use clpace_results::device::Backend;
 
@@ -38,6 +38,8 @@ pub enum Command {
     Bench(Bench),
     /// Find the fastest work-group size and parameters
     Tune(Tune),
+    /// Rewrite a kernel so that it gives the same bits in less time
+    Optimize(Optimize),
     /// Sweep a job, and give its speed-up over a named baseline
     Scale(Scale),
     /// Say whether one job or saved result is faster than another
@@ -257,6 +259,30 @@ pub struct Tune {
     pub search: SearchFlags,
     #[command(flatten)]
     pub flags: JobFlags,
+}
+
+#[derive(Args)]
+pub struct Optimize {
+    /// A .toml job, or a file of OpenCL C
+    pub job: PathBuf,
+    /// The folder for the new job and its source [default: NAME-optimized]
+    #[arg(long, value_name = "DIR")]
+    into: Option<PathBuf>,
+    /// Worker processes [default: one for each core]
+    #[arg(long, short = 'j', value_name = "N")]
+    workers: Option<NonZeroUsize>,
+    #[command(flatten)]
+    pub flags: JobFlags,
+}
+
+impl Optimize {
+    pub fn job(&self) -> clpace::Result<clpace::Job> {
+        Ok(self.flags.apply(JobDraft::open(&self.job)?)?.validate()?)
+    }
+
+    pub fn options(&self) -> OptimizeOptions {
+        OptimizeOptions { into: self.into.clone(), workers: self.workers }
+    }
 }
 
 #[derive(Args)]

@@ -33,6 +33,9 @@ pub fn run(cli: &Cli, options: &Options) -> Result<Outcome> {
             Ok(Outcome::Bench(clpace::bench(&job, options, &BenchOptions { cold_cache: args.cold })?.into()))
         }
         Command::Tune(args) => tune(args, options),
+        Command::Optimize(args) => {
+            Ok(Outcome::Optimize(clpace::optimize(&args.job()?, options, &args.options())?.into()))
+        }
         Command::Scale(args) => {
             let draft = args.flags.apply(JobDraft::open(&args.job)?)?;
             Ok(Outcome::Scale(clpace::scale(&draft, options, &args.options()?)?.into()))

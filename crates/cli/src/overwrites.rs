@@ -106,6 +106,11 @@ fn own_files(command: &Command) -> FileUse {
             Some(job) => of_job(job, &it.flags, &sweeps(&it.over)),
             None => FileUse::reading(&it.replay),
         },
+        Command::Optimize(it) => {
+            let mut files = of_job(&it.job, &it.flags, &[]);
+            files.outputs.extend(it.job().iter().flat_map(|job| it.options().outputs(job)));
+            files
+        }
         Command::Scale(it) => {
             let scale = it.options().unwrap_or_default();
             let mut files = of_job(&it.job, &it.flags, &scale.over);

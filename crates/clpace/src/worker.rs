@@ -1,5 +1,6 @@
 //! A worker process with what it has built and loaded. When the worker dies, the next call starts another.
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
@@ -21,7 +22,7 @@ use crate::Error;
 /// A source with one configuration's macros.
 #[derive(Clone)]
 pub struct ProgramSource<'a> {
-    pub source: &'a Source,
+    pub source: Cow<'a, Source>,
     pub macros: Macros,
     /// Text of our own that comes before the source.
     pub prelude: &'a str,
@@ -31,7 +32,12 @@ pub type ProgramKey = u64;
 
 impl<'a> ProgramSource<'a> {
     pub fn new(source: &'a Source, macros: Macros) -> Self {
-        Self { source, macros, prelude: "" }
+        Self { source: Cow::Borrowed(source), macros, prelude: "" }
+    }
+
+    /// For text of our own making, which needs no macros.
+    pub fn generated(source: Source) -> Self {
+        Self { source: Cow::Owned(source), macros: Macros::default(), prelude: "" }
     }
 
     /// One configuration's program.
@@ -161,7 +167,7 @@ impl ManagedWorker {
 
     /// Builds with a `prelude` that may make the build fail, but changes nothing if it does not.
     pub fn build_as(&mut self, program: &ProgramSource, prelude: &str) -> Result<Arc<Built>> {
-        let text = program.macros.program(program.source, prelude, "");
+        let text = program.macros.program(&program.source, prelude, "");
         let built = Arc::new(self.process()?.build(text, &program.source.driver_options())?);
         self.builds += 1;
         self.build_ns += built.build_ns;

@@ -36,6 +36,7 @@ enum Command {
     Devices {},
     Bench { job: JobSpec, cold: bool },
     Tune { job: JobSpec, search: TuneOptions },
+    Optimize { job: JobSpec, search: clpace::OptimizeOptions },
     Pick { job: Option<JobSpec> },
     Scale { job: JobSpec, over: Vec<String>, baseline_device: Option<String>, tune: bool },
     Minimize(Minimize),
@@ -157,6 +158,7 @@ impl Request {
             Command::Devices {} | Command::Pick { job: None } => return Vec::new(),
             Command::Bench { job, .. }
             | Command::Tune { job, .. }
+            | Command::Optimize { job, .. }
             | Command::Scale { job, .. }
             | Command::Pick { job: Some(job) } => {
                 job.draft(Vec::new()).map(|draft| draft.files().into_paths())
@@ -191,6 +193,9 @@ impl Request {
                     }
                     None => clpace::tune(&job, options, &search)?,
                 }))
+            }
+            Command::Optimize { job, search } => {
+                Outcome::Optimize(clpace::optimize(&job.draft(arrays)?.validate()?, options, &search)?.into())
             }
             Command::Pick { job: None } => Outcome::Pick(clpace::pick(options, &Default::default())?),
             Command::Pick { job: Some(job) } => Outcome::Pick(clpace::pick_for(

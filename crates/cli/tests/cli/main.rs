@@ -12,6 +12,7 @@ mod gallery;
 mod interchange;
 mod manual;
 mod minimizing;
+mod optimizing;
 mod picking;
 mod released;
 mod reports;

@@ -95,6 +95,11 @@ impl DeviceJob {
         (&self.prepared, self.workers.lead())
     }
 
+    /// For a command that shares work of its own among all the workers.
+    pub fn with_workers(&mut self) -> (&PreparedJob, &mut Workers) {
+        (&self.prepared, &mut self.workers)
+    }
+
     pub fn default_values(&self) -> Vec<Value> {
         self.prepared.default.clone()
     }

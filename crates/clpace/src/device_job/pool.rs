@@ -9,7 +9,7 @@ use clpace_device::{Device, Limits};
 use clpace_job::Job;
 use parking_lot::Mutex;
 
-use crate::trials::{TuneOptions, useful_workers};
+use crate::trials::{TuneOptions, most_workers, useful_workers};
 use crate::worker::{ManagedWorker, ProgramKey};
 use crate::{Options, Result};
 
@@ -28,6 +28,11 @@ impl WorkerPool {
         let ported = job.for_backend(device.info.backend);
         let size = useful_workers(ported.as_ref().unwrap_or(job), &device.info, tune);
         Self { size, ..Self::single(device, &job.folder, options) }
+    }
+
+    /// With a worker for each core, for work in which every trial has its own build.
+    pub fn for_builds(device: &Device, folder: &Path, options: &Options, asked: Option<usize>) -> Self {
+        Self { size: most_workers(&device.info, asked), ..Self::single(device, folder, options) }
     }
 
     /// With one worker. Relative paths in its builds start at `folder`.

@@ -121,7 +121,7 @@ pub fn layouts(
     if probe.0.is_empty() {
         return Ok(BTreeMap::new());
     }
-    let text = program.macros.program(program.source, "", &probe.source());
+    let text = program.macros.program(&program.source, "", &probe.source());
     let built =
         worker.process()?.build(text, &(program.source.driver_options() + " -w")).map_err(|failure| {
             match failure {

@@ -98,7 +98,7 @@ impl PreparedJob {
                     );
                 }
                 let launches = vec![step.launch(&values, std::slice::from_ref(&step.kernel), device)?];
-                let program = ProgramSource { source: problem.reference_source(), ..program };
+                let program = ProgramSource::new(problem.reference_source(), program.macros);
                 (Candidate { program, launches }, Answer::ReferenceKernel, reference_sees_group)
             }
         };

@@ -36,7 +36,7 @@ impl AnswerSource<'_> {
         right_answer: &RightAnswer,
         setups: &[MemorySetup],
     ) -> Result<Option<CheckError>> {
-        let source = self.candidate.program.source;
+        let source = &self.candidate.program.source;
         let has = |pattern| !source.find(pattern).is_empty();
         // The linear index would not follow the others.
         if !has(r"\b(atom(?:ic)?_\w+)") || source.mentions("get_global_linear_id") {

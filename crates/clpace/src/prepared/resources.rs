@@ -30,7 +30,10 @@ impl PreparedJob {
             let program = &candidate.program;
             built.log = worker
                 .process()?
-                .build(program.macros.program(program.source, "", &unique), &program.source.driver_options())?
+                .build(
+                    program.macros.program(&program.source, "", &unique),
+                    &program.source.driver_options(),
+                )?
                 .log;
         }
         let resources = |launch: &Launch| {

@@ -12,6 +12,7 @@ mod schedule;
 pub mod scripted;
 mod shared;
 mod storage;
+mod subject;
 #[cfg(test)]
 mod tests;
 mod trial_loop;
@@ -22,11 +23,12 @@ use std::thread;
 use crate::Result;
 pub use finals::FinalsResult;
 pub use options::TuneOptions;
-pub use schedule::{fitting_workers, useful_workers};
+pub use schedule::{Schedule, fitting_workers, most_workers, useful_workers};
 pub use shared::{Assignment, SharedSearch, stop};
 pub use storage::{TuningStorage, tuning_key};
+pub use subject::Subject;
 use trial_loop::{LoopEnd, TrialLoop};
-pub use worker::{JobWorker, TrialWorker};
+pub use worker::{JobWorker, Readiness, TrialWorker};
 
 /// Runs trials on all workers until the search is over. It fails only if it loses every worker.
 pub fn run(shared: &SharedSearch, workers: &mut [impl TrialWorker]) -> Result<()> {

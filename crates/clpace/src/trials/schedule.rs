@@ -44,8 +44,13 @@ pub fn useful_workers(job: &Job, device: &DeviceInfo, tune: &TuneOptions) -> usi
         false if tune.workers.is_some() => builds(job).min(trials),
         false => builds(job).min(trials) / BUILDS_PER_GPU_WORKER,
     };
+    most_workers(device, tune.workers).min(useful).max(1)
+}
+
+/// As many as were `asked` for, or else one for each core, as far as they fit the device.
+pub fn most_workers(device: &DeviceInfo, asked: Option<usize>) -> usize {
     let cores = std::thread::available_parallelism().map_or(1, |cores| cores.get().min(MOST_WORKERS));
-    tune.workers.unwrap_or(cores).min(useful).min(fitting_workers(device, 0)).max(1)
+    asked.unwrap_or(cores).min(fitting_workers(device, 0)).max(1)
 }
 
 /// Workers whose buffers fit in half of the device's memory.

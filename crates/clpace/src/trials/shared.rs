@@ -16,7 +16,8 @@ use super::device_lock::DeviceLock;
 use super::options::TuneOptions;
 use super::schedule::Schedule;
 use super::storage::TuningStorage;
-use crate::worker::{ProgramKey, ProgramSource};
+use super::subject::Subject;
+use crate::worker::ProgramKey;
 use crate::{Event, Options, Result};
 use clpace_job::problem::Problem;
 use serde::{Deserialize, Serialize};
@@ -55,6 +56,8 @@ pub struct Progress {
 
 pub struct SharedSearch<'a> {
     pub problem: &'a Problem,
+    /// The problem itself, unless the values stand for something else.
+    pub subject: &'a dyn Subject,
     pub options: &'a Options,
     pub schedule: Schedule,
     pub device_lock: DeviceLock,
@@ -91,6 +94,19 @@ impl<'a> SharedSearch<'a> {
         };
         let search = Search::new(domain.clone(), settings);
         let schedule = Schedule::new(problem, launch_ns, options, started, workers, search.strategy());
+        Ok(Self { default, ..Self::of(problem, problem, domain, search, schedule, storage, options) })
+    }
+
+    /// A search of `domain`, whose values `subject` launches on the buffers of `problem`.
+    pub fn of(
+        subject: &'a dyn Subject,
+        problem: &'a Problem,
+        domain: Arc<Domain>,
+        search: Search,
+        schedule: Schedule,
+        storage: TuningStorage<'a>,
+        options: &'a Options,
+    ) -> Self {
         let progress = Progress {
             search,
             entries: BTreeMap::new(),
@@ -102,17 +118,18 @@ impl<'a> SharedSearch<'a> {
             issued: 0,
             returned: Vec::new(),
         };
-        Ok(Self {
+        Self {
             problem,
+            subject,
             options,
             schedule,
             device_lock: DeviceLock::default(),
             opening: AtomicUsize::new(0),
             progress: Mutex::new(progress),
             storage: Mutex::new(storage),
+            default: domain.values(&vec![0; domain.dimensions().len()]),
             domain,
-            default,
-        })
+        }
     }
 
     /// Why the search ended.
@@ -150,7 +167,8 @@ impl<'a> SharedSearch<'a> {
         if !progress.asks {
             return Vec::new();
         }
-        let Some(first) = progress.search.ask() else { return Vec::new() };
+        let wanted = |point: &Point| self.subject.is_worth_trying(&self.domain.values(point));
+        let Some(first) = progress.search.ask_where(wanted) else { return Vec::new() };
         let siblings =
             std::iter::from_fn(|| progress.search.ask_sibling(&first)).take(self.schedule.batch - 1);
         let points: Vec<Point> = [first.clone()].into_iter().chain(siblings).collect();
@@ -186,7 +204,7 @@ impl<'a> SharedSearch<'a> {
 
     /// The default's program, and those of the fastest so far.
     pub fn programs_for_finals(&self) -> Result<HashSet<ProgramKey>> {
-        let default = ProgramSource::of(self.problem, &self.default)?.key();
+        let default = self.subject.program(&self.default)?.key();
         Ok(self.progress.lock().leaders.iter().map(|(_, program)| *program).chain([default]).collect())
     }
 
@@ -232,7 +250,7 @@ impl<'a> SharedSearch<'a> {
             && let Some(ns) = trial.time_ns()
         {
             let rank = progress.leaders.partition_point(|(faster, _)| *faster <= ns);
-            progress.leaders.insert(rank, (ns, ProgramSource::of(self.problem, &assignment.values)?.key()));
+            progress.leaders.insert(rank, (ns, self.subject.program(&assignment.values)?.key()));
             progress.leaders.truncate(MOST_FINALISTS);
         }
         progress.entries.insert(assignment.number, Entry { assignment, trial });

@@ -94,8 +94,8 @@ impl<'a> TuningStorage<'a> {
     }
 
     pub fn save(&mut self, number: usize, values: &[Value], trial: &Trial) {
-        // It may not be this trial's fault, so the next run tries it again.
-        if trial.killed_from_outside {
+        // A kill may not be this trial's fault, so the next run tries it again.
+        if trial.killed_from_outside || self.store.is_none() {
             return;
         }
         let stored = StoredTrial {

@@ -15,7 +15,7 @@ use super::worker::{TrialWorker, status_of};
 use crate::Error;
 use crate::prepared::inspect;
 use crate::timer::{self, Clock};
-use crate::worker::{Candidate, ProgramSource};
+use crate::worker::Candidate;
 
 /// Programs that a worker holds before it lets the losers go.
 const MOST_PROGRAMS: usize = 48;
@@ -155,9 +155,9 @@ impl<'l, 'a, W: TrialWorker> TrialLoop<'l, 'a, W> {
 
     /// Records a trial that fails, and leaves one that is right waiting for its timing.
     fn check(&mut self, assignment: Assignment) -> Step {
-        let (shared, problem, values) = (self.shared, self.shared.problem, &assignment.values);
-        let mut trial = Trial::new(problem.configuration(values, None), Status::Ok);
-        let program = match problem.check_sizes(values).and_then(|()| ProgramSource::of(problem, values)) {
+        let (shared, subject, values) = (self.shared, self.shared.subject, &assignment.values);
+        let mut trial = Trial::new(subject.configuration(values, None), Status::Ok);
+        let program = match subject.check_sizes(values).and_then(|()| subject.program(values)) {
             Ok(program) => program,
             Err(error) => return self.fail(assignment, trial, Status::LaunchFailed, &error),
         };
@@ -173,11 +173,11 @@ impl<'l, 'a, W: TrialWorker> TrialLoop<'l, 'a, W> {
             Err(failure) => return self.fail_with(assignment, trial, failure),
         };
         trial.build_ns = build_ns;
-        let candidate = match problem.launches(values, &built.kernels) {
+        let candidate = match subject.launches(values, &built.kernels) {
             Ok(launches) => Candidate { program, launches },
             Err(error) => return self.fail(assignment, trial, Status::LaunchFailed, &error),
         };
-        trial.configuration = problem.configuration(values, Some(&candidate.launches));
+        trial.configuration = subject.configuration(values, Some(&candidate.launches));
         if self.is_cpu() && shared.device_lock.is_timing() {
             self.time_waiting()?;
         }

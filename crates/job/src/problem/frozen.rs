@@ -150,7 +150,15 @@ impl Problem {
         let options = |source| self.movable_options(source, "").or(Some(List::of([""], place)));
         if let Some(launch) = frozen.reference {
             let args = job.steps.first().map(|step| step.args.clone()).unwrap_or_default();
-            let step = StepDescription { place: place.clone(), launch: described(launch, place), args };
+            let own = &self.steps[0].step;
+            // It follows the sizes, which may still change where the kernel is not rewritten.
+            let global = own.global.iter().map(|size| match size.text().parse::<u64>() {
+                Ok(number) => Value::from(number),
+                Err(_) => size.text().into(),
+            });
+            let (global, pad) = (Some(List::of(global, place)), Some(own.pad));
+            let launch = LaunchDescription { global, pad, ..described(launch, place) };
+            let step = StepDescription { place: place.clone(), launch, args };
             return Some(ReferenceDescription { source: original, options: options(&self.job.source), step });
         }
         let (mut reference, bound) = job.reference.clone().zip(self.reference.as_ref())?;

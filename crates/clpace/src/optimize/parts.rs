@@ -1,0 +1,125 @@
+//! Reading a job's source, and dividing its steps into parts that are rewritten one by one.
+
+use std::collections::{BTreeMap, HashSet};
+use std::sync::Arc;
+
+use clpace_job::problem::{BoundStep, Problem};
+use clpace_results::device::DeviceInfo;
+use clpace_source::kernel::{Argument, Launch};
+use clpace_source::rewrite::{LaunchFacts, Rewriter, Target};
+use clpace_source::syntax;
+use clpace_source::types::Layout;
+
+use crate::Result;
+use crate::worker::{Candidate, ManagedWorker, ProgramSource};
+
+/// The steps that launch one kernel in one way.
+pub struct Part {
+    pub rewriter: Rewriter,
+    pub kernel: String,
+    /// For the rewritten kernel, where other steps launch the original in another way.
+    pub new_name: Option<String>,
+    pub steps: Vec<usize>,
+    /// The launches of the whole job, before any rewrite.
+    pub launches: Vec<Launch>,
+}
+
+/// What can be rewritten in one configuration of a job.
+#[derive(Default)]
+pub struct Parts {
+    pub parts: Vec<Arc<Part>>,
+    /// Why the other steps cannot be.
+    pub refusals: Vec<String>,
+}
+
+impl Parts {
+    pub fn read(problem: &Problem, original: &Candidate, worker: &mut ManagedWorker) -> Result<Self> {
+        let (source, launches) = (&*original.program.source, &original.launches);
+        let macros = macros(&original.program, worker)?;
+        let mut groups: Vec<(LaunchFacts, Vec<usize>)> = Vec::new();
+        for (index, (step, launch)) in problem.steps.iter().zip(launches).enumerate() {
+            let facts = facts(problem, step, launch);
+            match groups.iter_mut().find(|(known, _)| are_alike(known, &facts)) {
+                Some((_, steps)) => steps.push(index),
+                None => groups.push((facts, vec![index])),
+            }
+        }
+        let mut all = Self::default();
+        for (facts, steps) in groups {
+            let unit = match syntax::parse(source, &macros) {
+                Ok(unit) => unit,
+                Err(error) => {
+                    let why = format!("the source is not rewritten: {}: {}", error.place, error.message);
+                    return Ok(Self { parts: Vec::new(), refusals: vec![why] });
+                }
+            };
+            let kernel = facts.kernel.clone();
+            match Rewriter::new(unit, &facts, &target(&problem.device)) {
+                Ok(rewriter) => {
+                    let is_shared = launches.iter().filter(|it| it.kernel == kernel).count() > steps.len();
+                    let new_name =
+                        if is_shared { Some(format!("{kernel}_step{}", steps[0] + 1)) } else { None };
+                    all.parts
+                        .push(Part { rewriter, kernel, new_name, steps, launches: launches.clone() }.into());
+                }
+                Err(refusal) => all.refusals.push(format!("`{kernel}` is not rewritten: {refusal}")),
+            }
+        }
+        Ok(all)
+    }
+
+    /// Whether generated integers could send an index or a loop astray.
+    pub fn may_be_steered_by_data(&self) -> bool {
+        !self.refusals.is_empty() || self.parts.iter().any(|part| part.rewriter.is_steered_by_data())
+    }
+}
+
+/// The configuration's macros, and those of the driver's that the source tests.
+fn macros(program: &ProgramSource, worker: &mut ManagedWorker) -> Result<Vec<(String, String)>> {
+    let mut macros = program.macros.values.clone();
+    let names = syntax::driver_macros_used(&program.source, &macros);
+    if !names.is_empty() {
+        let built = worker.process()?.build(syntax::macro_probe(&names), &program.source.driver_options())?;
+        let kernels: Vec<String> = built.kernels.into_iter().map(|kernel| kernel.name).collect();
+        macros.extend(syntax::read_macro_probe(&names, &kernels));
+    }
+    Ok(macros)
+}
+
+fn facts(problem: &Problem, step: &BoundStep, launch: &Launch) -> LaunchFacts {
+    let (mut integers, mut memories, mut aliased) = (BTreeMap::new(), HashSet::new(), false);
+    for parameter in &step.kernel.parameters {
+        match launch.args.get(&parameter.name) {
+            Some(Argument::Memory(index)) => aliased |= !memories.insert(index),
+            Some(Argument::Bytes(bytes)) => {
+                let name = &parameter.type_name;
+                if let Some(layout) = Layout::builtin(name).or_else(|| problem.layouts.get(name).cloned())
+                    && let [only] = &layout.fields[..]
+                    && layout.members.is_none()
+                    && !only.scalar.is_float()
+                {
+                    integers.insert(parameter.name.clone(), only.scalar.int_of(only.scalar.read_bits(bytes)));
+                }
+            }
+            _ => {}
+        }
+    }
+    let Launch { kernel, global, local, .. } = launch.clone();
+    LaunchFacts { kernel, global, local, integers, aliased }
+}
+
+fn are_alike(a: &LaunchFacts, b: &LaunchFacts) -> bool {
+    (&a.kernel, &a.global, &a.local, &a.integers, a.aliased)
+        == (&b.kernel, &b.global, &b.local, &b.integers, b.aliased)
+}
+
+fn target(device: &DeviceInfo) -> Target {
+    Target {
+        is_cpu: device.is_cpu(),
+        is_nvidia: device.compute_capability.is_some(),
+        vector_width: device.float_vector_width,
+        compute_units: device.compute_units,
+        local_memory_bytes: device.local_memory_bytes,
+        max_group_size: device.max_group_size,
+    }
+}
