@@ -8,6 +8,7 @@
 #![deny(missing_docs)]
 
 pub mod kernel;
+pub mod rewrite;
 pub mod safety;
 pub mod syntax;
 pub mod text;

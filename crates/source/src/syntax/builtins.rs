@@ -37,7 +37,7 @@ pub enum Effect {
     SeesGroup,
 }
 
-fn is_among(list: &str, name: &str) -> bool {
+pub(crate) fn is_among(list: &str, name: &str) -> bool {
     list.split_ascii_whitespace().any(|word| word == name)
 }
 

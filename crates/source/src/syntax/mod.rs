@@ -21,6 +21,7 @@ mod walk;
 use clpace_base::error::{Place, Result};
 
 use crate::text::Source;
+pub(crate) use builtins::is_among;
 pub use builtins::{Effect, effect_of_builtin};
 pub use driver_macros::{driver_macros_used, macro_probe, read_macro_probe};
 pub use print::{Printer, print};
