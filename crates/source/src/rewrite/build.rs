@@ -129,11 +129,7 @@ pub fn comment(text: &str) -> Stmt {
 }
 
 pub fn replace_in(block: &mut [Stmt], values: &HashMap<VariableId, Expr>) {
-    Stmt::change_expressions(block, &mut |expr| {
-        if let Some(value) = expr.as_variable().and_then(|id| values.get(&id)) {
-            *expr = value.clone();
-        }
-    });
+    change_roots(block, &mut |expr| expr.replace(values));
 }
 
 /// Calls `change` on each list of statements, the outermost first. A loop's `init` is no such list.

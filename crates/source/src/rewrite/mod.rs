@@ -22,6 +22,8 @@ mod scope;
 mod setting;
 mod stage;
 mod terms;
+#[cfg(test)]
+mod tests;
 mod tiled;
 mod tiles;
 mod unroll;
@@ -126,7 +128,7 @@ impl Rewriter {
             return Err(Refusal::Unfit);
         }
         if setting.level >= Level::NoOverlap && !self.launch.aliased {
-            restrict::restrict(&mut scope, &statements);
+            restrict::restrict(&mut scope, &statements, &self.kernel.original.statements);
             assumptions.push(Assumption::NoOverlap);
         }
         if setting.is_aligned {

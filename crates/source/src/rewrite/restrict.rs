@@ -9,7 +9,6 @@ use crate::syntax::{Space, Stmt, TypeKind, VariableId};
 /// What the widest load of a GPU needs. OpenCL aligns each buffer and sub-buffer to at least 64 bytes.
 pub const ALIGNMENT_BYTES: u32 = 16;
 
-/// Each buffer's parameter, with what it points to.
 fn buffers(scope: &Scope) -> Vec<VariableId> {
     let is_buffer = |id: &VariableId| {
         let space = scope.ty(*id).element().and_then(|it| it.innermost().qualifiers.space);
@@ -18,13 +17,14 @@ fn buffers(scope: &Scope) -> Vec<VariableId> {
     scope.parameters.iter().copied().filter(is_buffer).collect()
 }
 
-pub fn restrict(scope: &mut Scope, body: &[Stmt]) {
+/// `original` is the body before staging, whose barriers are for local memory alone.
+pub fn restrict(scope: &mut Scope, body: &[Stmt], original: &[Stmt]) {
     let (all, expressions) = (Buffers::of(scope, body), Stmt::all_expressions(body));
     // Across a barrier, another work-item's store has to show.
-    let is_shared = expressions.iter().any(|it| scope.helpers.conduct(it).synchronizes);
+    let is_shared = Stmt::all_expressions(original).iter().any(|it| scope.helpers.conduct(it).synchronizes);
     for id in buffers(scope) {
         let is_written = all.is_written(id);
-        if scope.aliased || is_written && is_shared {
+        if is_written && is_shared {
             continue;
         }
         let mentions = expressions.iter().filter(|it| it.as_variable() == Some(id)).count();

@@ -8,16 +8,16 @@ use std::collections::HashMap;
 
 use super::Refusal;
 use super::analysis::{Buffers, Counted, Values, accesses, has_own, is_addressed};
-use super::build::{comment, counting, replace_in, unrolled, when};
+use super::build::{comment, counting, unrolled, when};
 use super::restrict::ALIGNMENT_BYTES;
 use super::scope::Scope;
 use super::tiles::{Grid, Tiling, linear_id};
-use crate::syntax::{Expr, ExprKind, Loop, Number, Space, Stmt, Type, VariableId};
+use crate::syntax::{Binary, Expr, ExprKind, Loop, Number, Space, Stmt, Type, VariableId};
 
 /// What one work-item may hold in registers for the next passes.
 const MOST_FETCHED_BYTES: i128 = 512;
 
-/// Stages `passes` at a time, and gives the declarations of the local memory.
+/// Stages `passes` at a time, and gives the declarations that must open the kernel.
 pub fn stage(
     scope: &mut Scope,
     body: &mut Vec<Stmt>,
@@ -26,7 +26,10 @@ pub fn stage(
     local_memory_bytes: u64,
 ) -> Result<Vec<Stmt>, Refusal> {
     let ids = grid.covered().into_iter().map(|axis| axis.id);
+    let mut declarations = Vec::new();
+    let item = scope.bind("item", linear_id("get_local_id", &grid.local()), &mut declarations);
     let mut stager = Stager {
+        item,
         values: Values::of(scope, body),
         buffers: Buffers::of(scope, body),
         shared: ids.chain(scope.parameters.iter().copied()).collect(),
@@ -39,7 +42,7 @@ pub fn stage(
     };
     stager.block(body)?;
     let fits = !stager.memories.is_empty() && stager.bytes <= local_memory_bytes.into();
-    if fits { Ok(stager.memories) } else { Err(Refusal::Unfit) }
+    if fits { Ok([stager.memories, declarations].concat()) } else { Err(Refusal::Unfit) }
 }
 
 struct Stager<'a> {
@@ -49,6 +52,8 @@ struct Stager<'a> {
     grid: &'a Grid,
     passes: i128,
     group_size: i128,
+    /// The work-item's number within its group.
+    item: Expr,
     /// The variables from which any work-item of the group can compute another's address.
     shared: Vec<VariableId>,
     memories: Vec<Stmt>,
@@ -139,7 +144,13 @@ impl Stager<'_> {
         }
         let fetch_from = |first: Expr| {
             let mut fetch = parts.fetch.clone();
-            replace_in(&mut fetch, &HashMap::from([(chunk, first)]));
+            Stmt::change_expressions(&mut fetch, &mut |expr| {
+                if let ExprKind::Binary(Binary::Add, left, right) = &expr.kind
+                    && left.as_variable() == Some(chunk)
+                {
+                    *expr = first.clone().plus((**right).clone());
+                }
+            });
             fetch
         };
         let (read, end) = (self.scope.read(chunk), trips - trips % self.passes);
@@ -205,8 +216,10 @@ impl Stager<'_> {
         let round = self.scope.add("part", Number::Int);
         let next = self.scope.add(&format!("{name}_next"), ty.array(rounds as u64));
         let (is_element, places) = self.fetched_places(self.scope.read(round), &sizes, &order);
-        let mut moved =
-            HashMap::from([(counted.counter, counted.after(self.scope.read(chunk).plus(places[0].clone())))]);
+        let mut moved = HashMap::from([(
+            counted.counter,
+            counted.after(self.scope.read(chunk).binary(Binary::Add, places[0].clone())),
+        )]);
         moved.extend(
             tilings
                 .iter()
@@ -243,10 +256,7 @@ impl Stager<'_> {
 
     /// Whether a work-item has an element in this round, and that element's place along each side.
     fn fetched_places(&self, round: Expr, sizes: &[i128], order: &[usize]) -> (Expr, Vec<Expr>) {
-        let (item, ordered) = (
-            linear_id("get_local_id", &self.grid.local()),
-            Vec::from_iter(order.iter().map(|&side| sizes[side])),
-        );
+        let (item, ordered) = (self.item.clone(), Vec::from_iter(order.iter().map(|&side| sizes[side])));
         let element = item.clone().plus(round.clone().times(self.group_size));
         // In this form a compiler sees that each round only adds a constant.
         let digits = if ordered.len() > 1 && self.group_size % ordered[0] == 0 {

@@ -37,10 +37,8 @@ pub fn tiled(
     if setting.unroll > 0 {
         unroll::unroll(&scope, &mut body, setting.unroll.into());
     }
-    if let Some(test) = &grid.is_owner {
-        let mut declaration = Vec::new();
-        let is_owner = scope.bind("is_owner", test.clone(), &mut declaration);
-        body = [declaration, overlap::guarded(&scope, &body, &is_owner).ok_or(Refusal::Unfit)?].concat();
+    if let Some(is_owner) = &grid.is_owner {
+        body = overlap::guarded(&scope, &body, is_owner).ok_or(Refusal::Unfit)?;
     }
     if setting.stage > 0 {
         kernel = stage::stage(&mut scope, &mut body, &grid, setting.stage.into(), target.local_memory_bytes)?;

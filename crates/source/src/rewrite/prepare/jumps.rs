@@ -79,10 +79,12 @@ impl Removal<'_> {
         let Some(first) = block.iter().position(|it| has_own(from_ref(it), self.jump)) else { return block };
         let mut rest = block.split_off(first + 1);
         match &mut block[first] {
-            Stmt::If(_, then, otherwise) => {
+            Stmt::If(test, then, otherwise) => {
                 if self.always_jumps(then) {
-                    otherwise.append(&mut rest);
-                } else if self.always_jumps(otherwise) {
+                    *test = test.clone().negated();
+                    std::mem::swap(then, otherwise);
+                }
+                if self.always_jumps(otherwise) {
                     then.append(&mut rest);
                 }
                 [then, otherwise].into_iter().for_each(|arm| *arm = self.block(std::mem::take(arm)));
