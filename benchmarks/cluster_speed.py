@@ -34,8 +34,8 @@ class Sleeper:
         return node().answer(request)
 
 
-def node() -> _native.Node:
-    return _native.Node(encoded(spec(JOB)[0]), [], "{}")
+def node() -> _native.ClusterWorkerHandle:
+    return _native.ClusterWorkerHandle(encoded(spec(JOB)[0]), [], "{}")
 
 
 with tempfile.TemporaryDirectory() as home:
