@@ -214,3 +214,26 @@ fn kernels_whose_results_could_change_are_left_alone() {
         assert_eq!(kernel(&ran, name)["changed"], 0);
     }
 }
+
+#[test]
+fn tokens_that_a_macro_puts_side_by_side_stay_apart() {
+    // All work-items store to `out[0]`. With `--zero`, `++zero` or `elseat`, each would have its own element.
+    let sandbox = launcher(
+        "#define NEG(x) -x
+        #define PLUS(x) +x
+        #define SAME(x) x
+        kernel void before(...) { int zero = 0, step = -NEG(zero); out[I * step * step] = 1; }
+        kernel void within(...) { int zero = 0, step = PLUS(+zero); out[I * step] = 1; }
+        kernel void by_option(...) { int zero = 0, step = MINUS(-zero); out[I * step * step] = 1; }
+        kernel void words(...) { int at = I, elseat; if (n < 0) {} SAME(else)at = 0; out[at] = 1; }",
+    );
+    sandbox.write(
+        "go.sh",
+        "OPTIONS='-I. -DMINUS(x)=1/-1*-x' ./program k.cl 1048576 1 1 before within by_option words",
+    );
+    let boosted = wrapped(&sandbox, "boost", "sh go.sh");
+    for name in ["before", "within", "by_option", "words"] {
+        let found = kernel(&boosted, name);
+        assert!(found["left_alone"].as_str().is_some_and(|why| why.contains("store")), "{found}");
+    }
+}

@@ -37,7 +37,7 @@ pub fn prove(rebuilt: &RebuiltKernel, capture: &Capture, worker: &mut ManagedWor
 fn preprocessed(rebuilt: &RebuiltKernel, worker: &mut ManagedWorker) -> Result<String> {
     let built = match worker
         .process()?
-        .build(safety::expansion_program(&rebuilt.source), &(rebuilt.source.driver_options() + " -w"))
+        .build(safety::expansion_program(&rebuilt.source), &safety::expansion_options(&rebuilt.source))
     {
         Err(failure) if !failure.is_fatal() => {
             return cannot("has a source that the driver could not show after preprocessing");

@@ -2,6 +2,7 @@
 //! expanded tokens into a string, which a kernel then copies to the host.
 
 use std::path::Path;
+use std::sync::LazyLock;
 
 use regex_lite::{Captures, Regex};
 
@@ -63,6 +64,37 @@ pub fn expansion_program(source: &Source) -> String {
         }}
         __constant char clpace_text[] = \"\"\n{text};\n"
     )
+}
+
+/// The options that build [`expansion_program`].
+pub fn expansion_options(source: &Source) -> String {
+    // A value can use a macro or a parameter only if it has a name.
+    let name = Regex::new(r"\b[A-Za-z_]").expect("the pattern is a valid constant");
+    let define =
+        Regex::new(r#"((?:^|\s)-D\s*[^\s=]+=)((?:"[^"]*"|\S)+)"#).expect("the pattern is a valid constant");
+    let options = source.driver_options();
+    let options = define.replace_all(&options, |found: &Captures| match &found[2] {
+        // A space would end the option, and a comment counts as one in the string.
+        value if name.is_match(value) => found[1].to_owned() + &kept_apart(value, "/**/"),
+        _ => found[0].to_owned(),
+    });
+    format!("{options} -w")
+}
+
+/// A string has spaces only where the source had them, so `-NEG(j)` would come as `--j` where `NEG(x)` is
+/// `-x`. This puts `space` around what could join its neighbour and still parse: `+`, `-`, `&`, and the
+/// bracket that ends a macro's call, which may stand between two words.
+fn kept_apart(code: &str, space: &str) -> String {
+    // Characters, numbers and words stay whole. A `/` stays before its operator, or it would start `//`.
+    static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"'(?:\\.|[^'\\])'|\.?\d(?:[eEpP][-+]|[\w.])*|\w+|(/?(?:\+\+|--|&&|->|[-+&]=?|\)))")
+            .expect("the pattern is a valid constant")
+    });
+    let spaced = |found: &Captures| match found.get(1) {
+        Some(token) => format!("{space}{}{space}", token.as_str()),
+        None => found[0].to_owned(),
+    };
+    TOKEN.replace_all(code, spaced).into_owned()
 }
 
 /// From what the kernel wrote. `None` where it had too little room.
@@ -129,6 +161,7 @@ fn inline<'a>(source: &'a Source, file: &'a SourceFile, within: &mut Vec<&'a Pat
             Some((name, _)) if !KEPT_DIRECTIVES.contains(&name) => {
                 *lines += "#error this directive is not followed\n"
             }
+            None | Some(("define", _)) => *lines += &(kept_apart(line, " ") + "\n"),
             _ => *lines += &format!("{line}\n"),
         }
     }

@@ -29,7 +29,7 @@ use std::ops::RangeInclusive;
 pub use build::{check_options, check_source};
 use doubt::Proof;
 pub use doubt::{Doubt, Feature};
-pub use expansion::{KERNEL as EXPANSION_KERNEL, expanded, expansion_program};
+pub use expansion::{KERNEL as EXPANSION_KERNEL, expanded, expansion_options, expansion_program};
 
 /// The parser and the walk recurse as deep as the source nests.
 const STACK_BYTES: usize = 256 << 20;
