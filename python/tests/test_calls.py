@@ -48,7 +48,10 @@ def test_faults_have_types_and_name_their_cause():
         clpace.bench(job(), tiem=1)
 
 
-def test_ctrl_c_from_another_thread_stops_an_endless_kernel():
+def test_ctrl_c_from_another_thread_stops_an_endless_kernel(request):
+    # A script starts a background job with SIGINT ignored, and Python then installs no handler.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
     threading.Timer(2, os.kill, (os.getpid(), signal.SIGINT)).start()
     with pytest.raises(KeyboardInterrupt):
         clpace.bench(job(values=[9]), timeout=600)
