@@ -15,7 +15,8 @@ from local_cluster import local_cluster
 TRIALS, SLEEP = 160, 0.25
 SOURCE = "kernel void k(global float *y) { y[get_global_id(0)] = 1; }"
 JOB = clpace.Job(SOURCE, 64, local_size=8, params={"V": list(range(TRIALS))})
-REQUEST = {"command": "tune", "settings": {"fresh": True}}
+REQUEST = {"command": "tune", "settings": {"fresh": True}, "search": {}}
+DESCRIBE = json.dumps({"Describe": {}})
 
 
 class Sleeper:
@@ -26,12 +27,14 @@ class Sleeper:
 
     def answer(self, request: str) -> str | None:
         match json.loads(request):
-            case "Describe":
+            case {"Describe": _}:
                 return self.description
             case {"Try": tickets}:
                 time.sleep(SLEEP * len(tickets))
                 return json.dumps({"Ok": [[it, self.trial | {"params": {"V": it["values"][0]}}] for it in tickets]})
-        return node().answer(request)
+        finalist = node()
+        finalist.answer(DESCRIBE)
+        return finalist.answer(request)
 
 
 def node() -> _native.ClusterWorkerHandle:
@@ -40,7 +43,7 @@ def node() -> _native.ClusterWorkerHandle:
 
 with tempfile.TemporaryDirectory() as home:
     os.environ["CLPACE_HOME"] = home
-    description, trial = node().answer('"Describe"'), json.loads(json.dumps(clpace.tune(JOB, budget=1).trials[0]))
+    description, trial = node().answer(DESCRIBE), json.loads(json.dumps(clpace.tune(JOB, budget=1).trials[0]))
     with local_cluster(2):
         import ray
         from clpace import _cluster
