@@ -131,3 +131,52 @@ fn only_integers_that_decide_an_address_or_a_loop_steer() {
     assert!(steers("for (int j = 0; j < v[i]; j++) y[i]++;"));
     assert!(steers("int j = 0; if (v[i] > 0) j = n; y[i] = n / j;"));
 }
+
+fn as_vectors(body: &str) -> Option<String> {
+    let source = format!("kernel void k(global float *x, global float *y, int n) {{ {body} }}");
+    let rewriter = rewriter(&source, &[16], &CPU);
+    let setting = Setting { level: Level::Tiled, local: [1, 1], width: 4, ..Setting::UNCHANGED };
+    Some(rewriter.program(&[&rewriter.rewrite(&setting.numbers()).ok()?]))
+}
+
+#[test]
+fn lanes_of_a_variable_that_may_have_wrapped_are_widened_one_by_one() {
+    let text = as_vectors("uint i = get_global_id(0) - 2; long wide = i; y[get_global_id(0)] = wide;");
+    assert!(text.unwrap().contains("long4 wide = convert_long4("));
+}
+
+#[test]
+fn a_vector_is_no_factor_of_a_stride_even_where_its_range_is_one_value() {
+    let text = as_vectors("short i = get_global_id(0); int step = x[0]; y[i] = x[(i >> 4) * step];").unwrap();
+    assert!(!text.contains("x[(i >> 4) * step]"), "{text}");
+}
+
+#[test]
+fn a_product_behind_a_constant_test_still_fuses() {
+    let sum = |test: &str| {
+        as_vectors(&format!(
+            "const int on = 1; int i = get_global_id(0); y[i] = ({test} ? x[i] * x[0] : 0) + x[1];"
+        ))
+    };
+    assert!(sum("on").unwrap().contains("* (float4)(x[0]) + (float4)(x[1])"));
+    assert_eq!(sum("0.5f > 0"), None);
+}
+
+#[test]
+fn a_product_behind_a_variable_test_still_does_not_fuse() {
+    let source =
+        "kernel void k(global float *y, int n) { int on = 1; y[n] = (on ? y[0] * y[1] : 0) + y[2]; }";
+    let setting = Setting { level: Level::Constants, ..Setting::UNCHANGED };
+    assert!(text(&rewriter(source, &[1], &CPU), setting).contains("(on ? y[0] * y[1]"));
+}
+
+#[test]
+fn a_known_test_leaves_no_product_of_two_literals() {
+    let with_default = |default: &str| {
+        let source =
+            format!("kernel void k(global float *y, int n) {{ y[0] += (n < 5 ? y[1] : {default}) * 0.7f; }}");
+        text(&rewriter(&source, &[1], &CPU), Setting { level: Level::Constants, ..Setting::UNCHANGED })
+    };
+    assert!(with_default("0.3f").contains("(n < 5 ? y[1] : 0.3f) * 0.7f"));
+    assert!(with_default("0.0f").contains("0.0f * 0.7f"));
+}

@@ -1,6 +1,6 @@
 //! How an integer or a pointer differs between neighbouring work-items.
 
-use super::Values;
+use super::{Range, Values};
 use crate::syntax::{Binary, Expr, ExprKind, Number, Type, TypeKind, Unary, VariableId};
 
 /// Sixteen lanes of a larger stride could overflow an `int`.
@@ -20,6 +20,8 @@ impl Values {
             return Some(0);
         }
         let of = |operand: &Expr| self.stride_as(operand, &expr.ty, strides);
+        // A value may be constant by its range, and still name a variable that is a vector.
+        let constant = |it: &Expr| self.constant(it).filter(|_| it.all().into_iter().all(is_shared));
         let stride = match &expr.kind {
             ExprKind::Variable(id) => strides(*id)?,
             _ if !expr.ty.is_integer() && !matches!(expr.ty.kind, TypeKind::Pointer(_)) => return None,
@@ -28,12 +30,12 @@ impl Values {
             ExprKind::Unary(Unary::Negate, inner) => -of(inner)?,
             ExprKind::Binary(Binary::Add, left, right) => of(left)? + of(right)?,
             ExprKind::Binary(Binary::Subtract, left, right) => of(left)? - of(right)?,
-            ExprKind::Binary(Binary::Multiply, left, right) => match self.constant(right) {
+            ExprKind::Binary(Binary::Multiply, left, right) => match constant(right) {
                 Some(factor) => of(left)?.checked_mul(factor)?,
-                None => of(right)?.checked_mul(self.constant(left)?)?,
+                None => of(right)?.checked_mul(constant(left)?)?,
             },
             ExprKind::Binary(Binary::ShiftLeft, left, right) => {
-                of(left)? << self.constant(right).filter(|it| (0..31).contains(it))?
+                of(left)? << constant(right).filter(|it| (0..31).contains(it))?
             }
             _ => return None,
         };
@@ -59,7 +61,9 @@ impl Values {
         let (from, to) =
             (expr.ty.number()?, if ty.element().is_some() { Number::Long } else { ty.number()? });
         // A lane that has wrapped around in one type is no neighbour in another.
-        let is_unwrapped = matches!(from, Number::Int | Number::Long) || self.is_exact(expr);
+        // A variable that may hold any value of its type may hold one that has wrapped.
+        let is_unwrapped = matches!(from, Number::Int | Number::Long)
+            || self.is_exact(expr) && self.range(expr) != Range::of_type(&expr.ty);
         let is_kept = match to {
             Number::UInt => true,
             Number::Int => from == to || self.range(expr).fits(ty),

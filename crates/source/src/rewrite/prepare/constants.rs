@@ -30,6 +30,25 @@ pub fn must_stay_unknown(parent: &Expr, nth: usize, operand: &Expr) -> bool {
     }
 }
 
+/// Whether known tests could leave a product of two literals, which a compiler rounds before it adds.
+pub fn hides_literal_product(expr: &Expr) -> bool {
+    fn may_be_literal(expr: &Expr) -> bool {
+        match &expr.kind {
+            ExprKind::Conditional(_, then, otherwise) => may_be_literal(then) || may_be_literal(otherwise),
+            // A product with zero is exact.
+            ExprKind::Integer(value, _) => *value != 0,
+            ExprKind::Constant(text) => text.trim_end_matches(['f', 'F']).parse() != Ok(0.0),
+            ExprKind::Unary(..) | ExprKind::Binary(..) | ExprKind::Cast(_) | ExprKind::Vector(_) => {
+                expr.operands().into_iter().all(may_be_literal)
+            }
+            _ => false,
+        }
+    }
+    matches!(expr.kind, ExprKind::Binary(Binary::Multiply, ..))
+        && expr.ty.has_floats()
+        && may_be_literal(expr)
+}
+
 /// Makes the arguments' values known to the analyses, and gives the parameters that have one.
 pub fn fix_arguments(
     scope: &mut Scope,
@@ -52,7 +71,10 @@ pub fn fix_arguments(
     let hide = |operand: &mut Expr| {
         if values.range(operand).constant().is_some() || !operand.variables().any(|id| values.changes(id)) {
             let is_fixed = |id| values.range(&scope.read(id)).constant().is_some();
-            *operand = values.expanded(operand, &is_fixed).unwrap_or_else(|| operand.clone());
+            // Literals in the place of a variable would let the compiler fold what it could not before.
+            let expanded = values.expanded(operand, &is_fixed);
+            let expanded = expanded.filter(|it| it.variables().any(|id| unknown.contains_key(&id)));
+            *operand = expanded.unwrap_or_else(|| operand.clone());
             operand.replace(&unknown);
         }
     };
@@ -66,6 +88,11 @@ pub fn fix_arguments(
     }
     convert_first_values(scope, body);
     change_roots(body, &mut |expr| visit(expr, &hide));
+    Stmt::change_expressions(body, &mut |expr| {
+        if hides_literal_product(expr) {
+            expr.replace(&unknown);
+        }
+    });
     fixed
 }
 

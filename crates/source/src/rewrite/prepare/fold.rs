@@ -1,6 +1,6 @@
 //! Removing the tests and the arithmetic that the ranges of ids and arguments decide.
 
-use super::constants::must_stay_unknown;
+use super::constants::{hides_literal_product, must_stay_unknown};
 use super::declarations::{declare_at_first_value, flatten, remove_unused};
 use crate::rewrite::analysis::{Linear, Range, Values};
 use crate::rewrite::build::{change_blocks, counting};
@@ -78,6 +78,9 @@ impl Folder<'_> {
     }
 
     fn expr(&self, expr: &mut Expr) {
+        if hides_literal_product(expr) {
+            return;
+        }
         let operands = expr.operands().into_iter().enumerate();
         let is_kept =
             |(nth, it)| must_stay_unknown(expr, nth, it) && self.values.range(it).constant().is_some();

@@ -186,8 +186,15 @@ impl Vectorizer<'_> {
         mask: Mask,
         made: &mut Vec<Stmt>,
     ) -> Option<Vec<Expr>> {
-        if let Some(holds) = self.values.truth(test).filter(|_| test.variables().next().is_none()) {
-            return self.components_as(if holds { then } else { otherwise }, numbers, mask, made);
+        // A compiler drops a constant test, and a product in the arm may then fuse with a sum.
+        if self.is_constant_expression(test) {
+            match self.values.truth(test) {
+                Some(holds) => {
+                    return self.components_as(if holds { then } else { otherwise }, numbers, mask, made);
+                }
+                None if is_product(then) || is_product(otherwise) => return None,
+                None => {}
+            }
         }
         if [then, otherwise].iter().any(|arm| may_fault(arm, &self.scope.helpers)) {
             let id = self.scope.add("chosen", Type::of_numbers(numbers.0, numbers.1));
@@ -205,6 +212,12 @@ impl Vectorizer<'_> {
             .into_iter()
             .zip(self.components_as(otherwise, numbers, mask, made)?);
         Some(arms.map(|(then, otherwise)| self.select(&holds, then, otherwise)).collect())
+    }
+
+    /// Whether it names only literals, and `const` variables that are made of them.
+    fn is_constant_expression(&self, expr: &Expr) -> bool {
+        let expanded = self.values.expanded(expr, &|id| self.scope.ty(id).qualifiers.is_const);
+        expanded.is_some_and(|it| it.variables().next().is_none())
     }
 
     /// The mask of the elements for which a scalar holds.
