@@ -100,6 +100,20 @@ impl<'a> Stress<'a> {
         self.sets.iter().filter(|(_, known)| matches!(known, Known::Unusable)).map(|(set, _)| *set)
     }
 
+    fn keeps_data(&self) -> bool {
+        self.original.prepared.buffers.device_bytes() <= MOST_KEPT_BYTES
+    }
+
+    /// Makes the sets that are missing, unless they are too large to keep.
+    pub fn generate(&mut self) -> Result<()> {
+        let (prepared, varied, keeps) = (self.original.prepared, self.varied, self.keeps_data());
+        let missing = self.sets.iter_mut().filter(|(_, known)| keeps && matches!(known, Known::Nothing));
+        let generate = |(set, known): &mut (DataSet, Known<'a>)| {
+            Generated::new(prepared, *set, varied).map(|data| *known = Known::Data(data))
+        };
+        in_parallel(missing, generate).into_iter().collect()
+    }
+
     /// The first set on which `candidate` fails or leaves other bits. Any NaN counts as equal to any other,
     /// since OpenCL leaves their payloads open.
     pub fn first_difference(
@@ -108,14 +122,8 @@ impl<'a> Stress<'a> {
         candidate: &Candidate,
     ) -> Result<Option<DataSet>> {
         let (prepared, varied) = (self.original.prepared, self.varied);
-        let keeps = prepared.buffers.device_bytes() <= MOST_KEPT_BYTES;
-        if keeps {
-            let missing = self.sets.iter_mut().filter(|(_, known)| matches!(known, Known::Nothing));
-            let generate = |(set, known): &mut (DataSet, Known<'a>)| {
-                Generated::new(prepared, *set, varied).map(|data| *known = Known::Data(data))
-            };
-            in_parallel(missing, generate).into_iter().collect::<Result<()>>()?;
-        }
+        let keeps = self.keeps_data();
+        self.generate()?;
         for index in 0..self.sets.len() {
             let set = self.sets[index].0;
             let known = match std::mem::replace(&mut self.sets[index].1, Known::Nothing) {

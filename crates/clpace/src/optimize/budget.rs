@@ -6,6 +6,8 @@ use clpace_results::device::DeviceInfo;
 
 /// The original runs once on each set of generated data, and a few times in the race.
 const CLOSING_LAUNCHES: u32 = 7;
+/// Of a job's buffers, which move to and from the device for each of those sets.
+const CHECKED_BYTES_PER_SECOND: f64 = 200e6;
 /// Of the whole time, what the search gets however slow the original is.
 const LEAST_SEARCH_SHARE: f64 = 0.25;
 /// Of a short time, the most that the fixed parts of the closing get.
@@ -22,7 +24,7 @@ struct Pace {
 }
 
 const GPU: Pace = Pace {
-    whole: Duration::from_millis(12_500),
+    whole: Duration::from_millis(10_000),
     closing: Duration::from_millis(2500),
     grace: Duration::from_millis(1000),
 };
@@ -44,13 +46,22 @@ pub struct Budget {
 }
 
 impl Budget {
-    /// `given` is what remains of the caller's time, and `launch` is how long the original takes.
-    pub fn new(device: &DeviceInfo, began: Instant, given: Option<Duration>, launch: Duration) -> Self {
+    /// `given` is what remains of the caller's time, `launch` is how long the original takes, and `bytes` is
+    /// the size of its buffers.
+    pub fn new(
+        device: &DeviceInfo,
+        began: Instant,
+        given: Option<Duration>,
+        launch: Duration,
+        bytes: u64,
+    ) -> Self {
         const LONGEST: Duration = Duration::from_secs(365 * 24 * 3600);
         let (pace, now) = (if device.is_cpu() { CPU } else { GPU }, Instant::now());
         let left =
             given.unwrap_or(pace.whole.saturating_sub(began.elapsed()).max(pace.whole / 3)).min(LONGEST);
-        let closing = pace.closing.min(left.mul_f64(MOST_CLOSING_SHARE)) + launch * CLOSING_LAUNCHES;
+        let closing = pace.closing.min(left.mul_f64(MOST_CLOSING_SHARE))
+            + launch * CLOSING_LAUNCHES
+            + Duration::from_secs_f64(bytes as f64 / CHECKED_BYTES_PER_SECOND);
         let searching = left.saturating_sub(closing).max(left.mul_f64(LEAST_SEARCH_SHARE));
         Self { end: now + left, searches_end: now + searching, grace: pace.grace }
     }
@@ -62,9 +73,9 @@ impl Budget {
         Span { last_start, deadline: last_start + self.grace }
     }
 
-    /// For the ladder, which gets a moment even when the time is spent.
+    /// For the ladder, which gets a round of builds even when the time is spent.
     pub fn rest(&self) -> Span {
-        let last_start = self.end.max(Instant::now() + self.grace / 4);
+        let last_start = self.end.max(Instant::now() + self.grace);
         Span { last_start, deadline: last_start + self.grace }
     }
 

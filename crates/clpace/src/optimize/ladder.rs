@@ -27,7 +27,7 @@ pub fn climb(optimizer: &mut Optimizer, original_ns: f64, winner_ns: f64) -> Res
             guesses,
             budget: None,
         };
-        for tried in optimizer.try_plans(&plans, optimizer.budget.rest())? {
+        for tried in optimizer.time_plans(&plans)? {
             below[rung(&tried.values)].time_ns = tried.trial.time_ns();
         }
     }

@@ -84,7 +84,7 @@ pub fn optimize(job: &Job, options: &Options, settings: &OptimizeOptions) -> Res
 
     let parts = Parts::read(&prepared.problem, &original.candidate, workers.lead())?;
     let varied = if parts.may_be_steered_by_data() { Varied::FloatsInMemory } else { Varied::AllData };
-    let budget = Budget::new(&device.info, began, given, original.launch);
+    let budget = Budget::new(&device.info, began, given, original.launch, prepared.buffers.device_bytes());
     let mut optimizer = Optimizer::new(&original, workers, options, budget, Stress::new(&original, varied));
     let parts = improve(&mut optimizer, parts)?;
 

@@ -19,7 +19,7 @@ use super::plan::Plan;
 use super::search::{self, Plans, Tried};
 use crate::device_job::Workers;
 use crate::stress::DataSet;
-use crate::timer::race::{self, Ranking, Record};
+use crate::timer::race::{self, Record};
 use crate::timer::{self, Clock, Sample};
 use crate::worker::{Candidate, ManagedWorker};
 use crate::{Event, Options, Result};
@@ -29,7 +29,9 @@ const CLOSE: f64 = 1.2;
 const MOST_FINALISTS: usize = 5;
 const RACE_NS: f64 = 200e6;
 /// Plans that are tried on generated data even when the time is spent.
-const LEAST_EXAMINED: usize = 3;
+const LEAST_EXAMINED: usize = 6;
+/// What each rewrite must gain, since it makes the source longer.
+const LEAST_GAIN_OF_REWRITE: f64 = 1.01;
 /// A smaller gain is not worth another source.
 const LEAST_GAIN: f64 = 0.02;
 /// An original this slow is launched only once in a race that is won by so wide a margin.
@@ -124,12 +126,24 @@ impl<'a> Optimizer<'a> {
         self.improve(&plans, self.budget.search(share)).map(drop)
     }
 
-    /// Runs the trials of one search.
-    pub fn try_plans(&mut self, plans: &Plans, span: Span) -> Result<Vec<Tried>> {
-        let known = &self.leader.candidate;
-        let (tried, clock) = search::run(plans, known, self.original, self.workers, self.options, span)?;
+    /// Runs the trials of one search. Beside a GPU, the generated data is made meanwhile.
+    fn try_plans(&mut self, plans: &Plans, span: Span) -> Result<Vec<Tried>> {
+        let (known, is_cpu) = (&self.leader.candidate, self.original.prepared.problem.device.is_cpu());
+        let (tried, clock) = std::thread::scope(|scope| {
+            // Whatever cannot be made now is tried again, and reported, when it is needed.
+            scope.spawn(|| is_cpu || self.stress.generate().is_ok());
+            search::run(plans, known, self.original, self.workers, self.options, span)
+        })?;
         self.clock = clock.unwrap_or(self.clock);
         Ok(tried)
+    }
+
+    /// Times each of a few plans, without waiting for the workers that the end of a search has stopped.
+    pub fn time_plans(&mut self, plans: &Plans) -> Result<Vec<Tried>> {
+        self.workers.sort_by_key(|worker| !worker.is_open());
+        let open = self.workers.iter().filter(|worker| worker.is_open()).count().max(1);
+        let (known, workers) = (&self.leader.candidate, &mut self.workers[..open]);
+        Ok(search::run(plans, known, self.original, workers, self.options, self.budget.rest())?.0)
     }
 
     /// A worker that runs, since a GPU's takes seconds to start.
@@ -144,21 +158,25 @@ impl<'a> Optimizer<'a> {
         let mut faster: Vec<(f64, &Tried)> =
             tried.iter().filter_map(|it| Some((it.trial.time_ns()?, it))).collect();
         faster.retain(|(ns, _)| *ns < self.leader.ns);
-        faster.sort_by(|a, b| a.0.total_cmp(&b.0));
         let mut ranked = Vec::new();
         for (ns, tried) in faster {
-            ranked.push((ns, (plans.plan_of)(&tried.values)?));
+            let plan = (plans.plan_of)(&tried.values)?;
+            ranked.push((handicapped(ns, &plan), plan));
         }
+        ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
         self.trials.extend(tried.into_iter().map(|it| it.trial));
         self.options.report(Event::Stage("checking the fastest on generated data"));
         self.hold_finals(&mut ranked)?;
-        for (examined, (_, plan)) in ranked.into_iter().enumerate() {
-            if examined >= LEAST_EXAMINED && self.budget.is_spent() {
-                break;
-            }
+        let mut examined = 0;
+        while !ranked.is_empty() && (examined < LEAST_EXAMINED || !self.budget.is_spent()) {
+            let (_, plan) = ranked.remove(0);
             if let Some(candidate) = self.with_same_bits(&plan)? {
                 return self.challenge(plan, candidate);
             }
+            // Those with all of its rewrites will probably fail as it did.
+            let failed = plan.kinds();
+            ranked.sort_by_key(|(_, other)| failed.iter().all(|kind| other.kinds().contains(kind)));
+            examined += 1;
         }
         Ok(false)
     }
@@ -178,8 +196,11 @@ impl<'a> Optimizer<'a> {
             let (home, candidate) = &field[contestant];
             self.workers[*home].time(candidate, prepared.setups(), count, TimeMode::Warm).ok()
         });
-        if let Some(ranking) = Ranking::new(&records, &Vec::from_iter(0..field.len())) {
-            ranked[..=ranking.winner].rotate_right(1);
+        let finishers = records.iter().enumerate().filter(|(_, record)| !record.failed && !record.rounds_ns.is_empty());
+        let times = finishers
+            .map(|(index, record)| (index, handicapped(median(&record.rounds_ns), &ranked[index].1)));
+        if let Some((winner, _)) = times.min_by(|a, b| a.1.total_cmp(&b.1)) {
+            ranked[..=winner].rotate_right(1);
         }
         Ok(())
     }
@@ -258,6 +279,10 @@ impl<'a> Optimizer<'a> {
         let launch = |count| worker.time(&self.leader.candidate, setups, count, TimeMode::Warm);
         Ok(timer::screen(launch, self.clock, None)?.samples)
     }
+}
+
+fn handicapped(ns: f64, plan: &Plan) -> f64 {
+    ns * LEAST_GAIN_OF_REWRITE.powi(plan.kinds().len() as i32)
 }
 
 impl<'a> Leader<'a> {

@@ -6,7 +6,7 @@ use clpace_base::error::{Place, Result};
 use clpace_job::problem::Problem;
 use clpace_results::{Configuration, LaunchSize};
 use clpace_source::kernel::{KernelInfo, Launch};
-use clpace_source::rewrite::Rewritten;
+use clpace_source::rewrite::{RewriteKind, Rewritten};
 use clpace_source::text::{Source, SourceFile};
 use clpace_space::expr::Value;
 
@@ -44,6 +44,11 @@ impl Plan {
         let mut plan = self.clone();
         plan.changes.push(Change { part: part.clone(), setting, rewritten }.into());
         Ok(plan)
+    }
+
+    /// The rewrites of the latest part.
+    pub fn kinds(&self) -> &[RewriteKind] {
+        self.changes.last().map_or(&[], |change| &change.rewritten.kinds)
     }
 
     /// The whole source, unless nothing is rewritten.

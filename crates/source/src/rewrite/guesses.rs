@@ -14,14 +14,14 @@ const GPU_STAGED_PLANE: [Shape; 8] = [
     ([16, 16], [4, 4, 1], 0, 16, 0),
     ([16, 8], [8, 8, 1], 4, 8, 0),
     ([16, 16], [4, 8, 1], 0, 16, 0),
-    ([16, 8], [4, 4, 1], 2, 16, 0),
+    ([16, 8], [4, 4, 1], 2, 8, 0),
     ([16, 16], [2, 2, 1], 0, 32, 0),
     ([32, 8], [1, 1, 1], 0, 32, 0),
 ];
 /// With few work-items, only a long fetch keeps the memory busy.
 const GPU_STAGED_LINE: [Shape; 6] = [
     ([32, 1], [1, 1, 1], 0, 64, 0),
-    ([64, 1], [1, 1, 1], 0, 32, 0),
+    ([64, 1], [1, 1, 1], 0, 64, 0),
     ([32, 1], [1, 1, 1], 0, 32, 0),
     ([32, 1], [1, 1, 1], 0, 128, 0),
     ([128, 1], [2, 1, 1], 1, 32, 0),
@@ -30,20 +30,20 @@ const GPU_STAGED_LINE: [Shape; 6] = [
 const GPU_LINE: [Shape; 8] = [
     ([128, 1], [1, 1, 1], 0, 0, 64),
     ([128, 1], [2, 1, 1], 1, 0, 64),
-    ([128, 1], [4, 1, 1], 0, 0, 256),
+    ([128, 1], [3, 1, 1], 0, 0, 256),
     ([32, 1], [1, 1, 1], 0, 0, 64),
-    ([128, 1], [8, 1, 1], 0, 0, 256),
+    ([128, 1], [7, 1, 1], 0, 0, 256),
     ([128, 1], [4, 1, 1], 1, 0, 64),
     ([64, 1], [2, 1, 1], 1, 0, 16),
-    ([128, 1], [16, 1, 1], 0, 0, 16),
+    ([128, 1], [8, 1, 1], 1, 0, 4),
 ];
 const GPU_PLANE: [Shape; 8] = [
     ([32, 4], [1, 4, 1], 0, 0, 256),
-    ([32, 4], [4, 4, 1], 0, 0, 16),
+    ([8, 8], [8, 8, 1], 1, 0, 4),
     ([32, 4], [1, 8, 1], 0, 0, 256),
-    ([32, 4], [4, 2, 1], 0, 0, 256),
+    ([32, 4], [3, 4, 1], 0, 0, 256),
     ([64, 2], [2, 2, 1], 0, 0, 16),
-    ([32, 4], [2, 4, 1], 1, 0, 4),
+    ([32, 4], [4, 4, 1], 1, 0, 16),
     ([128, 1], [1, 2, 1], 0, 0, 16),
     ([32, 8], [1, 1, 1], 0, 0, 16),
 ];
@@ -52,7 +52,7 @@ const GPU_SPACE: [Shape; 5] = [
     ([32, 2], [2, 8, 4], 0, 0, 16),
     ([32, 4], [1, 2, 8], 0, 0, 16),
     ([32, 4], [1, 8, 4], 0, 0, 16),
-    ([8, 8], [4, 4, 2], 0, 0, 16),
+    ([8, 4], [1, 8, 8], 0, 0, 16),
 ];
 const CPU_LINE: [Shape; 4] = [
     ([8, 1], [4, 1, 1], 0, 0, 0),
@@ -92,11 +92,12 @@ pub fn guesses(layouts: &[Layout], freedom: &Freedom, target: &Target) -> Vec<Se
     if let Some(&first) = all.first() {
         // What the first guess takes for granted may change the bits, or cost more than it gains.
         let doubts = [
-            Setting { has_vector_maths: false, ..first },
+            Setting { keeps_rows: false, ..first },
             Setting { level: Level::Tiled, ..first },
             Setting { width: 1, has_vector_maths: false, ..first },
         ];
         all.extend(doubts);
+        all.insert(1, Setting { has_vector_maths: false, ..first });
     }
     let level = freedom.level.min(Level::Constants);
     let in_place = [0, 16, 256].map(|unroll| Setting { level, unroll, ..Setting::UNCHANGED });
@@ -136,7 +137,7 @@ fn fitted(
         layout: index as u64,
         width: [width, width / 2, width / 4].into_iter().find(|it| (4..=lens[0]).contains(it)).unwrap_or(1),
         unroll: if freedom.has_loops { unroll } else { 0 },
-        is_aligned: !target.is_cpu,
+        keeps_rows: freedom.has_rows && stage == 0,
         local,
         merge,
         run,

@@ -18,6 +18,7 @@ mod overlap;
 mod prepare;
 mod registers;
 mod restrict;
+mod rows;
 mod scope;
 mod setting;
 mod stage;
@@ -131,10 +132,6 @@ impl Rewriter {
             restrict::restrict(&mut scope, &statements, &self.kernel.original.statements);
             assumptions.push(Assumption::NoOverlap);
         }
-        if setting.is_aligned {
-            restrict::declare_aligned(&mut scope);
-            assumptions.push(Assumption::Aligned);
-        }
         let fixed = if setting.level >= Level::Constants { &self.kernel.fixed[..] } else { &[] };
         let integer =
             |id| Assumption::Integer { name: scope.name(id).to_string(), value: scope.known[&id].least };
@@ -143,7 +140,10 @@ impl Rewriter {
         if let Some(local) = local.clone().filter(|_| setting.level >= Level::Tiled) {
             let [x, y] = [0, 1].map(|dimension| local.get(dimension).unwrap_or(&1));
             function.attributes.retain(|it| !it.contains(REQUIRED_SIZE));
-            function.attributes.push(format!("__attribute__(({REQUIRED_SIZE}({x}, {y}, 1)))").into());
+            // With this attribute, NVIDIA's compiler ignores a cap on registers.
+            if setting.registers == 0 {
+                function.attributes.push(format!("__attribute__(({REQUIRED_SIZE}({x}, {y}, 1)))").into());
+            }
             assumptions.push(Assumption::Launch { global: global.clone(), local });
         }
         function.body = Some(statements);
@@ -254,6 +254,7 @@ fn freedom(kernel: &Kernel, launch: &LaunchFacts, target: &Target) -> Freedom {
         has_loops: kernel.with_constants.is_some()
             && Stmt::all(body).iter().any(|it| matches!(it, Stmt::Loop(_))),
         has_vector_form: target.is_cpu && allows(Setting { width: 4, ..Setting::UNCHANGED }),
+        has_rows: allows(Setting { keeps_rows: true, ..Setting::UNCHANGED }),
         has_maths: vector::has_maths(body),
         may_stage: !target.is_cpu && allows(Setting { stage: 8, ..Setting::UNCHANGED }),
     }

@@ -6,8 +6,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::slice::from_ref;
 
 use super::analysis::{
-    Access, Buffers, Values, accesses, accesses_in, changed_in, declared_in, escaped_in, has_own,
-    is_addressed,
+    Buffers, Values, accesses, accesses_in, changed_in, declared_in, escaped_in, has_own, is_addressed,
 };
 use super::build::{change_blocks, when};
 use super::scope::Scope;
@@ -59,7 +58,7 @@ impl Facts {
         if has_own(&it.body, &Stmt::Return(None)) {
             return None;
         }
-        if self.always_runs(it) {
+        if self.values.always_runs(it) {
             return Some(Entry::Always);
         }
         let (mut test, mut starts) = (it.test.clone()?, HashMap::new());
@@ -73,27 +72,6 @@ impl Facts {
         is_pure.then_some(Entry::Where(test))
     }
 
-    fn always_runs(&self, it: &Loop) -> bool {
-        it.tests_last || self.values.counted(it).and_then(|it| it.trips).is_some_and(|trips| trips > 0)
-    }
-
-    /// The accesses that each pass makes, which are therefore safe before the first.
-    fn certain<'a>(&self, block: &'a [Stmt]) -> Vec<Access<'a>> {
-        let mut found = Vec::new();
-        for stmt in block {
-            match stmt {
-                Stmt::Loop(it) if self.always_runs(it) => found.extend(self.certain(&it.body)),
-                Stmt::Loop(_) => {}
-                _ => found.extend(stmt.expressions().into_iter().flat_map(accesses)),
-            }
-            if [Stmt::Break, Stmt::Continue].iter().any(|jump| has_own(from_ref(stmt), jump)) {
-                break;
-            }
-        }
-        found.retain(|it| !it.is_conditional && !it.is_call() && !it.is_volatile());
-        found
-    }
-
     /// A place as the loop names it and as code before the loop can, and whether the loop stores to it.
     fn first_element(&self, scope: &Scope, stmt: &Stmt) -> Option<(Expr, Expr, bool)> {
         let Stmt::Loop(it) = stmt else { return None };
@@ -101,7 +79,7 @@ impl Facts {
         let (changed, all, expressions) =
             (changed_in(whole), accesses_in(whole), Stmt::all_expressions(whole));
         let waits = expressions.iter().any(|it| scope.helpers.conduct(it).synchronizes);
-        self.certain(&it.body).into_iter().find_map(|access| {
+        self.values.certain(&it.body).into_iter().find_map(|access| {
             let place = element_of(access.expr)?;
             let outside = self.values.expanded(place, &|id| inner.contains(&id))?;
             let moves = |id| inner.contains(&id) || changed.contains(&id) || self.escaped.contains(&id);

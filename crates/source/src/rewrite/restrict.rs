@@ -6,9 +6,6 @@ use super::analysis::{Buffers, accesses_in};
 use super::scope::Scope;
 use crate::syntax::{Space, Stmt, TypeKind, VariableId};
 
-/// What the widest load of a GPU needs. OpenCL aligns each buffer and sub-buffer to at least 64 bytes.
-pub const ALIGNMENT_BYTES: u32 = 16;
-
 fn buffers(scope: &Scope) -> Vec<VariableId> {
     let is_buffer = |id: &VariableId| {
         let space = scope.ty(*id).element().and_then(|it| it.innermost().qualifiers.space);
@@ -42,14 +39,5 @@ pub fn restrict(scope: &mut Scope, body: &[Stmt], original: &[Stmt]) {
         {
             std::sync::Arc::make_mut(element).qualifiers.is_const = true;
         }
-    }
-}
-
-/// Lets the compiler join neighbouring loads and stores.
-pub fn declare_aligned(scope: &mut Scope) {
-    for id in buffers(scope) {
-        scope.variables[id.0]
-            .attributes
-            .push(format!("__attribute__((align_value({ALIGNMENT_BYTES})))").into());
     }
 }

@@ -35,7 +35,7 @@ pub struct Setting {
     pub stage: u64,
     /// The most copies of a statement. 0 leaves that to the compiler.
     pub unroll: u64,
-    pub is_aligned: bool,
+    pub keeps_rows: bool,
     /// 0 is no cap.
     pub registers: u64,
 }
@@ -48,6 +48,7 @@ pub struct Freedom {
     pub may_change_local: bool,
     pub has_loops: bool,
     pub has_vector_form: bool,
+    pub has_rows: bool,
     pub has_maths: bool,
     pub may_stage: bool,
 }
@@ -63,7 +64,7 @@ impl Setting {
         has_vector_maths: false,
         stage: 0,
         unroll: 0,
-        is_aligned: false,
+        keeps_rows: false,
         registers: 0,
     };
 
@@ -74,7 +75,7 @@ impl Setting {
             name,
             values: values[..if is_open { values.len() } else { 1 }].to_vec(),
         };
-        let merges = [1, 2, 3, 4, 6, 8, 16];
+        let merges = [1, 2, 3, 4, 5, 6, 7, 8, 16];
         vec![
             knob("level", true, &Vec::from_iter(0..=freedom.level as u64)),
             knob("layout", is_tiled, &Vec::from_iter(0..freedom.layouts.max(1) as u64)),
@@ -88,14 +89,14 @@ impl Setting {
             knob("vector_maths", freedom.has_vector_form && freedom.has_maths, &[0, 1]),
             knob("stage", freedom.may_stage, &[0, 8, 16, 32, 64, 128]),
             knob("unroll", freedom.has_loops, &[0, 4, 16, 64, 256]),
-            knob("aligned", is_tiled && is_gpu, &[0, 1]),
-            knob("registers", target.is_nvidia && freedom.has_loops, &[0, 32, 64, 128]),
+            knob("rows", freedom.has_rows, &[0, 1]),
+            knob("registers", target.is_nvidia && freedom.has_loops, &[0, 64, 128]),
         ]
     }
 
     pub fn numbers(&self) -> Vec<u64> {
-        let (maths, aligned) = (self.has_vector_maths.into(), self.is_aligned.into());
-        let rest = [self.run, self.width, maths, self.stage, self.unroll, aligned, self.registers];
+        let (maths, rows) = (self.has_vector_maths.into(), self.keeps_rows.into());
+        let rest = [self.run, self.width, maths, self.stage, self.unroll, rows, self.registers];
         [&[self.level as u64, self.layout][..], &self.local, &self.merge, &rest].concat()
     }
 
@@ -113,7 +114,7 @@ impl Setting {
             maths,
             stage,
             unroll,
-            aligned,
+            rows,
             registers,
         ] = numbers
         else {
@@ -129,16 +130,17 @@ impl Setting {
             has_vector_maths: maths == 1,
             stage,
             unroll,
-            is_aligned: aligned == 1,
+            keeps_rows: rows == 1,
             registers,
         })
     }
 
     /// Whether each knob that is set has what it builds on.
     pub fn is_coherent(&self) -> bool {
-        let needs_tiles = self.layout > 0 || self.merge != [1; 3] || self.width > 1 || self.stage > 0;
+        let needs_tiles =
+            self.layout > 0 || self.merge != [1; 3] || self.width > 1 || self.stage > 0 || self.keeps_rows;
         (!needs_tiles || self.level >= Level::Tiled)
-            && (self.level > Level::Original || self.unroll == 0 && !self.is_aligned)
+            && (self.level > Level::Original || self.unroll == 0)
             && (self.local[0] > 0 || self.local[1] == 1)
             && (self.run == 0 || self.run < self.merge[0])
             && (self.width > 1 || !self.has_vector_maths)
@@ -164,6 +166,7 @@ impl Setting {
         add(RewriteKind::Interior, &|it| {
             if self.level == Level::Interior { Self { level: self.level, ..it } } else { it }
         });
+        add(RewriteKind::Rows, &|it| Self { keeps_rows: self.keeps_rows, ..tiled(it, self.keeps_rows) });
         add(RewriteKind::Vectors, &|it| Self { width: self.width, ..tiled(it, self.width > 1) });
         add(RewriteKind::VectorMaths, &|it| Self { has_vector_maths: self.has_vector_maths, ..it });
         add(RewriteKind::Merge, &|it| Self {
@@ -174,7 +177,6 @@ impl Setting {
         add(RewriteKind::LocalSize, &|it| Self { local: self.local, level: self.level, ..it });
         add(RewriteKind::Stage, &|it| Self { stage: self.stage, ..it });
         add(RewriteKind::Unroll, &|it| Self { unroll: self.unroll, ..it });
-        add(RewriteKind::Aligned, &|it| Self { is_aligned: self.is_aligned, ..it });
         add(RewriteKind::RegisterCap, &|it| Self { registers: self.registers, ..it });
         ladder
     }

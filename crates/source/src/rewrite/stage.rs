@@ -9,13 +9,14 @@ use std::collections::HashMap;
 use super::Refusal;
 use super::analysis::{Buffers, Counted, Values, accesses, has_own, is_addressed};
 use super::build::{comment, counting, unrolled, when};
-use super::restrict::ALIGNMENT_BYTES;
 use super::scope::Scope;
 use super::tiles::{Grid, Tiling, linear_id};
 use crate::syntax::{Binary, Expr, ExprKind, Loop, Number, Space, Stmt, Type, VariableId};
 
 /// What one work-item may hold in registers for the next passes.
 const MOST_FETCHED_BYTES: i128 = 512;
+/// What the widest load of a GPU needs.
+const ALIGNMENT_BYTES: u32 = 16;
 
 /// Stages `passes` at a time, and gives the declarations that must open the kernel.
 pub fn stage(

@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use clpace_base::error::Place;
 
-use super::restrict::ALIGNMENT_BYTES;
 use crate::syntax::{Function, Variable};
 
 /// One launch of a kernel, without an offset.
@@ -87,13 +86,13 @@ pub enum RewriteKind {
     Constants,
     Order,
     Interior,
+    Rows,
     Vectors,
     VectorMaths,
     Merge,
     LocalSize,
     Stage,
     Unroll,
-    Aligned,
     RegisterCap,
 }
 
@@ -109,13 +108,13 @@ impl RewriteKind {
             Self::Constants => ("constants", "integer arguments are constants"),
             Self::Order => ("order", "dimensions change places"),
             Self::Interior => ("interior", "the interior runs without the tests for the edges"),
+            Self::Rows => ("rows", "a row that a loop reads again and again is copied once"),
             Self::Vectors => ("vectors", "neighbouring work-items are the elements of vectors"),
-            Self::VectorMaths => ("vector-maths", "functions such as `exp` take whole vectors"),
+            Self::VectorMaths => ("vector-maths", "functions such as `rsqrt` take whole vectors"),
             Self::Merge => ("merge", "several work-items merge into one"),
             Self::LocalSize => ("local-size", "the local size is tuned"),
             Self::Stage => ("stage", "groups load their data through local memory"),
             Self::Unroll => ("unroll", "loops are unrolled"),
-            Self::Aligned => ("aligned", "buffers are declared to be aligned"),
             Self::RegisterCap => ("register-cap", "the registers of a work-item are capped"),
         }
     }
@@ -132,8 +131,6 @@ impl fmt::Display for RewriteKind {
 pub enum Assumption {
     /// No two buffers share a byte.
     NoOverlap,
-    /// Each buffer starts where a driver would start it.
-    Aligned,
     /// An argument has one value.
     Integer {
         /// Of the parameter.
@@ -155,7 +152,6 @@ impl fmt::Display for Assumption {
         let sizes = |sizes: &[u64]| Vec::from_iter(sizes.iter().map(u64::to_string)).join("x");
         match self {
             Self::NoOverlap => write!(f, "no two buffers overlap"),
-            Self::Aligned => write!(f, "each buffer starts at a multiple of {ALIGNMENT_BYTES} bytes"),
             Self::Integer { name, value } => write!(f, "{name} is {value}"),
             Self::Launch { global, local } => {
                 write!(

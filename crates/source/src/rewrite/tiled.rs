@@ -5,7 +5,7 @@ use super::kernel::{Body, Launched};
 use super::layouts::Layout;
 use super::setting::{Level, Setting};
 use super::tiles::{Grid, TileShape};
-use super::{Refusal, Target, edges, merge, overlap, stage, unroll, vector};
+use super::{Refusal, Target, edges, merge, overlap, rows, stage, unroll, vector};
 use crate::syntax::Stmt;
 
 /// Ids and counts of work-items are held in an `int`.
@@ -34,6 +34,9 @@ pub fn tiled(
         return Err(Refusal::Unfit);
     }
 
+    if setting.keeps_rows && !rows::keep_rows(&mut scope, &mut body, &axes) {
+        return Err(Refusal::Unfit);
+    }
     if setting.unroll > 0 {
         unroll::unroll(&scope, &mut body, setting.unroll.into());
     }

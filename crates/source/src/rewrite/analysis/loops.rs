@@ -1,6 +1,8 @@
 //! Loops that count, and the jumps that leave a loop.
 
-use super::{Range, Values, changed_in};
+use std::slice::from_ref;
+
+use super::{Access, Range, Values, accesses, changed_in};
 use crate::syntax::{Binary, Expr, ExprKind, Loop, Stmt, Type, Unary, VariableId};
 
 /// A loop whose counter is declared by it, moves by a constant step, and is compared with an end.
@@ -56,6 +58,27 @@ impl Values {
             if to_last < 0 { 0 } else { to_last / step.abs() + 1 }
         });
         Some(Counted { counter: *counter, start, step, range, trips })
+    }
+
+    pub fn always_runs(&self, it: &Loop) -> bool {
+        it.tests_last || self.counted(it).and_then(|it| it.trips).is_some_and(|trips| trips > 0)
+    }
+
+    /// The accesses that each pass makes, which are therefore safe before the first.
+    pub fn certain<'a>(&self, block: &'a [Stmt]) -> Vec<Access<'a>> {
+        let mut found = Vec::new();
+        for stmt in block {
+            match stmt {
+                Stmt::Loop(it) if self.always_runs(it) => found.extend(self.certain(&it.body)),
+                Stmt::Loop(_) => {}
+                _ => found.extend(stmt.expressions().into_iter().flat_map(accesses)),
+            }
+            if [Stmt::Break, Stmt::Continue].iter().any(|jump| has_own(from_ref(stmt), jump)) {
+                break;
+            }
+        }
+        found.retain(|it| !it.is_conditional && !it.is_call() && !it.is_volatile());
+        found
     }
 
     fn step_of(&self, step: &Expr, counter: VariableId) -> Option<i128> {

@@ -66,7 +66,9 @@ impl Values {
             self.ranges.insert(id, self.range(&value));
         }
         // A float's last bit may depend on where it is computed.
-        if self.is_stable(&value) && !value.all().iter().any(|it| it.ty.has_floats()) {
+        let reads_a_float =
+            |it: &&Expr| it.ty.is_integer() && it.operands().iter().any(|it| it.ty.has_floats());
+        if self.is_stable(&value) && !value.all().iter().any(reads_a_float) {
             if ty.is_integer() {
                 self.forms.insert(id, self.linear(&value));
             }

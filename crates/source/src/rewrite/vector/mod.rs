@@ -28,7 +28,7 @@ pub struct Vectorized {
 }
 
 /// The body for `width` neighbours from `id` on, if it can be had. With `has_vector_maths`, functions such as
-/// `exp` are called on vectors, which not every driver rounds as it does the scalar ones.
+/// `rsqrt` are called on vectors, which not every driver rounds as it does the scalar ones.
 pub fn vectorize(
     scope: &mut Scope,
     body: &[Stmt],

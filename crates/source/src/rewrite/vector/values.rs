@@ -7,9 +7,8 @@ use crate::syntax::{Binary, Expr, ExprKind, Number, Stmt, Type, Unary, is_among}
 
 /// These round each element of a vector as they round a scalar, or do not round.
 const EXACT: &str = "fabs floor ceil trunc rint round copysign fmin fmax min max clamp sqrt fma mul24 mad24";
-/// These mostly do.
-const MATHS: &str = "rsqrt mad exp exp2 log log2 log10 sin cos tanh native_sqrt native_rsqrt native_recip \
-    native_divide native_exp native_log native_sin native_cos";
+/// These do on most drivers. `exp` and its like do not on PoCL, so they are called for each element.
+const MATHS: &str = "rsqrt mad native_sqrt native_rsqrt native_recip native_divide";
 
 /// Whether it calls a function whose vector form may round differently.
 pub fn has_maths(body: &[Stmt]) -> bool {
@@ -265,8 +264,7 @@ impl Vectorizer<'_> {
         (number, count): (Number, u8),
     ) -> Option<(String, Number)> {
         let first = arguments.first()?.ty.numbers().filter(|_| !self.scope.helpers.defines(name))?;
-        let has_maths = self.has_vector_maths && (number == Number::Float || name == "rsqrt");
-        if is_among(EXACT, name) || has_maths && is_among(MATHS, name) {
+        if is_among(EXACT, name) || self.has_vector_maths && is_among(MATHS, name) {
             return Some((name.into(), number));
         }
         if name == "abs" {
