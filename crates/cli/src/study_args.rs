@@ -139,6 +139,9 @@ pub struct Gallery {
     /// Change one of the workload's sizes
     #[arg(long = "set", value_name = "NAME=VALUE", requires = "name", conflicts_with = "picture")]
     sets: Vec<String>,
+    /// Add what `optimize` makes of each OpenCL row that loses to C on all cores
+    #[arg(long)]
+    optimize: bool,
 }
 
 impl Gallery {
@@ -148,6 +151,7 @@ impl Gallery {
             picture: self.picture.clone(),
             save: self.save.clone(),
             sets: self.sets.clone(),
+            optimize: self.optimize,
         }
     }
 }

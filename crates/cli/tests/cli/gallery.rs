@@ -29,6 +29,16 @@ fn every_implementation_of_every_workload_is_verified() {
 }
 
 #[test]
+fn a_row_that_loses_to_c_is_followed_by_its_optimized_self() {
+    let result = Sandbox::new("").json("gallery vector-add --set n=1000 --optimize --time 1");
+    let rows = items(&result["results"]);
+    let own = rows.iter().position(|row| row["rung"] == "vector-add").unwrap();
+    let loses = number(&rows[own]["speedups"]["all_cores"]) < 1.0;
+    let next = rows.get(own + 1).map(|row| (row["rung"].clone(), row["verified"].clone()));
+    assert_eq!(next, loses.then(|| (json!("vector-add, optimized"), json!(true))));
+}
+
+#[test]
 fn a_filter_takes_the_users_picture() {
     let sandbox = Sandbox::new("");
     sandbox.write("flat.pgm", [&b"P5 7 5 255\n"[..], &[200; 35]].concat());

@@ -35,6 +35,8 @@ pub struct GalleryOptions {
     pub save: Option<PathBuf>,
     /// `NAME=VALUE` for the workload's sizes.
     pub sets: Vec<String>,
+    /// Each OpenCL row that loses to C on all cores is followed by what [`optimize`](crate::optimize) makes of it.
+    pub optimize: bool,
 }
 
 /// Writes a workload's jobs, sources and page into `folder`, and gives their paths.
@@ -65,6 +67,9 @@ pub fn gallery(options: &Options, gallery: &GalleryOptions) -> Result<GalleryRes
         None => TUNING_ON_GPU,
     };
     let mut runner = Runner::new(&device, options, time_for_each);
+    if gallery.optimize {
+        runner.optimizing = Some(Options { time: options.time.map(|_| time_for_each), ..options.clone() });
+    }
     let scratch = scratch::folder()?;
     let change = |draft| changed(draft, gallery);
     let is_changed = gallery.picture.is_some() || !gallery.sets.is_empty();

@@ -12,7 +12,7 @@ use clpace_results::{GalleryRow, Missing, Rates, Speedups};
 use super::workload::{Sizes, Workload};
 use crate::device_job::{DeviceJob, WorkerPool};
 use crate::prepared::PreparedJob;
-use crate::{CheckError, Error, Event, Options, Result, TuneOptions, devices};
+use crate::{CheckError, Error, Event, OptimizeOptions, Options, Result, TuneOptions, devices};
 
 /// For timing one implementation's winner.
 const TIMING: Duration = Duration::from_millis(150);
@@ -28,6 +28,8 @@ pub struct Runner<'a> {
     opencl: Option<WorkerPool>,
     cuda: Option<WorkerPool>,
     pub missing: Vec<Missing>,
+    /// For `optimize`, where the rungs that lose to C are to get it.
+    pub optimizing: Option<Options>,
 }
 
 /// What the user changed, which comes after the workload's own sizes.
@@ -38,7 +40,7 @@ impl<'a> Runner<'a> {
     pub fn new(device: &'a Device, options: &Options, tuning: Duration) -> Self {
         let options =
             Options { time: Some(tuning), timeout: options.timeout.or(Some(PATIENCE)), ..options.clone() };
-        Self { options, device, opencl: None, cuda: None, missing: Vec::new() }
+        Self { options, device, opencl: None, cuda: None, missing: Vec::new(), optimizing: None }
     }
 
     /// `folder` holds the workload's files.
@@ -95,7 +97,42 @@ impl<'a> Runner<'a> {
             baselines.push(measure(&mut ported, &host, &self.options, &template)?);
             last_prepared = ported.ok().map(DeviceJob::into_prepared);
         }
+        drop(last_prepared);
+        let all_cores_ns = baselines.first().and_then(|it| it.full_ns(it.kernel));
+        let loses =
+            |row: &GalleryRow| row.full_ns(row.kernel).zip(all_cores_ns).is_some_and(|(own, c)| own > c);
+        for row in std::mem::take(&mut rows) {
+            let mut optimized = None;
+            if let Some(options) =
+                self.optimizing.clone().filter(|_| row.backend == Backend::OpenCl && loses(&row))
+            {
+                let job = job(&format!("{}.toml", row.rung), sizes, None)?;
+                optimized = Some(self.run_optimized(&job, workload, &row.rung, &options)?);
+            }
+            rows.extend([row].into_iter().chain(optimized));
+        }
         Ok(set_speedups(baselines, rows))
+    }
+
+    /// The job that `optimize` makes of a rung, measured as the rung was.
+    fn run_optimized(
+        &mut self,
+        job: &Job,
+        workload: &Workload,
+        rung: &str,
+        options: &Options,
+    ) -> Result<GalleryRow> {
+        let settings =
+            OptimizeOptions { into: Some(job.folder.join(format!("{rung}-optimized"))), workers: None };
+        let mut optimized = crate::optimize(job, options, &settings)
+            .and_then(|result| Ok(JobDraft::open(result.job_file)?.validate()?))
+            .and_then(|optimized| self.on_opencl(&optimized));
+        measure(
+            &mut optimized,
+            self.device,
+            &self.options,
+            &row(workload, &format!("{rung}, optimized"), job)?,
+        )
     }
 
     /// One rung in OpenCL, and in CUDA where there is that. Gives its prepared job, for the C versions.

@@ -196,7 +196,8 @@ impl<'a> Optimizer<'a> {
             let (home, candidate) = &field[contestant];
             self.workers[*home].time(candidate, prepared.setups(), count, TimeMode::Warm).ok()
         });
-        let finishers = records.iter().enumerate().filter(|(_, record)| !record.failed && !record.rounds_ns.is_empty());
+        let finishers =
+            records.iter().enumerate().filter(|(_, record)| !record.failed && !record.rounds_ns.is_empty());
         let times = finishers
             .map(|(index, record)| (index, handicapped(median(&record.rounds_ns), &ranked[index].1)));
         if let Some((winner, _)) = times.min_by(|a, b| a.1.total_cmp(&b.1)) {
