@@ -86,7 +86,7 @@ impl Expr {
     }
 
     /// `self.name`.
-    pub(super) fn member(self, name: &str, records: &[Record]) -> Self {
+    pub(crate) fn member(self, name: &str, records: &[Record]) -> Self {
         let ty = match self.ty.kind {
             TypeKind::Vector(number, width) => Type::of_numbers(number, swizzle_width(name, width)),
             TypeKind::Record(record) => field_type(records, record, name).unwrap_or_default(),

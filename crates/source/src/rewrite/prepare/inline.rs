@@ -1,6 +1,6 @@
 //! Writing helper functions into the kernel, so that their loops and indices can be rewritten with it.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use super::declarations::{flatten, length_variables, needs_its_block};
 use super::jumps::remove_returns;
@@ -13,7 +13,7 @@ use crate::syntax::{Binary, Expr, ExprKind, Function, Space, Stmt, TypeKind, Una
 const MOST_COPIED: usize = 6000;
 
 pub fn inline_calls(scope: &mut Scope, unit: &Unit, body: &mut Vec<Stmt>) {
-    let mut inliner = Inliner { scope, unit, copied: 0 };
+    let mut inliner = Inliner { scope, unit, copied: 0, escaped: escaped_in(body) };
     change_blocks(body, &mut |block| {
         let mut next = 0;
         while next < block.len() {
@@ -38,6 +38,8 @@ struct Inliner<'a> {
     scope: &'a mut Scope,
     unit: &'a Unit,
     copied: usize,
+    /// The variables that a helper could change.
+    escaped: BTreeSet<VariableId>,
 }
 
 impl<'a> Inliner<'a> {
@@ -65,6 +67,7 @@ impl<'a> Inliner<'a> {
             None => return None,
         };
         self.copied += value.all().len() + Stmt::all_expressions(&before).len();
+        self.escaped.extend(escaped_in(&before));
         *expr = value;
         Some(before)
     }
@@ -151,13 +154,29 @@ impl<'a> Inliner<'a> {
         let has_its_elements =
             ty.element().is_some_and(|it| Some(&it.kind) == argument.ty.element().map(|it| &it.kind));
         match &argument.kind {
-            ExprKind::Unary(Unary::Address, place) => has_its_elements && place.as_variable().is_some(),
+            ExprKind::Unary(Unary::Address, place) => has_its_elements && self.is_fixed_place(place),
             ExprKind::Variable(_) if matches!(argument.ty.kind, TypeKind::Array(..)) => has_its_elements,
             _ if matches!(ty.kind, TypeKind::Opaque(_)) => self.scope.helpers.is_pure(argument),
             ExprKind::Variable(id) => {
                 self.scope.parameters.contains(id) && (has_its_elements || ty.kind == argument.ty.kind)
             }
             _ => false,
+        }
+    }
+
+    /// Whether it is a variable, or a part of one that no helper can make another part.
+    fn is_fixed_place(&self, place: &Expr) -> bool {
+        match &place.kind {
+            ExprKind::Member(whole, _) => self.is_fixed_place(whole),
+            ExprKind::Index(array, index) if matches!(array.ty.kind, TypeKind::Array(..)) => {
+                let is_plain = |it: &Expr| {
+                    it.ty.is_integer() && it.as_variable().is_none_or(|id| !self.escaped.contains(&id))
+                };
+                self.is_fixed_place(array)
+                    && self.scope.helpers.is_pure(index)
+                    && index.all().into_iter().all(is_plain)
+            }
+            _ => place.as_variable().is_some(),
         }
     }
 }

@@ -10,6 +10,7 @@ mod fold;
 mod ids;
 mod inline;
 mod jumps;
+mod records;
 mod region;
 mod unflatten;
 
@@ -36,6 +37,7 @@ pub fn simplify(scope: &mut Scope, unit: &Unit, body: &mut Vec<Stmt>, keeps_retu
         counters::keep_one_counter(scope, body);
     }
     declarations::flatten(scope, body);
+    records::split_records(scope, &unit.records, body);
     declarations::declare_at_first_value(scope, body);
     declarations::remove_unused(scope, body);
 }

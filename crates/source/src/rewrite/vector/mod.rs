@@ -5,6 +5,7 @@
 //! next, and it then holds the first one's. Branches and loops that differ run under a mask.
 
 mod memory;
+mod pointers;
 mod statements;
 mod strides;
 mod values;
@@ -37,6 +38,7 @@ pub fn vectorize(
     has_vector_maths: bool,
 ) -> Option<Vectorized> {
     let mut body = body.to_vec();
+    pointers::write_out(scope, &mut body);
     strides::separate_steps(scope, &mut body)?;
     let values = Values::of(scope, &body);
     remove_breaks(scope, &mut body);
