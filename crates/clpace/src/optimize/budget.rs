@@ -29,7 +29,7 @@ const GPU: Pace = Pace {
     grace: Duration::from_millis(1000),
 };
 const CPU: Pace =
-    Pace { whole: Duration::from_secs(40), closing: Duration::from_secs(9), grace: Duration::from_secs(4) };
+    Pace { whole: Duration::from_secs(30), closing: Duration::from_secs(7), grace: Duration::from_secs(4) };
 
 /// When one search starts no more trials, and when it ends those in hand.
 #[derive(Clone, Copy)]

@@ -169,12 +169,8 @@ impl Setting {
         add(RewriteKind::Rows, &|it| Self { keeps_rows: self.keeps_rows, ..tiled(it, self.keeps_rows) });
         add(RewriteKind::Vectors, &|it| Self { width: self.width, ..tiled(it, self.width > 1) });
         add(RewriteKind::VectorMaths, &|it| Self { has_vector_maths: self.has_vector_maths, ..it });
-        add(RewriteKind::Merge, &|it| Self {
-            merge: self.merge,
-            run: self.run,
-            ..tiled(it, self.merge != [1; 3])
-        });
-        add(RewriteKind::LocalSize, &|it| Self { local: self.local, level: self.level, ..it });
+        add(RewriteKind::Merge, &|it| Self { merge: self.merge, ..tiled(it, self.merge != [1; 3]) });
+        add(RewriteKind::LocalSize, &|it| Self { local: self.local, run: self.run, level: self.level, ..it });
         add(RewriteKind::Stage, &|it| Self { stage: self.stage, ..it });
         add(RewriteKind::Unroll, &|it| Self { unroll: self.unroll, ..it });
         add(RewriteKind::RegisterCap, &|it| Self { registers: self.registers, ..it });
