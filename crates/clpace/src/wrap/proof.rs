@@ -1,7 +1,7 @@
 //! Putting a captured launch to the proof that its local size does not matter.
 
 use clpace_source::kernel::Argument as Bound;
-use clpace_source::safety::{self, Safe};
+use clpace_source::safety::{self, Launches, Safe};
 use clpace_source::types::Layout;
 
 use super::capture::{RebuiltKernel, cannot};
@@ -22,14 +22,19 @@ pub fn prove(rebuilt: &RebuiltKernel, capture: &Capture, worker: &mut ManagedWor
     safety::check_source(&rebuilt.source).or_else(cannot)?;
     let integer = |(argument, layout): (&Argument, Option<Layout>)| match (argument, &layout?.fields[..]) {
         (Argument::Value(bytes), [field]) if !field.scalar.is_float() && bytes.len() == field.scalar.size => {
-            Some(field.scalar.int_of(field.scalar.read_bits(bytes)))
+            let value = field.scalar.int_of(field.scalar.read_bits(bytes));
+            Some(value..=value)
         }
         _ => None,
     };
     let integers: Vec<_> = capture.arguments.iter().zip(rebuilt.layouts(worker)?).map(integer).collect();
-    let ids: Vec<_> = capture.launched.global().into_iter().map(|size| 0..=size.saturating_sub(1)).collect();
-    let safe = safety::examine(&preprocessed(rebuilt, worker)?, &rebuilt.kernel.name, &ids, &integers)
-        .or_else(cannot)?;
+    let global = capture.launched.global().into_iter().map(|size| size..=size).collect();
+    let launches = Launches { global, local: None, integers };
+    let safe =
+        safety::examine(&preprocessed(rebuilt, worker)?, &rebuilt.kernel.name, &launches).or_else(cannot)?;
+    if safe.sees_group {
+        return cannot("asks about its work-group");
+    }
     safety::check_options(&rebuilt.source.options, &safe).or_else(cannot)?;
     Ok(safe)
 }

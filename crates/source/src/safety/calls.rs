@@ -2,6 +2,7 @@
 
 use super::affine::{AXES, Affine};
 use super::doubt::{Doubt, Proof};
+use super::items::GROUP_QUERIES;
 use super::walk::{Pointer, Value, Walk};
 use crate::syntax::{Binary, Expr};
 
@@ -30,7 +31,7 @@ impl<'a> Walk<'a> {
             .and_then(Value::number)
             .and_then(Affine::as_constant)
             .and_then(|it| usize::try_from(it).ok());
-        let ids = axis.map(|axis| self.ids.get(axis).cloned().unwrap_or(0..=0));
+        let sizes = axis.map(|axis| self.launches.global.get(axis).cloned().unwrap_or(1..=1));
         let constant =
             |number: Option<u64>| number.map_or(Value::Unknown, |it| self.number(Affine::of(it.into())));
         // These two are exact only for 24 bits.
@@ -46,8 +47,9 @@ impl<'a> Walk<'a> {
                 Some(axis @ ..AXES) => self.number(Affine::unknown(axis)),
                 _ => Value::Unknown,
             },
-            ("get_global_size", _) => constant(ids.map(|it| it.end() - it.start() + 1)),
-            ("get_global_offset", _) => constant(ids.map(|it| *it.start())),
+            ("get_global_size", _) => constant(sizes.filter(|it| it.start() == it.end()).map(|it| *it.end())),
+            ("get_global_offset", _) => constant(Some(0)),
+            _ if GROUP_QUERIES.contains(&name) => Value::Unknown,
             ("mul24" | "mad24", [a, b, addend @ ..]) if is_short(a) && is_short(b) => {
                 let product = self.combine(Binary::Multiply, a.clone(), b.clone());
                 addend.iter().fold(product, |sum, addend| self.combine(Binary::Add, sum, addend.clone()))

@@ -95,8 +95,8 @@ pub enum Feature {
     LocalMemory,
     /// A barrier or a memory fence.
     Barrier,
-    /// A function such as `get_local_id`.
-    WorkGroupQuery,
+    /// A function of a whole work-group or of a sub-group, such as `work_group_all`.
+    GroupFunction,
     /// Atomic functions or types.
     Atomics,
     /// The qualifier `volatile`.
@@ -172,7 +172,7 @@ impl fmt::Display for Feature {
         f.write_str(match self {
             Self::LocalMemory => "uses local memory",
             Self::Barrier => "has a barrier or a fence",
-            Self::WorkGroupQuery => "asks about its work-group",
+            Self::GroupFunction => "uses a work-group or sub-group function",
             Self::Atomics => "uses atomics",
             Self::Volatile => "uses `volatile`",
             Self::Printing => "prints",

@@ -15,12 +15,10 @@ const FEATURES: [(Feature, &[&str]); 7] = [
     (Feature::LocalMemory, &["__local ", "local ", "async_work_group", "address_space "]),
     (Feature::Barrier, &["barrier ", "mem_fence ", "read_mem_fence ", "write_mem_fence "]),
     (
-        Feature::WorkGroupQuery,
+        Feature::GroupFunction,
         &[
-            "get_local_",
-            "get_group_id ",
-            "get_num_groups ",
-            "get_enqueued_",
+            "get_enqueued_num_sub_groups ",
+            "get_max_sub_group_size ",
             "work_group_",
             "sub_group_",
             "get_sub_group_",
@@ -32,6 +30,15 @@ const FEATURES: [(Feature, &[&str]); 7] = [
     (Feature::Printing, &["printf "]),
     (Feature::Assembly, &["asm ", "__asm"]),
 ];
+pub const GROUP_QUERIES: [&str; 6] = [
+    "get_local_id",
+    "get_group_id",
+    "get_local_size",
+    "get_enqueued_local_size",
+    "get_num_groups",
+    "get_local_linear_id",
+];
+const REQUIRED_SIZE: &str = "reqd_work_group_size";
 const WHOLE_LAUNCH: [&str; 3] = ["get_global_size", "get_global_offset", "get_global_linear_id"];
 const KEYWORDS: &str = "typedef struct union enum const static extern unsigned signed void global __global \
     constant __constant kernel __kernel private __private __generic read_only __read_only write_only \
@@ -39,7 +46,8 @@ const KEYWORDS: &str = "typedef struct union enum const static extern unsigned s
 /// They make types that the tree does not describe exactly.
 const UNMODELLED: [&str; 6] = ["_Alignas", "_Complex", "__complex__", "typeof", "__typeof", "__typeof__"];
 /// They change neither a type nor what the code computes.
-const HARMLESS_ATTRIBUTES: [&str; 7] = [
+const HARMLESS_ATTRIBUTES: [&str; 8] = [
+    REQUIRED_SIZE,
     "always_inline",
     "noinline",
     "unused",
@@ -53,6 +61,7 @@ const MOST_TOKENS: usize = 200_000;
 pub struct Reached {
     pub unit: Unit,
     pub sees_whole_launch: bool,
+    pub sees_group: bool,
 }
 
 /// A function or another declaration at the top level.
@@ -117,7 +126,9 @@ pub fn reached(text: &str, kernel: &str) -> Proof<Reached> {
         return Err(Doubt::UnknownType);
     }
     let unit = syntax::parse_expanded(kept).map_err(|error| Doubt::Unparsed(error.message))?;
-    Ok(Reached { unit, sees_whole_launch: WHOLE_LAUNCH.iter().any(|it| words.contains(it)) })
+    let sees_group =
+        words.iter().any(|it| GROUP_QUERIES.contains(it) || it.trim_matches('_') == REQUIRED_SIZE);
+    Ok(Reached { unit, sees_group, sees_whole_launch: WHOLE_LAUNCH.iter().any(|it| words.contains(it)) })
 }
 
 /// How a token changes the depth of brackets.

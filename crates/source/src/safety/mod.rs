@@ -34,11 +34,22 @@ pub use expansion::{KERNEL as EXPANSION_KERNEL, expanded, expansion_options, exp
 /// The parser and the walk recurse as deep as the source nests.
 const STACK_BYTES: usize = 256 << 20;
 
+/// The launches that a proof is for: any combination of these sizes and values, with no global offset.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Launches {
+    /// The global sizes along each axis.
+    pub global: Vec<RangeInclusive<u64>>,
+    /// The program's own local size.
+    pub local: Option<Vec<u64>>,
+    /// The values of each argument that is an integer.
+    pub integers: Vec<Option<RangeInclusive<i128>>>,
+}
+
 /// What a proof rests on, and what else it showed.
 #[derive(Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Safe {
-    /// The scalar arguments on whose values the proof rests.
+    /// The arguments that must stay within their ranges. The others may have any value.
     pub pinned: Vec<usize>,
     /// It cannot tell a part of the launch from the whole.
     pub may_split: bool,
@@ -46,35 +57,34 @@ pub struct Safe {
     pub uses_floats: bool,
     /// An index or the length of a loop may depend on data, so not all data is fit to run it on.
     pub is_steered_by_data: bool,
+    /// It asks about its work-group, or requires a size of it. The proof is then for the program's own local
+    /// size, and another is safe only for a rewrite that computes the old ids.
+    pub sees_group: bool,
 }
 
-/// `text` is preprocessed. `ids` has each axis's global ids, and `integers` each argument's value, where it
-/// is an integer.
-pub fn examine(
-    text: &str,
-    kernel: &str,
-    ids: &[RangeInclusive<u64>],
-    integers: &[Option<i128>],
-) -> Proof<Safe> {
+/// `text` is preprocessed.
+pub fn examine(text: &str, kernel: &str, launches: &Launches) -> Proof<Safe> {
     let examine = || {
         let reached = items::reached(text, kernel)?;
         let typedefs = types::Typedefs::of(&reached.unit)?;
         let uses_floats = hazards::check(&reached.unit, &typedefs)?;
-        let prove = |integers: &[Option<i128>]| -> Proof<bool> {
-            let walked = walk::run(&reached.unit, &typedefs, kernel, ids, integers)?;
+        let prove = |launches: &Launches| -> Proof<bool> {
+            let walked = walk::run(&reached.unit, &typedefs, kernel, launches)?;
             races::check(&walked.accesses)?;
             Ok(walked.is_steered_by_data)
         };
-        let is_steered_by_data = prove(integers)?;
-        let mut needed = integers.to_vec();
-        for index in 0..needed.len() {
-            let value = needed[index].take();
+        let is_steered_by_data = prove(launches)?;
+        let mut needed = launches.clone();
+        for index in 0..needed.integers.len() {
+            let value = needed.integers[index].take();
             if value.is_some() && prove(&needed).is_err() {
-                needed[index] = value;
+                needed.integers[index] = value;
             }
         }
-        let pinned = (0..needed.len()).filter(|&index| needed[index].is_some()).collect();
-        Ok(Safe { pinned, may_split: !reached.sees_whole_launch, uses_floats, is_steered_by_data })
+        let pinned = (0..needed.integers.len()).filter(|&index| needed.integers[index].is_some()).collect();
+        let sees_group = reached.sees_group;
+        let may_split = !reached.sees_whole_launch && !sees_group;
+        Ok(Safe { pinned, may_split, uses_floats, is_steered_by_data, sees_group })
     };
     std::thread::scope(|scope| {
         std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, examine).ok()?.join().ok()

@@ -9,8 +9,9 @@ fn verdict(before: &str, body: &str) -> Proof<Safe> {
         "{before} __kernel void k(__global float *out, __global const float *in, __global const int *map, int n, int other, float f) {{
             const int i = get_global_id(0), y = get_global_id(1); {body} }}"
     );
-    let ids = if body.contains('y') { &[0..=63, 0..=7][..] } else { &[0..=63] };
-    examine(&text, "k", ids, &[None, None, None, Some(50), Some(3), None])
+    let global = if body.contains('y') { vec![64..=64, 8..=8] } else { vec![64..=64] };
+    let integers = vec![None, None, None, Some(50..=50), Some(3..=3), None];
+    examine(&text, "k", &Launches { global, local: None, integers })
 }
 
 #[test]
@@ -40,11 +41,25 @@ fn work_items_with_elements_of_their_own_are_safe() {
 }
 
 #[test]
+fn a_kernel_that_sees_its_group_is_told_from_one_that_does_not() {
+    let required = "__attribute__((reqd_work_group_size(8, 1, 1)))";
+    for (before, body, sees) in
+        [("", "out[i] = f;", false), ("", "out[i] = get_local_id(0);", true), (required, "out[i] = f;", true)]
+    {
+        assert_eq!(
+            verdict(before, body).map(|it| (it.sees_group, it.may_split)),
+            Ok((sees, !sees)),
+            "{body}"
+        );
+    }
+}
+
+#[test]
 fn anything_that_another_local_size_could_change_is_doubted() {
-    let helpers = "int lane(void) { return get_local_id(0); } typedef volatile int flag; void bump(int *at) { *at /= 2; }
+    let helpers = "int lane(void) { return get_sub_group_local_id(); } typedef volatile int flag; void bump(int *at) { *at /= 2; }
         typedef struct { global float *p; } Holder; int seen; typedef uchar small;";
     for (body, words) in [
-        ("out[i] = lane();", "`get_local_id`"),
+        ("out[i] = lane();", "`get_sub_group_local_id`"),
         ("__local float tile[4]; out[i] = 0;", "local memory"),
         ("flag v = 1; out[i] = v;", "volatile"),
         ("out[i] = mystery(i);", "`mystery`"),

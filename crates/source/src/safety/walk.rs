@@ -1,8 +1,8 @@
 //! Running a kernel once for all of its work-items, with sums of ids in place of numbers.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
-use std::ops::RangeInclusive;
 
+use super::Launches;
 use super::affine::{AXES, Affine, Ranges};
 use super::changes::Changes;
 use super::doubt::{Doubt, Proof};
@@ -106,7 +106,7 @@ pub struct Walk<'a> {
     pub frames: Vec<Frame>,
     /// The variables outside any function.
     pub outer: usize,
-    pub ids: &'a [RangeInclusive<u64>],
+    pub launches: &'a Launches,
     pub unknowns: usize,
     /// The unknown for each dividend and divisor.
     pub quotients: BTreeMap<(Affine, i128), usize>,
@@ -121,16 +121,9 @@ pub struct Walked {
     pub is_steered_by_data: bool,
 }
 
-pub fn run(
-    unit: &Unit,
-    typedefs: &Typedefs,
-    kernel: &str,
-    ids: &[RangeInclusive<u64>],
-    integers: &[Option<i128>],
-) -> Proof<Walked> {
-    let range = |axis| {
-        ids.get(axis).map_or((0, 0), |it: &RangeInclusive<u64>| ((*it.start()).into(), (*it.end()).into()))
-    };
+pub fn run(unit: &Unit, typedefs: &Typedefs, kernel: &str, launches: &Launches) -> Proof<Walked> {
+    let range =
+        |axis: usize| (0, launches.global.get(axis).map_or(0, |it| it.end().saturating_sub(1).into()));
     let state = State {
         variables: Vec::new(),
         ranges: (0..AXES).map(|axis| (axis, range(axis))).collect(),
@@ -144,7 +137,7 @@ pub fn run(
         state,
         frames,
         outer: 0,
-        ids,
+        launches,
         unknowns: AXES,
         quotients,
         calls: 0,
@@ -167,7 +160,10 @@ pub fn run(
             let offset = if view == ARRAY_VIEW { None } else { Some(Affine::default()) };
             Value::Pointer(Pointer { memory: walk.name(id), view, offset })
         }
-        _ => integers.get(index).copied().flatten().map_or(Value::Unknown, |it| walk.number(Affine::of(it))),
+        _ => match launches.integers.get(index) {
+            Some(Some(values)) if values.start() == values.end() => walk.number(Affine::of(*values.start())),
+            _ => Value::Unknown,
+        },
     };
     let arguments = function.parameters.iter().enumerate().map(argument).collect();
     walk.run(function, arguments)?;
