@@ -58,9 +58,9 @@ pub enum Command {
     Gallery(Gallery),
     /// Show where an OpenCL program's device time goes
     Trace(Trace),
-    /// Run a program once, and find faster local sizes for its kernels
+    /// Run a program once, and find faster ways to run its kernels and builds
     Boost(Boost),
-    /// Run a program with the local sizes that `boost` found
+    /// Run a program with what `boost` found
     Run(ProgramArgs),
     /// Find the least value of an OpenCL C function
     Minimize(Minimize),

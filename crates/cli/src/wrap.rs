@@ -85,6 +85,9 @@ impl Trace {
 
 #[derive(Args)]
 pub struct Boost {
+    /// Then run the program three times by itself and three times under `run`, and give the measured gain
+    #[arg(long)]
+    verify: bool,
     #[command(flatten)]
     limit: Limit,
     #[command(flatten)]
@@ -97,7 +100,7 @@ impl Boost {
             clpace::boost(
                 &self.program.wrapped()?,
                 options,
-                &BoostOptions { most_bytes: self.limit.bytes() },
+                &BoostOptions { most_bytes: self.limit.bytes(), verify: self.verify },
             )?
             .into(),
         ))

@@ -23,6 +23,14 @@ pub fn folder_in(parent: &Path) -> Result<TempDir> {
     })
 }
 
+/// Makes a folder that lasts, and those above it, for only its user to enter.
+pub fn private_folder(path: &Path) -> std::io::Result<()> {
+    let mut builder = std::fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path)
+}
+
 /// A new file that only its user can read.
 pub fn private_file(path: &Path) -> std::io::Result<File> {
     let mut options = File::options();

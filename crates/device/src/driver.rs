@@ -8,7 +8,7 @@ use clpace_results::clock::Stamps;
 use clpace_source::kernel::{Argument, KernelInfo, Launch, Parameter};
 use clpace_source::types::Pattern;
 
-use crate::protocol::{Failure, MemorySetup, Result};
+use crate::protocol::{Binary, Failure, MemorySetup, Result};
 
 /// A guard, the contents, and a guard.
 pub type Ranges = [Range<usize>; 3];
@@ -48,6 +48,11 @@ pub trait Driver {
 
     fn probe_transfers(&self, _bytes: usize) -> Result<TransferRates> {
         Err(Failure::Refused("only the OpenCL back end can be probed".into()))
+    }
+
+    /// With `is_own`, it is built as [`Self::build`] does it, and so shares what the driver has cached of that.
+    fn binary(&self, _source: &str, _options: &str, _is_own: bool) -> Result<Binary> {
+        Err(Failure::Refused("only the OpenCL back end gives out binaries".into()))
     }
 
     /// Also gives the kernels and the log. A compiler that cannot describe kernels goes by `signature`.

@@ -17,6 +17,7 @@ pub(crate) enum Request {
     List,
     Open { info: Box<DeviceInfo>, position: Position, part: Option<Part>, folder: PathBuf },
     Build { source: String, options: String, signature: Vec<KernelInfo> },
+    Binary { source: String, options: String, is_own: bool },
     Release(ProgramId),
     Prepare(Vec<MemorySetup>),
     Run { program: ProgramId, launches: Vec<Launch>, limit: Duration },
@@ -93,6 +94,17 @@ pub struct Built {
     pub log: String,
     /// How long the build took.
     pub build_ns: f64,
+}
+
+/// A driver's binary of a program.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Binary {
+    /// As the driver gave it out.
+    pub bytes: Vec<u8>,
+    /// A build from the source, with the driver's own cache warm.
+    pub source_ns: f64,
+    /// A build from these bytes.
+    pub binary_ns: f64,
 }
 
 /// How another process finds a [`Blob`](crate::Blob).

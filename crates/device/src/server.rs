@@ -60,6 +60,9 @@ fn answerer(driver: impl Driver + 'static) -> Answerer {
     let mut session = Session::new(driver);
     Box::new(move |request| match request {
         Request::Build { source, options, signature } => json(session.build(&source, &options, signature)?),
+        Request::Binary { source, options, is_own } => {
+            json(session.driver.binary(&source, &options, is_own)?)
+        }
         Request::Release(program) => {
             session.release(program);
             json(())

@@ -9,7 +9,9 @@ use clpace_source::kernel::{KernelInfo, Launch};
 use serde::de::DeserializeOwned;
 
 use crate::process::Process;
-use crate::protocol::{Built, Chunk, Failure, MemorySetup, ProgramId, Ran, Request, Result, TimeMode};
+use crate::protocol::{
+    Binary, Built, Chunk, Failure, MemorySetup, ProgramId, Ran, Request, Result, TimeMode,
+};
 use crate::{Blob, Cancel};
 
 /// For starting a driver and moving buffers, which take seconds at worst.
@@ -60,6 +62,12 @@ impl Worker {
             &Request::Build { source, options: options.into(), signature: self.signature.clone() },
             self.limits.build,
         )
+    }
+
+    /// The binary of a program. With `is_own` it is the one that [`Self::build`] makes, and otherwise the
+    /// driver gets these options alone.
+    pub fn binary(&mut self, source: String, options: &str, is_own: bool) -> Result<Binary> {
+        self.call(&Request::Binary { source, options: options.into(), is_own }, self.limits.build)
     }
 
     /// Frees a program.

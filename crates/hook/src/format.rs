@@ -1,4 +1,4 @@
-//! The files in the folder that clpace and the hook share. Every process of the program uses the same ones.
+//! The files in the hook's own folder, which it shares with clpace. Every process of the program uses the same ones.
 //!
 //! The counters and the timeline are mapped into memory, so they outlive a crash. Everything else is a
 //! record: one line of fields between tabs, whose first says what it is.
@@ -6,8 +6,6 @@
 use std::fmt::{Display, Write};
 use std::str::FromStr;
 
-/// Names the folder.
-pub const VARIABLE: &str = "CLPACE_HOOK";
 /// Records from clpace, which say what the hook is to do.
 pub const SETTINGS: &str = "settings";
 /// Records from the hook.
@@ -46,13 +44,17 @@ pub mod header {
     pub const NAMED_LAUNCHES: usize = 7;
     /// Commands for which no row was left.
     pub const UNLISTED: usize = 8;
+    /// The complement of when the first queue was made, in nanoseconds since 1970.
+    pub const FIRST_QUEUE: usize = 9;
+    /// Builds that a kept one served for.
+    pub const SERVED_BUILDS: usize = 10;
 }
 
 /// A row counts one kind of command: a kernel at one shape, one kind of transfer, or builds.
 pub mod row {
     /// Commands that the driver took.
     pub const COUNT: usize = 0;
-    /// Launches that got a winner's local size.
+    /// Launches that went as a winner has them.
     pub const CHANGED: usize = 1;
     /// Bytes that the transfers moved.
     pub const BYTES: usize = 2;
@@ -62,8 +64,48 @@ pub mod row {
     pub const WEIGHT: usize = 4;
     /// The sum of each time by its weight.
     pub const WEIGHTED_NS: usize = 5;
+    /// The time that the program's thread spent in these calls.
+    pub const CALL_NS: usize = 6;
+    /// How long the first launch was held up once it could have started.
+    pub const FIRST_DELAY_NS: usize = 7;
+    /// Launches that had a winner, but an integer argument that it does not hold for.
+    pub const OTHER_SCALAR: usize = 8;
+    /// Those whose arguments shared memory.
+    pub const OVERLAPPING: usize = 9;
+    /// Those with a global offset.
+    pub const OFFSET: usize = 10;
+    /// Those whose winner the driver has refused.
+    pub const REFUSED: usize = 11;
+    /// Those that would have had to wait for another thread.
+    pub const CONTENDED: usize = 12;
     /// The rest of the row is a uniform sample of the times.
-    pub const SAMPLES: usize = 8;
+    pub const SAMPLES: usize = 16;
+}
+
+/// A row with the least and the greatest value that each argument had, read as a signed integer.
+pub mod extremes {
+    /// The arguments that a row has room for, with two words each.
+    pub const ARGUMENTS: usize = super::ROW_WORDS / 2;
+
+    /// The words for one value. The greatest of each is kept.
+    pub fn words(bytes: &[u8]) -> Option<[u64; 2]> {
+        let ordered = (super::integer(bytes, true)? - i128::from(i64::MIN)) as u64;
+        Some([!ordered, ordered])
+    }
+
+    /// The least and the greatest value, if any was seen.
+    pub fn range([least, greatest]: [u64; 2]) -> Option<(i128, i128)> {
+        let [least, greatest] = [!least, greatest].map(|it| i128::from(it) + i128::from(i64::MIN));
+        if least <= greatest { Some((least, greatest)) } else { None }
+    }
+}
+
+/// An argument of up to eight bytes as an integer.
+pub fn integer(bytes: &[u8], is_signed: bool) -> Option<i128> {
+    let is_negative = is_signed && *bytes.last()? >= 0x80;
+    let mut wide = [if is_negative { 0xFF } else { 0 }; 16];
+    wide[..8].get_mut(..bytes.len())?.copy_from_slice(bytes);
+    Some(i128::from_le_bytes(wide))
 }
 
 /// A launch's sizes. Unused axes have 1, and a local size that is left to the driver has zeros.
@@ -106,6 +148,18 @@ impl Record {
     #[must_use]
     pub fn triple(self, numbers: [usize; 3]) -> Self {
         numbers.into_iter().fold(self, Self::field)
+    }
+
+    /// Adds a count, and then each item.
+    #[must_use]
+    pub fn list<T>(
+        self,
+        items: impl IntoIterator<Item = T, IntoIter: ExactSizeIterator>,
+        add: impl Fn(Self, T) -> Self,
+    ) -> Self {
+        let items = items.into_iter();
+        let counted = self.field(items.len());
+        items.fold(counted, add)
     }
 
     /// Adds a launch's sizes.
@@ -153,6 +207,11 @@ impl Fields<'_> {
         Some([self.field()?, self.field()?, self.field()?])
     }
 
+    /// Reads what [`Record::list`] wrote.
+    pub fn list<T>(&mut self, read: impl Fn(&mut Self) -> Option<T>) -> Option<Vec<T>> {
+        (0..self.field::<usize>()?).map(|_| read(self)).collect()
+    }
+
     /// Reads what [`Record::sizes`] wrote.
     pub fn sizes(&mut self) -> Option<Sizes> {
         let axes = self.field()?;
@@ -171,6 +230,14 @@ pub fn contents_name(capture: u64, argument: usize) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_greatest_words_give_the_extremes() {
+        let seen = [5i32, -70_000, 3].map(|it| extremes::words(&it.to_le_bytes()).unwrap());
+        let kept = [0, 1].map(|word| seen.iter().map(|it| it[word]).max().unwrap());
+        assert_eq!((extremes::range(kept), extremes::range([0, 0])), (Some((-70_000, 5)), None));
+        assert_eq!((integer(&[0xFF; 2], false), integer(&[0; 16], true)), (Some(65_535), None));
+    }
 
     #[test]
     fn any_bytes_survive_and_a_torn_line_is_dropped() {

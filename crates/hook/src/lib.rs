@@ -2,11 +2,12 @@
 //!
 //! clpace writes [`LIBRARY`] and its settings into a folder, and has the program's OpenCL loader load it.
 //! [`mod@format`] lays out that folder's files, with [`format::Record`] to write a line and [`format::Fields`]
-//! to read one. [`split`] divides a launch that a local size does not divide. The code that runs in the
+//! to read one. [`cache`] holds built programs between runs. [`split`] divides a launch that a local size does not divide. The code that runs in the
 //! program is private, under `inside/`, where `call_table.rs` lists each call that it intercepts.
 
 #![deny(missing_docs)]
 
+pub mod cache;
 pub mod format;
 #[cfg(all(target_os = "linux", target_pointer_width = "64"))]
 #[allow(unsafe_code)]

@@ -69,7 +69,10 @@ pub use solve::{AntSearch, Ending, Method, Milestone, MinimizeResult, Precision,
 pub use speeds::{Estimate, Family, Speeds};
 pub use split::{SplitDevice, SplitResult};
 pub use store::{StoreListing, StoredTuning};
-pub use trace::{Boost, Builds, Idle, KernelTrace, Span, SpanKind, Times, TraceResult, TransferTrace};
+pub use trace::{
+    Boost, Builds, Forecast, Idle, KernelTrace, SkipReason, Skipped, Span, SpanKind, Times, TraceResult,
+    TransferTrace, Verified, Wait, WallKind, WallPart,
+};
 pub use tune::{
     Finalist, Gain, Importance, SearchSummary, SizeTunings, SpaceCount, Status, Stop, Strategy, Trial,
     TuneResult,

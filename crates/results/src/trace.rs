@@ -21,6 +21,18 @@ pub struct TraceResult {
     pub transfers: Vec<TransferTrace>,
     /// The programs that it built.
     pub builds: Builds,
+    /// Where the wall time went, the largest part first.
+    #[serde(default)]
+    pub wall: Vec<WallPart>,
+    /// The calls in which the program waited, the longest first.
+    #[serde(default)]
+    pub waits: Vec<Wait>,
+    /// What `boost` expects `run` to save.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub forecast: Option<Forecast>,
+    /// What `boost --verify` measured.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub verified: Option<Verified>,
     /// How long the device had nothing to do.
     pub idle: Option<Idle>,
     /// What seems to waste time, in words.
@@ -48,8 +60,11 @@ pub struct KernelTrace {
     pub local: Option<Vec<u64>>,
     /// How many there were.
     pub launches: u64,
-    /// Launches that `run` gave another local size.
+    /// Launches that `run` changed.
     pub changed: u64,
+    /// Launches that had a winner and still went as they were.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub skipped: Vec<Skipped>,
     /// What they took.
     #[serde(flatten)]
     pub times: Times,
@@ -79,13 +94,16 @@ pub struct Boost {
     /// A faster local size, if one was found.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub new_local: Option<Vec<u64>>,
-    /// Of the captured launch.
+    /// The names of the rewrites, if a rewritten kernel takes its place.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rewrites: Vec<String>,
+    /// Of a launch, as the mean over a sample of the run.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub before_ns: Option<f64>,
-    /// Of that launch with the new local size.
+    /// Of those launches under `run`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub after_ns: Option<f64>,
-    /// Why its local size stays.
+    /// Why it stays as it is.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub left_alone: Option<String>,
 }
@@ -113,6 +131,98 @@ pub struct Builds {
     pub count: u64,
     /// Their summed time.
     pub total_ns: f64,
+    /// Those for which `run` loaded a kept build.
+    #[serde(default)]
+    pub served: u64,
+}
+
+/// Some launches that `run` left as they were.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Skipped {
+    /// Why.
+    pub reason: SkipReason,
+    /// How many.
+    pub launches: u64,
+}
+
+/// Why a winner was not applied to a launch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum SkipReason {
+    /// An integer argument had a value that the winner does not hold for.
+    OtherScalar,
+    /// Two arguments shared memory.
+    Overlap,
+    /// It had a global offset.
+    Offset,
+    /// The driver refused the winner.
+    Refused,
+    /// Another thread was using the queue or the rewritten kernel.
+    Contended,
+    /// The kernel has a winner only for other sizes.
+    OtherSize,
+}
+
+/// A part of a program's wall time.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct WallPart {
+    /// What it went to.
+    pub kind: WallKind,
+    /// Its length.
+    pub ns: f64,
+}
+
+/// What a program's own thread was doing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum WallKind {
+    /// Everything before its first queue, apart from builds.
+    StartUp,
+    /// Building, and waiting for a compile at a kernel's first launch.
+    Builds,
+    /// Waiting for transfers.
+    Transfers,
+    /// Waiting for kernels.
+    Kernels,
+    /// Waiting while the device ran nothing.
+    Latency,
+    /// Its own work.
+    Host,
+}
+
+/// The calls of one kind that may block.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Wait {
+    /// `finish`, `wait`, or a kind of transfer.
+    pub call: String,
+    /// How many there were.
+    pub count: u64,
+    /// The time spent in them.
+    pub total_ns: f64,
+}
+
+/// What `run` should save of a program's time.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Forecast {
+    /// The launches that it should change.
+    pub launches: u64,
+    /// Saved in kernels.
+    pub kernels_ns: f64,
+    /// The builds that are kept.
+    pub kept_builds: u64,
+    /// Saved in those, less what loading the rewritten kernels costs.
+    pub builds_ns: f64,
+}
+
+/// The program by itself and under `run`, in turns.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Verified {
+    /// The median wall time by itself.
+    pub alone_seconds: f64,
+    /// The median wall time under `run`.
+    pub run_seconds: f64,
+    /// Every run printed the same on stdout, and had the same exit code.
+    pub same_output: bool,
 }
 
 /// Between the first command's start and the last one's end.

@@ -36,8 +36,9 @@ use bits::{Original, Stress};
 use budget::Budget;
 use optimizer::Optimizer;
 use output::Folder;
+pub(crate) use parts::Variation;
 use parts::{Part, Parts};
-use plan::Plan;
+pub(crate) use plan::{Plan, relaunched};
 
 /// Of the search, what a job's own parameters and local sizes get where there is also something to rewrite.
 const CONFIGURING_SHARE: f64 = 0.3;
@@ -82,7 +83,7 @@ pub fn optimize(job: &Job, options: &Options, settings: &OptimizeOptions) -> Res
     let original = Original::run(prepared, workers.lead())?;
     folder.create()?;
 
-    let parts = Parts::read(&prepared.problem, &original.candidate, workers.lead())?;
+    let parts = Parts::read(&prepared.problem, &original.candidate, &Variation::default(), workers.lead())?;
     let varied = if parts.may_be_steered_by_data() { Varied::FloatsInMemory } else { Varied::AllData };
     let budget = Budget::new(&device.info, began, given, original.launch, prepared.buffers.device_bytes());
     let mut optimizer = Optimizer::new(&original, workers, options, budget, Stress::new(&original, varied));
@@ -96,6 +97,24 @@ pub fn optimize(job: &Job, options: &Options, settings: &OptimizeOptions) -> Res
     Error::unless_unsaved(result, unsaved, |result| Outcome::Optimize(result.into()))
 }
 
+/// The fastest rewrite of a job with one step and no parameters, if any is clearly faster.
+pub(crate) fn fastest_rewrite(
+    device_job: &mut DeviceJob,
+    options: &Options,
+    variation: &Variation,
+    varied: Varied,
+) -> Result<Option<Plan>> {
+    let (began, (prepared, workers)) = (Instant::now(), device_job.with_workers());
+    let original = Original::run(prepared, workers.lead())?;
+    let parts = Parts::read(&prepared.problem, &original.candidate, variation, workers.lead())?;
+    let Some(part) = parts.parts.first() else { return Ok(None) };
+    let bytes = prepared.buffers.device_bytes();
+    let budget = Budget::new(&prepared.problem.device, began, options.time, original.launch, bytes);
+    let mut optimizer = Optimizer::new(&original, workers, options, budget, Stress::new(&original, varied));
+    optimizer.rewrite(part, 1.0)?;
+    Ok(Some(optimizer.leader.plan).filter(|plan| !plan.changes.is_empty()))
+}
+
 /// Runs the searches, and gives the parts of the configuration that they chose.
 fn improve(optimizer: &mut Optimizer, mut parts: Parts) -> Result<Parts> {
     let prepared = optimizer.original.prepared;
@@ -106,7 +125,8 @@ fn improve(optimizer: &mut Optimizer, mut parts: Parts) -> Result<Parts> {
         optimizer.configure(if parts.parts.is_empty() { 1.0 } else { CONFIGURING_SHARE })?;
         if optimizer.leader.plan.values != prepared.default {
             let worker = Optimizer::worker(optimizer.workers);
-            parts = Parts::read(&prepared.problem, &optimizer.leader.candidate, worker)?;
+            parts =
+                Parts::read(&prepared.problem, &optimizer.leader.candidate, &Variation::default(), worker)?;
         }
     }
     let weighted = by_weight(optimizer, &parts.parts)?;

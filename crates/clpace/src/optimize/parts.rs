@@ -13,6 +13,15 @@ use clpace_source::types::Layout;
 use crate::Result;
 use crate::worker::{Candidate, ManagedWorker, ProgramSource};
 
+/// How the launches that a rewritten kernel has to serve differ from the job's.
+#[derive(Default)]
+pub struct Variation {
+    /// Those that may have any value.
+    pub arguments: Vec<String>,
+    /// For each axis whose global size varies.
+    pub largest_global: BTreeMap<usize, u64>,
+}
+
 /// The steps that launch one kernel in one way.
 pub struct Part {
     pub rewriter: Rewriter,
@@ -33,13 +42,18 @@ pub struct Parts {
 }
 
 impl Parts {
-    pub fn read(problem: &Problem, original: &Candidate, worker: &mut ManagedWorker) -> Result<Self> {
+    pub fn read(
+        problem: &Problem,
+        original: &Candidate,
+        variation: &Variation,
+        worker: &mut ManagedWorker,
+    ) -> Result<Self> {
         let (source, launches) = (&*original.program.source, &original.launches);
         let macros = macros(&original.program, worker)?;
         let mut groups: Vec<(LaunchFacts, Vec<usize>)> = Vec::new();
         for (index, (step, launch)) in problem.steps.iter().zip(launches).enumerate() {
-            let facts = facts(problem, step, launch);
-            match groups.iter_mut().find(|(known, _)| are_alike(known, &facts)) {
+            let facts = facts(problem, step, launch, variation);
+            match groups.iter_mut().find(|(known, _)| *known == facts) {
                 Some((_, steps)) => steps.push(index),
                 None => groups.push((facts, vec![index])),
             }
@@ -86,7 +100,7 @@ fn macros(program: &ProgramSource, worker: &mut ManagedWorker) -> Result<Vec<(St
     Ok(macros)
 }
 
-fn facts(problem: &Problem, step: &BoundStep, launch: &Launch) -> LaunchFacts {
+fn facts(problem: &Problem, step: &BoundStep, launch: &Launch, variation: &Variation) -> LaunchFacts {
     let (mut integers, mut memories, mut aliased) = (BTreeMap::new(), HashSet::new(), false);
     for parameter in &step.kernel.parameters {
         match launch.args.get(&parameter.name) {
@@ -105,12 +119,8 @@ fn facts(problem: &Problem, step: &BoundStep, launch: &Launch) -> LaunchFacts {
         }
     }
     let Launch { kernel, global, local, .. } = launch.clone();
-    LaunchFacts { kernel, global, local, integers, aliased }
-}
-
-fn are_alike(a: &LaunchFacts, b: &LaunchFacts) -> bool {
-    (&a.kernel, &a.global, &a.local, &a.integers, a.aliased)
-        == (&b.kernel, &b.global, &b.local, &b.integers, b.aliased)
+    integers.retain(|name, _| !variation.arguments.contains(name));
+    LaunchFacts { kernel, global, local, integers, aliased, largest_global: variation.largest_global.clone() }
 }
 
 fn target(device: &DeviceInfo) -> Target {

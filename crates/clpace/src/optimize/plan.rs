@@ -5,7 +5,7 @@ use std::sync::Arc;
 use clpace_base::error::{Place, Result};
 use clpace_job::problem::Problem;
 use clpace_results::{Configuration, LaunchSize};
-use clpace_source::kernel::{KernelInfo, Launch};
+use clpace_source::kernel::{Argument, KernelInfo, Launch};
 use clpace_source::rewrite::{RewriteKind, Rewritten};
 use clpace_source::text::{Source, SourceFile};
 use clpace_space::expr::Value;
@@ -79,7 +79,7 @@ impl Plan {
             for &step in &part.steps {
                 let launch = &mut launches[step];
                 launch.kernel.clone_from(part.new_name.as_ref().unwrap_or(&part.kernel));
-                (launch.global, launch.local) = (rewritten.global.clone(), rewritten.local.clone());
+                *launch = relaunched(launch, rewritten);
             }
         }
         Ok(launches)
@@ -95,6 +95,20 @@ impl Plan {
     pub fn change_of(&self, step: usize) -> Option<&Change> {
         self.changes.iter().map(Arc::as_ref).find(|change| change.part.steps.contains(&step))
     }
+}
+
+/// The launch of a rewritten kernel that does the work of `original`.
+pub fn relaunched(original: &Launch, rewritten: &Rewritten) -> Launch {
+    let mut launch = Launch { local: rewritten.local.clone(), ..original.clone() };
+    if rewritten.has_new_launch {
+        launch.global.clone_from(&rewritten.global);
+    }
+    for (name, axis) in &rewritten.size_parameters {
+        launch
+            .args
+            .insert(name.clone(), Argument::Bytes((original.global[*axis] as i32).to_le_bytes().into()));
+    }
+    launch
 }
 
 pub fn launch_sizes(launches: &[Launch]) -> Vec<LaunchSize> {

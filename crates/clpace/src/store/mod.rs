@@ -82,6 +82,11 @@ fn path(options: &Options) -> Result<PathBuf> {
     })
 }
 
+/// Where built programs are kept between runs.
+pub fn programs_folder(options: &Options) -> Option<PathBuf> {
+    Some(path(options).ok()?.with_file_name("programs"))
+}
+
 fn trouble(path: &Path, what: String, fix: &str) -> StoreError {
     StoreError::Unusable(worded(path, what, fix))
 }
@@ -136,6 +141,9 @@ pub fn list(options: &Options) -> crate::Result<StoreListing> {
 pub fn clear(options: &Options, kernel: Option<&str>) -> crate::Result<StoreListing> {
     let path = path(options)?;
     let listing = StoreListing { path: path.display().to_string(), cleared: true, ..StoreListing::default() };
+    if let Some(programs) = programs_folder(options).filter(|it| kernel.is_none() && it.exists()) {
+        super::wrap::remove_kept_programs(&programs, 0);
+    }
     let cleared = Store::open(options).and_then(|store| {
         let tunings = store.tunings(kernel)?;
         store.remove(kernel).map(|()| tunings)

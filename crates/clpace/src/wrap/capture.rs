@@ -29,6 +29,9 @@ use crate::{CheckError, Error, Options, Result, devices, scratch};
 
 const JOB: &str = "job.toml";
 const SOURCE: &str = "kernel.cl";
+const NO_SOURCE: &str = "has no source: its program was linked, or loaded from a binary that clpace has not seen built \
+    from a source without headers. If the program caches its binaries, move that cache away and try again (OpenCV's \
+    is ~/.cache/opencv, and pyopencl's ~/.cache/pyopencl)";
 
 /// `why` follows "it".
 pub fn cannot<T>(why: impl std::fmt::Display) -> Result<T> {
@@ -74,7 +77,7 @@ pub fn check_folder(folder: &Path) -> Result<()> {
 pub fn keep(recording: &Recording, wanted: &CaptureOptions, options: &Options) -> Kept<PathBuf> {
     let capture = first_capture(recording, wanted)?;
     check_written(recording, capture)?;
-    let device = device_of(&capture.launched, &devices::all(options)?.0)?;
+    let device = device_of(&capture.launched.program.device, &devices::all(options)?.0)?;
     let mut worker = ManagedWorker::new(&device, ".".as_ref(), options.limits());
     let rebuilt = RebuiltKernel::of(&capture.launched, &mut worker)?;
     rebuilt.check_headers_as_built(capture)?;
@@ -118,12 +121,10 @@ fn check_obstacles(capture: &Capture) -> Result<()> {
     }
 }
 
-pub fn device_of(launched: &Launched, all: &[Device]) -> Result<Device> {
-    match all.iter().find(|it| it.info.identity() == launched.program.device) {
+pub fn device_of(identity: &str, all: &[Device]) -> Result<Device> {
+    match all.iter().find(|it| it.info.identity() == identity) {
         Some(device) => Ok(device.clone()),
-        None => {
-            cannot(format!("ran on {}, which is a sub-device or is not installed", launched.program.device))
-        }
+        None => cannot(format!("ran on {identity}, which is a sub-device or is not installed")),
     }
 }
 
@@ -139,7 +140,7 @@ impl RebuiltKernel {
             [&launched.program.source, &launched.program.options, &launched.program.folder]
                 .map(|it| String::from_utf8_lossy(it).into_owned());
         if text.trim().is_empty() {
-            return cannot("has no source: its program was loaded from a binary, or linked");
+            return cannot(NO_SOURCE);
         }
         // The program's relative paths start where it ran.
         let include = Regex::new(INCLUDE_OPTION).map_err(|cause| Place::default().error(cause))?;

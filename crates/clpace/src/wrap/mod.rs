@@ -4,10 +4,11 @@ mod boost;
 mod capture;
 mod findings;
 mod folder;
-mod proof;
+mod programs;
 mod recording;
 mod session;
 mod summary;
+mod wall;
 mod winner;
 
 use std::collections::BTreeSet;
@@ -18,12 +19,13 @@ use std::sync::atomic::AtomicBool;
 
 use clpace_base::error::quoted_list;
 use clpace_hook::format::Record;
-use clpace_results::{NoteKind, TraceResult};
+use clpace_results::{KernelTrace, NoteKind, SkipReason, Skipped, TraceResult};
 
 use crate::{Error, Options, Result};
 pub use boost::{BoostOptions, boost};
 use capture::NotKept;
-use session::Session;
+pub(crate) use programs::remove_kept_programs;
+use session::{Session, Streams};
 use winner::Winner;
 
 /// For all of a run's captures together.
@@ -63,13 +65,14 @@ pub struct CaptureOptions {
 /// Runs a program unchanged, and times its kernels, transfers and builds.
 pub fn trace(program: &Wrapped, options: &Options, settings: &TraceOptions) -> Result<TraceResult> {
     let mut hook_settings = vec![Record::new("time").field(settings.every)];
+    hook_settings.extend(programs::setting(options));
     if let Some(wanted) = &settings.capture {
         capture::check_folder(&wanted.folder)?;
         hook_settings
             .push(Record::new("capture").field(wanted.most_bytes).bytes(&wanted.kernel).field(wanted.launch));
     }
     let session = Session::new(hook_settings)?;
-    let recording = session.run(program)?;
+    let recording = session.run(program, &Streams::Inherited)?;
     let mut result = summary::of(&recording);
     match settings.capture.as_ref().map(|wanted| capture::keep(&recording, wanted, options)) {
         Some(Ok(job)) => result.capture = Some(job.display().to_string()),
@@ -87,22 +90,39 @@ pub fn trace(program: &Wrapped, options: &Options, settings: &TraceOptions) -> R
 
 /// Applies what `boost` stored. Where the hook cannot be set up, the program runs as it would alone.
 pub fn run(program: &Wrapped, options: &Options) -> Result<TraceResult> {
+    run_with_streams(program, options, &Streams::Inherited)
+}
+
+fn run_with_streams(program: &Wrapped, options: &Options, streams: &Streams) -> Result<TraceResult> {
     let (winners, outdated): (Vec<_>, Vec<_>) =
         winner::stored(options).into_iter().partition(Winner::is_current);
-    let session = match Session::new(winners.iter().map(Winner::order).collect()) {
+    let mut settings: Vec<Record> =
+        winners.iter().map(Winner::order).chain(programs::setting(options)).collect();
+    if !options.fresh {
+        settings.push(Record::new("builds"));
+    }
+    let session = match Session::new(settings) {
         Ok(session) => session,
         Err(error) => {
-            let mut result = summary::outline(&session::run_with(program, Vec::new())?);
+            let mut result = summary::outline(&session::run_with(program, Vec::new(), streams)?);
             result.notes.push(NoteKind::NotHooked.says(format!("the program ran without the hook: {error}")));
             return Ok(result);
         }
     };
-    let recording = session.run(program)?;
+    let recording = session.run(program, streams)?;
     let mut result = summary::of(&recording);
     let launched = summary::launched(&recording);
+    for (kernel, launched) in result.kernels.iter_mut().zip(&launched) {
+        let launches = kernel.launches
+            - kernel.launches.min(kernel.changed + kernel.skipped.iter().map(|it| it.launches).sum::<u64>());
+        if launches > 0 && winners.iter().any(|it| it.is_for_kernel(launched) && !it.is_for(launched)) {
+            kernel.skipped.push(Skipped { reason: SkipReason::OtherSize, launches });
+        }
+    }
+    let is_idle = |kernel: &KernelTrace| kernel.changed == 0 && kernel.skipped.is_empty();
     let withheld: BTreeSet<&str> = outdated
         .iter()
-        .filter(|old| launched.iter().any(|it| old.may_be_for(it)))
+        .filter(|old| launched.iter().any(|it| old.is_for(it)))
         .map(|it| it.kernel.as_str())
         .collect();
     if !withheld.is_empty() {
@@ -111,7 +131,7 @@ pub fn run(program: &Wrapped, options: &Options) -> Result<TraceResult> {
              `clpace boost` again",
             quoted_list(withheld)
         )));
-    } else if result.hooked && result.kernels.iter().all(|kernel| kernel.changed == 0) {
+    } else if result.hooked && result.builds.served == 0 && result.kernels.iter().all(is_idle) {
         let message =
             "no stored winner fits these launches, so none was changed; `clpace boost` finds winners";
         result.notes.push(NoteKind::NotTuned.says(message));

@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use clpace_base::error::Result;
 use clpace_base::files::unreadable;
+use clpace_hook::cache::Origin;
 use clpace_hook::format::{self, Fields, ROW_WORDS, SPAN_WORDS, Sizes, header};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
@@ -30,6 +31,12 @@ pub struct Recording {
     pub saved: HashSet<(u64, usize)>,
     /// The captures for whose contents there was no room.
     pub unwritten: HashSet<u64>,
+    /// For each row of a shape, the row with its arguments' extremes.
+    pub extremes: HashMap<usize, usize>,
+    /// Some launches of each shape, by its row and in their order.
+    pub samples: HashMap<usize, Vec<Sample>>,
+    /// Each build from source that succeeded, in `boost`.
+    pub built: Vec<RecordedProgram>,
     pub(super) programs: HashMap<u64, Arc<RecordedProgram>>,
 }
 
@@ -41,6 +48,12 @@ pub struct RecordedProgram {
     pub options: Vec<u8>,
     /// The working directory.
     pub folder: Vec<u8>,
+}
+
+impl RecordedProgram {
+    pub fn origin(&self) -> Origin {
+        Origin { source: self.source.clone(), options: self.options.clone() }
+    }
 }
 
 /// What a row counts.
@@ -70,6 +83,15 @@ impl Launched {
     }
 }
 
+pub struct Sample {
+    /// The launches of its row before it.
+    pub before: u64,
+    /// It had no offset, and no arguments that share memory.
+    pub is_plain: bool,
+    pub arguments: Vec<Argument>,
+}
+
+#[derive(Clone)]
 pub struct Capture {
     pub number: u64,
     pub launched: Launched,
@@ -83,6 +105,7 @@ pub struct Capture {
     pub arguments: Vec<Argument>,
 }
 
+#[derive(Clone, PartialEq)]
 pub enum Argument {
     Value(Vec<u8>),
     /// Local memory of this size, or a null buffer.
@@ -128,14 +151,17 @@ impl Recording {
         match kind {
             "hooked" => self.hooked = true,
             "program" => {
-                let number = fields.field()?;
-                let program = RecordedProgram {
-                    device: fields.text()?,
-                    source: fields.bytes()?,
-                    options: fields.bytes()?,
-                    folder: fields.bytes()?,
-                };
-                self.programs.insert(number, program.into());
+                self.programs.insert(fields.field()?, program(&mut fields)?.into());
+            }
+            "built" => self.built.push(program(&mut fields)?),
+            "extremes" => {
+                let row = fields.field()?;
+                self.extremes.insert(fields.field()?, row);
+            }
+            "sample" => {
+                let (row, before, is_plain) = (fields.field()?, fields.field()?, fields.field()?);
+                let arguments = std::iter::from_fn(|| argument(&mut fields)).collect();
+                self.samples.entry(row).or_default().push(Sample { before, is_plain, arguments });
             }
             "kernel" => {
                 let (row, program) = (fields.field()?, self.programs.get(&fields.field()?)?.clone());
@@ -170,6 +196,15 @@ impl Recording {
         }
         Some(())
     }
+}
+
+fn program(fields: &mut Fields) -> Option<RecordedProgram> {
+    Some(RecordedProgram {
+        device: fields.text()?,
+        source: fields.bytes()?,
+        options: fields.bytes()?,
+        folder: fields.bytes()?,
+    })
 }
 
 fn argument(fields: &mut Fields) -> Option<Argument> {

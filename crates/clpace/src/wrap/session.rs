@@ -1,14 +1,15 @@
 //! Running a program with the hook in it.
 
 use std::ffi::OsString;
-use std::path::Path;
-use std::process::{Command, ExitStatus};
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus, Stdio};
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use clpace_base::error::Place;
 use clpace_base::files::unreadable;
-use clpace_hook::format::{self, Record};
+use clpace_hook::format::Record;
 
 use super::Wrapped;
 use super::folder::{Folder, LIBRARY};
@@ -17,6 +18,13 @@ use crate::Result;
 
 /// The longest wait between two looks at the program.
 const POLL: Duration = Duration::from_millis(10);
+
+/// What a program reads and writes.
+pub enum Streams {
+    Inherited,
+    /// It gets no input, and only its stdout is kept.
+    OutputInto(PathBuf),
+}
 
 /// The captures of its recording last as long as it does.
 pub struct Session(Folder);
@@ -33,24 +41,28 @@ impl Session {
         Folder::new(&settings.into_iter().map(Record::line).collect::<String>()).map(Self)
     }
 
-    pub fn run(&self, program: &Wrapped) -> Result<Recording> {
+    pub fn run(&self, program: &Wrapped, streams: &Streams) -> Result<Recording> {
         let folder = std::path::absolute(self.0.path()).map_err(unreadable(self.0.path()))?;
-        let mut variables = vec![(format::VARIABLE, folder.clone().into())];
+        let mut variables = Vec::new();
         for variable in ["OPENCL_LAYERS", "OCL_ICD_FILENAMES"] {
             variables.push((variable, in_front(&folder.join(LIBRARY), variable)));
         }
-        Ok(Recording { folder, ..run_with(program, variables)? }.read()?)
+        Ok(Recording { folder, ..run_with(program, variables, streams)? }.read()?)
     }
 }
 
 /// Runs the program to its end. The recording has only what can be seen without the hook.
-pub fn run_with(program: &Wrapped, variables: Vec<(&str, OsString)>) -> Result<Recording> {
+pub fn run_with(program: &Wrapped, variables: Vec<(&str, OsString)>, streams: &Streams) -> Result<Recording> {
     let (name, arguments) =
         program.command.split_first().ok_or_else(|| Place::default().error("no program is given"))?;
     let failed = |cause| Place::new(name.display()).error(format!("cannot run the program: {cause}"));
     let (started, started_ns) =
         (Instant::now(), SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos());
-    let mut child = Command::new(name).args(arguments).envs(variables).spawn().map_err(failed)?;
+    let mut command = Command::new(name);
+    if let Streams::OutputInto(path) = streams {
+        command.stdin(Stdio::null()).stderr(Stdio::null()).stdout(File::create(path).map_err(failed)?);
+    }
+    let mut child = command.args(arguments).envs(variables).spawn().map_err(failed)?;
     let status = loop {
         if let Some(status) = child.try_wait().map_err(failed)? {
             break status;

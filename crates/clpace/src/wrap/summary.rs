@@ -5,14 +5,23 @@ use std::collections::BTreeSet;
 use clpace_hook::format::{ROW_WORDS, header, row};
 use clpace_results::stats::Timing;
 use clpace_results::{
-    Builds, Idle, KernelTrace, NoteKind, Span, SpanKind, Times, TraceResult, TransferTrace,
+    Builds, Idle, KernelTrace, NoteKind, SkipReason, Skipped, Span, SpanKind, Times, TraceResult,
+    TransferTrace, Wait,
 };
 use indexmap::IndexMap;
 
-use super::findings;
 use super::recording::{Activity, Launched, Recording};
+use super::{findings, wall};
 
 const BUILD: &str = "build";
+const WAITS: [&str; 2] = ["finish", "wait"];
+const SKIPS: [(usize, SkipReason); 5] = [
+    (row::OTHER_SCALAR, SkipReason::OtherScalar),
+    (row::OVERLAPPING, SkipReason::Overlap),
+    (row::OFFSET, SkipReason::Offset),
+    (row::REFUSED, SkipReason::Refused),
+    (row::CONTENDED, SkipReason::Contended),
+];
 const GAPS: usize = 5;
 const UNHOOKED: &str = "nothing was hooked, because the program started no OpenCL loader that took the hook. Either it \
     did not use OpenCL, or it links a driver directly, clears its environment, is setuid, or has an ocl-icd older than \
@@ -78,6 +87,9 @@ pub fn of(recording: &Recording) -> TraceResult {
     let mut result = TraceResult { timeline: timeline(recording), ..outline(recording) };
     for (activity, tally) in tallies(recording) {
         let (count, bytes, times) = (tally.sum(row::COUNT), tally.sum(row::BYTES), tally.times());
+        if let (Activity::Other(call), total_ns @ 1..) = (activity, tally.sum(row::CALL_NS)) {
+            result.waits.push(Wait { call: call.clone(), count, total_ns: total_ns as f64 });
+        }
         match activity {
             Activity::Kernel(kernel) => result.kernels.push(KernelTrace {
                 name: kernel.name.clone(),
@@ -86,12 +98,22 @@ pub fn of(recording: &Recording) -> TraceResult {
                 local: kernel.local(),
                 launches: count,
                 changed: tally.sum(row::CHANGED),
+                skipped: SKIPS
+                    .into_iter()
+                    .map(|(word, reason)| Skipped { reason, launches: tally.sum(word) })
+                    .filter(|it| it.launches > 0)
+                    .collect(),
                 times,
                 boost: Default::default(),
             }),
             Activity::Other(kind) if kind == BUILD => {
-                result.builds = Builds { count, total_ns: times.total_ns }
+                result.builds = Builds {
+                    count,
+                    total_ns: times.total_ns,
+                    served: recording.rows[0][header::SERVED_BUILDS],
+                }
             }
+            Activity::Other(kind) if WAITS.contains(&kind.as_str()) => {}
             Activity::Other(kind) => {
                 let gbps = Some(bytes as f64 / times.total_ns).filter(|rate| rate.is_normal());
                 result.transfers.push(TransferTrace { kind: kind.clone(), count, bytes, gbps, times });
@@ -101,7 +123,9 @@ pub fn of(recording: &Recording) -> TraceResult {
     let head = &recording.rows[0];
     let is_cut = head[header::SPANS] > recording.spans.len() as u64;
     result.idle = idle(&result, head[header::END].saturating_sub(recording.started_ns), is_cut);
-    result.findings = findings::of(&result);
+    result.waits.sort_by(|a, b| b.total_ns.total_cmp(&a.total_ns));
+    result.wall = wall::parts(recording, &result);
+    result.findings = findings::of(&result, &launched(recording));
     if !recording.hooked {
         result.notes.push(NoteKind::NotHooked.says(UNHOOKED));
     }

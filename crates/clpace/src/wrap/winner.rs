@@ -1,8 +1,9 @@
-//! A local size that `boost` found, with all that has to hold for `run` to use it.
+//! A faster way to launch a kernel, which `boost` found, with all that has to hold for `run` to use it.
 
 use std::path::PathBuf;
 
 use clpace_base::files::unreadable;
+use clpace_hook::cache::Origin;
 use clpace_hook::format::{Record, Sizes};
 use clpace_source::text::Source;
 use serde::{Deserialize, Serialize};
@@ -13,7 +14,7 @@ use crate::store::{self, Fact};
 use crate::{Options, Result};
 
 /// Rises whenever `boost` gains a check that an earlier winner might fail.
-pub const CHECKS: u32 = 1;
+pub const CHECKS: u32 = 2;
 
 #[derive(Serialize, Deserialize)]
 pub struct Winner {
@@ -23,16 +24,52 @@ pub struct Winner {
     pub program: RecordedProgram,
     pub kernel: String,
     pub axes: usize,
-    /// The program's own sizes, as the hook has them.
+    /// The program's own sizes, as the hook has them. The global size may be anything from this to the largest.
     pub global: [usize; 3],
+    #[serde(default)]
+    pub largest_global: [usize; 3],
     pub local: [usize; 3],
-    pub new_local: [usize; 3],
+    /// `None` keeps the program's.
+    pub new_local: Option<[usize; 3]>,
+    /// A launch that the new local size does not divide may go in parts.
+    #[serde(default)]
+    pub may_split: bool,
     /// The arguments that may not overlap.
     pub memories: Vec<usize>,
-    /// The arguments that have to keep their values.
-    pub pinned: Vec<(usize, Vec<u8>)>,
+    #[serde(default)]
+    pub bounds: Vec<Bound>,
     #[serde(default)]
     pub lookups: Vec<Lookup>,
+    #[serde(default)]
+    pub substitute: Option<Substitute>,
+}
+
+/// The values that an integer argument has to stay within.
+#[derive(Serialize, Deserialize)]
+pub struct Bound {
+    pub index: usize,
+    pub is_signed: bool,
+    pub least: i128,
+    pub greatest: i128,
+}
+
+/// A rewritten kernel, with the name of the original.
+#[derive(Serialize, Deserialize)]
+pub struct Substitute {
+    pub source: String,
+    pub options: String,
+    /// How many the original has.
+    pub arguments: usize,
+    /// `None` keeps the program's.
+    pub global: Option<[usize; 3]>,
+    /// It takes the program's global size along each of these as one more `int`.
+    pub sized_axes: Vec<usize>,
+}
+
+impl Substitute {
+    pub fn origin(&self) -> Origin {
+        Origin { source: self.source.clone().into(), options: self.options.clone().into() }
+    }
 }
 
 /// A path at which a driver may look for a header, with its contents where there was one.
@@ -52,43 +89,61 @@ impl Winner {
         self.checks == CHECKS
     }
 
-    /// As far as a recording without sources can tell.
-    pub fn may_be_for(&self, Launched { program, name, sizes }: &Launched) -> bool {
-        (&self.kernel, self.global, self.local) == (name, sizes.global, sizes.local)
-            && (&self.program.device, &self.program.options) == (&program.device, &program.options)
+    /// Whatever the sizes of the launch.
+    pub fn is_for_kernel(&self, Launched { program, name, .. }: &Launched) -> bool {
+        let own = &self.program;
+        self.kernel == *name
+            && (&own.device, &own.options, &own.source)
+                == (&program.device, &program.options, &program.source)
+    }
+
+    pub fn is_for(&self, launched: &Launched) -> bool {
+        self.is_for_kernel(launched)
+            && (self.global, self.local) == (launched.sizes.global, launched.sizes.local)
     }
 
     pub fn order(&self) -> Record {
         let RecordedProgram { device, source, options, folder } = &self.program;
-        let sizes = Sizes { axes: self.axes, global: self.global, local: self.local };
-        let record = Record::new("winner").bytes(device).bytes(source).bytes(options).bytes(folder);
-        let record = record.bytes(&self.kernel).sizes(&sizes).triple(self.new_local);
-        let record = self.memories.iter().fold(record.field(self.memories.len()), Record::field);
-        let record = self
-            .pinned
-            .iter()
-            .fold(record.field(self.pinned.len()), |record, (index, bytes)| record.field(index).bytes(bytes));
-        self.lookups.iter().fold(record.field(self.lookups.len()), |record, (path, contents)| {
-            contents.iter().fold(record.bytes(path).field(contents.is_some()), Record::bytes)
-        })
+        let bound = |record: Record, it: &Bound| {
+            record.field(it.index).field(it.is_signed).field(it.least).field(it.greatest)
+        };
+        let substitute = |record: Record, it: &Substitute| {
+            let record = record.bytes(&it.source).bytes(&it.options).field(it.arguments);
+            record.list(it.global, Record::triple).list(&it.sized_axes, Record::field)
+        };
+        Record::new("winner")
+            .bytes(device)
+            .bytes(source)
+            .bytes(options)
+            .bytes(folder)
+            .bytes(&self.kernel)
+            .sizes(&Sizes { axes: self.axes, global: self.global, local: self.local })
+            .triple(self.largest_global)
+            .list(self.new_local, Record::triple)
+            .field(self.may_split)
+            .list(&self.memories, Record::field)
+            .list(&self.bounds, bound)
+            .list(&self.lookups, |record, (path, contents)| record.bytes(path).list(contents, Record::bytes))
+            .list(&self.substitute, substitute)
     }
 }
 
-fn key(Launched { program, name, sizes }: &Launched) -> String {
+/// With `has_many_sizes`, it is one for all global sizes.
+pub fn key(Launched { program, name, sizes }: &Launched, has_many_sizes: bool) -> String {
     let text = [&program.source[..], &[0], &program.options].concat();
-    format!("{name} {:?} {:?} {} {:032x}", sizes.global, sizes.local, program.device, xxh3_128(&text))
+    let global = if has_many_sizes { [0; 3] } else { sizes.global };
+    format!("{name} {global:?} {:?} {} {:032x}", sizes.local, program.device, xxh3_128(&text))
 }
 
-/// `None` withdraws an earlier winner.
-pub fn keep(launched: &Launched, winner: Option<&Winner>, options: &Options) {
-    store::remember_or_warn(options, Fact::Boost, &key(launched), &winner);
+pub fn keep(key: &str, winner: Option<&Winner>, options: &Options) {
+    store::remember_or_warn(options, Fact::Boost, key, &winner);
 }
 
-/// So that `run` stops asking for a `boost` that has been done.
-pub fn withdraw_if_outdated(launched: &Launched, options: &Options) {
-    let stored: Option<Winner> = store::recall(options, Fact::Boost, &key(launched)).flatten();
-    if stored.is_some_and(|it| !it.is_current()) {
-        keep(launched, None, options);
+/// An outdated winner always goes, so that `run` stops asking for a `boost` that has been done.
+pub fn withdraw(key: &str, even_if_current: bool, options: &Options) {
+    let stored: Option<Winner> = store::recall(options, Fact::Boost, key).flatten();
+    if stored.is_some_and(|it| even_if_current || !it.is_current()) {
+        keep(key, None, options);
     }
 }
 

@@ -15,11 +15,12 @@ use clpace_source::types::Pattern;
 
 use super::digest::Helpers;
 use super::handle::Handle;
-use super::program::{Kernel, ProgramHandle};
+use super::includes::Includes;
+use super::program::{Kernel, ProgramHandle, with_own_options};
 use super::queue::{Event, Queue};
-use super::{info, transfers, views};
+use super::{binary, info, transfers, views};
 use crate::driver::{Driver, Ranges, missing};
-use crate::protocol::{Failure, MemorySetup, Part, Position, Result};
+use crate::protocol::{Binary, Failure, MemorySetup, Part, Position, Result};
 
 pub struct OpenCl {
     queue: Queue,
@@ -103,6 +104,11 @@ impl Driver for OpenCl {
 
     fn evict_caches(&self) -> Result<()> {
         self.helpers.evict_caches(&self.queue)
+    }
+
+    fn binary(&self, source: &str, options: &str, is_own: bool) -> Result<Binary> {
+        let own = with_own_options(&self.queue, &Includes::of(options).options);
+        binary::compile(&self.queue, source, if is_own { &own } else { options })
     }
 
     fn probe_transfers(&self, bytes: usize) -> Result<TransferRates> {

@@ -1,6 +1,7 @@
 //! OpenCL, inside a worker. A fault here costs one process, so a launch is allowed to do anything.
 
 mod backend;
+mod binary;
 mod digest;
 mod handle;
 mod in_process;

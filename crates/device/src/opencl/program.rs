@@ -22,14 +22,8 @@ pub struct ProgramHandle {
 
 impl ProgramHandle {
     pub fn build(queue: &Queue, source: &str, options: &str) -> Result<Self> {
-        // NVIDIA then logs each kernel's registers.
-        let verbose = if queue.info.extensions.iter().any(|it| it == "cl_nv_compiler_options") {
-            "-cl-nv-verbose"
-        } else {
-            ""
-        };
         let includes = Includes::of(options);
-        let options = c_string(&format!("{} -cl-kernel-arg-info {verbose}", includes.options))?;
+        let options = c_string(&with_own_options(queue, &includes.options))?;
         let program =
             create_program_with_source(queue.context.raw(), &[source]).or_refused("take the source")?;
         // SAFETY: The program is new.
@@ -69,6 +63,13 @@ impl ProgramHandle {
     }
 }
 
+/// With those that make the driver describe its kernels.
+pub fn with_own_options(queue: &Queue, options: &str) -> String {
+    // NVIDIA then logs each kernel's registers.
+    let is_nvidia = queue.info.extensions.iter().any(|it| it == "cl_nv_compiler_options");
+    format!("{options} -cl-kernel-arg-info {}", if is_nvidia { "-cl-nv-verbose" } else { "" })
+}
+
 fn is_in_word(c: char) -> bool {
     c.is_alphanumeric() || c == '_'
 }
@@ -94,7 +95,7 @@ fn as_written(text: &str, prefixed: &[String]) -> String {
     written
 }
 
-fn c_string(text: &str) -> Result<CString> {
+pub fn c_string(text: &str) -> Result<CString> {
     CString::new(text).map_err(|_| Failure::Build("a name or an option holds a NUL character".into()))
 }
 

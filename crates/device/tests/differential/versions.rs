@@ -61,6 +61,7 @@ pub fn rewriter(kernel: &Generated, target: &Target) -> Result<Rewriter, String>
     let source = Source::new(vec![file], "", Path::new(".")).unwrap();
     let unit = syntax::parse(&source, &[]).unwrap();
     let facts = LaunchFacts {
+        largest_global: Default::default(),
         kernel: KERNEL_NAME.into(),
         global: kernel.launch.global.clone(),
         local: kernel.launch.local.clone(),

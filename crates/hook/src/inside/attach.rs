@@ -5,6 +5,7 @@
 //! platforms, which meanwhile has put the same functions into the real drivers' tables.
 
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
+use std::os::unix::ffi::OsStringExt;
 use std::sync::{Once, OnceLock};
 
 use super::dispatch::{DRIVERS, LAYER, SLOTS, Table, table_of};
@@ -17,7 +18,6 @@ const INVALID_VALUE: i32 = -30;
 unsafe extern "C" {
     fn dlopen(name: *const c_char, flags: c_int) -> *mut c_void;
     fn dlsym(library: *mut c_void, name: *const c_char) -> usize;
-    fn dladdr(address: usize, found: *mut [*const c_char; 4]) -> c_int;
     fn mprotect(page: usize, bytes: usize, access: c_int) -> c_int;
     fn getpagesize() -> c_int;
 }
@@ -82,12 +82,11 @@ extern "C" fn end_layer() -> i32 {
 /// The hook calls the loader at exit, so a program's `dlclose` must not take that away.
 fn keep_loaded(function: usize) {
     const LAZY_IF_LOADED_FOR_GOOD: c_int = 0x1 | 0x4 | 0x1000;
-    let mut found = [std::ptr::null(); 4];
-    // SAFETY: `Dl_info` is four pointers, of which the first is the library's path.
-    unsafe {
-        if dladdr(function, &raw mut found) != 0 {
-            dlopen(found[0], LAZY_IF_LOADED_FOR_GOOD);
-        }
+    if let Some(path) =
+        shared::library_of(function).and_then(|it| CString::new(it.into_os_string().into_vec()).ok())
+    {
+        // SAFETY: The path is a C string, and the library is loaded already.
+        unsafe { dlopen(path.as_ptr(), LAZY_IF_LOADED_FOR_GOOD) };
     }
 }
 

@@ -17,10 +17,11 @@ static ANY_PARTS: AtomicBool = AtomicBool::new(false);
 
 /// `None` where nothing was enqueued, so that the program's own launch can go ahead.
 pub fn send(winner: &Winner, call: &Call, sizes: &Sizes, event: *mut Handle) -> Option<i32> {
-    if winner.has_parts() {
-        return queue_lock::try_exclusive(call.queue, || send_parts(winner, call, sizes, event));
+    let local = winner.local?;
+    if winner.has_parts(sizes) {
+        return queue_lock::try_exclusive(call.queue, || send_parts(winner, local, call, sizes, event));
     }
-    let status = Call { local: winner.local.as_ptr(), ..*call }.send(event);
+    let status = Call { local: local.as_ptr(), ..*call }.send(event);
     if status != SUCCESS {
         winner.refuse(status);
         return None;
@@ -28,7 +29,13 @@ pub fn send(winner: &Winner, call: &Call, sizes: &Sizes, event: *mut Handle) -> 
     Some(status)
 }
 
-fn send_parts(winner: &Winner, call: &Call, sizes: &Sizes, event: *mut Handle) -> Option<i32> {
+fn send_parts(
+    winner: &Winner,
+    new_local: [usize; 3],
+    call: &Call,
+    sizes: &Sizes,
+    event: *mut Handle,
+) -> Option<i32> {
     // Each part waits for the one before, so the last one's event is the whole launch's. An in-order queue
     // does that without events, which cost more than a launch.
     const PROPERTIES: u32 = 0x1093;
@@ -39,8 +46,8 @@ fn send_parts(winner: &Winner, call: &Call, sizes: &Sizes, event: *mut Handle) -
     let chained = !event.is_null()
         || query::number(api::queue_info, call.queue, PROPERTIES)
             .is_none_or(|flags| flags & OUT_OF_ORDER != 0);
-    for (nth, (offset, size)) in split::parts(sizes.global, winner.local).enumerate() {
-        let local = split::local_for(size, winner.local);
+    for (nth, (offset, size)) in split::parts(sizes.global, new_local).enumerate() {
+        let local = split::local_for(size, new_local);
         let previous = last;
         let mut next = 0;
         let (count, waits) = if nth == 0 {

@@ -17,7 +17,8 @@ macro_rules! with_calls {
         $define! {
             1 clGetPlatformInfo platform_info(platform, name: u32, size: usize, value: Out, needed: *mut usize) -> i32;
             3 clGetDeviceInfo device_info(device, name: u32, size: usize, value: Out, needed: *mut usize) -> i32;
-            7 clReleaseContext release_context(context) -> i32 => { timing::collect_finished(); release_context(context) };
+            6 clRetainContext retain_context(context) -> i32 => contexts::retain(context);
+            7 clReleaseContext release_context(context) -> i32 => contexts::release(context);
 
             9 clCreateCommandQueue create_queue(context, device: Handle, flags: u64, status: *mut i32) -> Handle
                 => queues::create(context, device, flags, status);
@@ -26,7 +27,7 @@ macro_rules! with_calls {
             11 clReleaseCommandQueue release_queue(queue) -> i32 => synced(release_queue(queue));
             12 clGetCommandQueueInfo queue_info(queue, name: u32, size: usize, value: Out, needed: *mut usize) -> i32
                 => queues::info(queue, name, size, value, needed);
-            47 clFinish finish(queue) -> i32 => synced(finish(queue));
+            47 clFinish finish(queue) -> i32 => waited(Kind::Finish, || finish(queue));
 
             14 clCreateBuffer create_buffer(context, flags: u64, size: usize, host: Out, status: *mut i32) -> Handle
                 => new_memory(create_buffer(context, flags, size, host, status));
@@ -51,27 +52,40 @@ macro_rules! with_calls {
                 => capture::new_sampler(create_sampler_with(context, list, status));
             25 clGetSamplerInfo sampler_info(sampler, name: u32, size: usize, value: Out, needed: *mut usize) -> i32;
 
-            30 clBuildProgram build(program, count: u32, devices: In, options: In, notify: In, data: Out) -> i32
-                => builds::watch(program, !notify.is_null(), || build(program, count, devices, options, notify, data));
+            26 clCreateProgramWithSource create_from_source(context, count: u32, texts: *const *const u8, lengths: Extent, status: Out) -> Handle;
+            27 clCreateProgramWithBinary create_from_binary(context, count: u32, devices: *const Handle, lengths: Extent, binaries: *const *const u8, statuses: Out, status: Out) -> Handle
+                => origins::loaded(create_from_binary(context, count, devices, lengths, binaries, statuses, status), count, lengths, binaries);
+            138 clCreateProgramWithIL create_from_il(context, code: In, length: usize, status: Out) -> Handle
+                => origins::forget(create_from_il(context, code, length, status));
+            28 clRetainProgram retain_program(program) -> i32 => kept_builds::retain_program(program);
+            29 clReleaseProgram release_program(program) -> i32 => kept_builds::release_program(program);
+            30 clBuildProgram build(program, count: u32, devices: *const Handle, options: *const c_char, notify: In, data: Out) -> i32
+                => builds::build(program, count, devices, options, notify, data);
             98 clCompileProgram compile(program, count: u32, devices: In, options: In, headers: u32, texts: In, names: In, notify: In, data: Out) -> i32
-                => built(|| compile(program, count, devices, options, headers, texts, names, notify, data));
+                => kept_builds::discard(program).unwrap_or_else(|| built(|| compile(program, count, devices, options, headers, texts, names, notify, data)));
             99 clLinkProgram link(context, count: u32, devices: In, options: In, inputs: u32, programs: In, notify: In, data: Out, status: Out) -> Handle
-                => kernels::start_program(built(|| link(context, count, devices, options, inputs, programs, notify, data, status)), Default::default());
-            32 clGetProgramInfo program_info(program, name: u32, size: usize, value: Out, needed: *mut usize) -> i32;
-            33 clGetProgramBuildInfo build_info(program, device: Handle, name: u32, size: usize, value: Out, needed: *mut usize) -> i32;
+                => kernels::start_program(origins::forget(built(|| link(context, count, devices, options, inputs, programs, notify, data, status))), Default::default());
+            32 clGetProgramInfo program_info(program, name: u32, size: usize, value: Out, needed: *mut usize) -> i32
+                => kept_builds::asked_of_program(program, name, size, value, needed);
+            33 clGetProgramBuildInfo build_info(program, device: Handle, name: u32, size: usize, value: Out, needed: *mut usize) -> i32
+                => kept_builds::build_info(program, device, name, size, value, needed);
 
             34 clCreateKernel create_kernel(program, name: *const c_char, status: Out) -> Handle
-                => kernels::new_kernel(create_kernel(program, name, status), 0);
+                => kernels::new_kernel(create_kernel(kept_builds::in_place_of(program), name, status), program, 0);
             35 clCreateKernelsInProgram create_kernels(program, capacity: u32, all: *mut Handle, count: *mut u32) -> i32
                 => kernels::create_all(program, capacity, all, count);
-            137 clCloneKernel clone_kernel(kernel, status: Out) -> Handle => kernels::new_kernel(clone_kernel(kernel, status), kernel);
+            137 clCloneKernel clone_kernel(kernel, status: Out) -> Handle
+                => kernels::new_kernel(clone_kernel(kernel, status), kept_builds::program_of(kernel).unwrap_or(0), kernel);
+            36 clRetainKernel retain_kernel(kernel) -> i32 => kept_builds::retain_kernel(kernel);
+            37 clReleaseKernel release_kernel(kernel) -> i32 => kept_builds::release_kernel(kernel);
             38 clSetKernelArg set_argument(kernel, index: u32, size: usize, value: In) -> i32
                 => kernels::argument_set(set_argument(kernel, index, size, value), kernel, index, size, value.cast());
             134 clSetKernelArgSVMPointer set_pointer(kernel, index: u32, pointer: In) -> i32
                 => kernels::shares_memory(set_pointer(kernel, index, pointer), kernel);
             135 clSetKernelExecInfo set_execution(kernel, name: u32, size: usize, value: In) -> i32
                 => kernels::shares_memory(set_execution(kernel, name, size, value), kernel);
-            39 clGetKernelInfo kernel_info(kernel, name: u32, size: usize, value: Out, needed: *mut usize) -> i32;
+            39 clGetKernelInfo kernel_info(kernel, name: u32, size: usize, value: Out, needed: *mut usize) -> i32
+                => kept_builds::kernel_info(kernel, name, size, value, needed);
 
             42 clGetEventInfo event_info(event, name: u32, size: usize, value: Out, needed: *mut usize) -> i32
                 => timing::event_info(event, name, size, value, needed);

@@ -28,8 +28,8 @@ enum Object {
 static OBJECTS: Mutex<Map<Handle, Object>> = Mutex::new(empty());
 /// Each row that was launched, and whether it was captured.
 static ROWS: Mutex<Map<Row, bool>> = Mutex::new(empty());
-/// How many shapes of each kernel were launched.
-static SHAPE_COUNTS: Mutex<Map<Vec<u8>, u64>> = Mutex::new(empty());
+/// How many shapes of each kernel were launched, by its program's number and its name.
+static SHAPE_COUNTS: Mutex<Map<(u64, Vec<u8>), u64>> = Mutex::new(empty());
 static READS: Mutex<Vec<Read>> = Mutex::new(Vec::new());
 
 struct Read {
@@ -55,7 +55,17 @@ pub fn new_sampler(sampler: Handle) -> Handle {
     note(sampler, Object::Sampler)
 }
 
-pub fn wants(request: &CaptureRequest, row: Row, kernel: Handle) -> bool {
+/// The buffer or the image that an argument is.
+pub fn memory(argument: &Argument) -> Option<Handle> {
+    argument.handle().filter(|handle| lock(&OBJECTS).get(handle) == Some(&Object::Memory))
+}
+
+/// Adds its kind and its size.
+pub fn describe(memory: Handle, record: Record) -> Record {
+    Layout::of(memory).describe(record)
+}
+
+pub fn wants(request: &CaptureRequest, row: Row, program: u64, kernel: Handle) -> bool {
     if let Some((name, nth)) = &request.only {
         let is_named = *lock(&ROWS).entry(row).or_insert_with(|| name_of(kernel) == *name);
         return is_named && HEADER.add(header::NAMED_LAUNCHES, 1) + 1 == *nth;
@@ -66,7 +76,7 @@ pub fn wants(request: &CaptureRequest, row: Row, kernel: Handle) -> bool {
         Some(false) => row.get(row::WEIGHTED_NS) > HEADER.get(header::KERNEL_NS) / NOTABLE,
         None => {
             let mut counts = lock(&SHAPE_COUNTS);
-            let count = counts.entry(name_of(kernel)).or_default();
+            let count = counts.entry((program, name_of(kernel))).or_default();
             *count += 1;
             *count <= FIRST_SHAPES
         }

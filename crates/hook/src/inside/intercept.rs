@@ -6,8 +6,11 @@ use super::api::*;
 use super::call::Call;
 use super::call_table::{Events, Extent, In, Out, with_calls};
 use super::dispatch::next;
-use super::timing::{Kind, built, synced, transfer};
-use super::{Handle, builds, capture, kernels, launch, query, queue_lock, queues, timing};
+use super::timing::{Kind, built, synced, transfer, waited};
+use super::{
+    Handle, builds, capture, contexts, kept_builds, kernels, launch, origins, query, queue_lock, queues,
+    timing,
+};
 
 macro_rules! interceptors {
     ($($slot:literal $field:ident $name:ident($object:ident $(, $argument:ident: $type:ty)*) -> $result:ty $(=> $hook:expr)?;)*) => {
@@ -42,5 +45,5 @@ extern "C" fn wait_hook(count: u32, events: Events) -> i32 {
     let call = unsafe {
         std::mem::transmute::<usize, Option<extern "C" fn(u32, Events) -> i32>>(next(first, WAIT_SLOT))
     };
-    synced(call.map_or(INVALID_OPERATION, |call| call(count, events)))
+    waited(Kind::Wait, || call.map_or(INVALID_OPERATION, |call| call(count, events)))
 }

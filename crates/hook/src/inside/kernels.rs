@@ -6,9 +6,12 @@ use std::sync::{Arc, Mutex};
 
 use super::build_inputs::Build;
 use super::counters::{self, HEADER, Row};
-use super::winner::{ProgramKey, Winner};
-use super::{Handle, Map, SUCCESS, api, empty, give, items, lock, query, settings, shared};
-use crate::format::{ROWS, Record, Sizes, header};
+use super::kept_builds::program_of;
+use super::winner::{Bound, ProgramKey, Winner};
+use super::{
+    Handle, Map, SUCCESS, api, empty, give, items, kept_builds, lock, origins, query, settings, shared,
+};
+use crate::format::{ROWS, Record, Sizes, header, row};
 
 /// Rises whenever a handle may have come to mean another memory.
 static MEMORY_GENERATION: AtomicU64 = AtomicU64::new(1);
@@ -32,6 +35,8 @@ pub enum Argument {
 /// A kernel on one queue, at one shape.
 #[derive(Clone, Copy)]
 pub struct Shape {
+    /// The number of the kernel's program.
+    pub program: u64,
     pub row: Option<Row>,
     pub winner: Option<&'static Winner>,
 }
@@ -57,29 +62,34 @@ struct LastLaunch {
 struct Suitability {
     /// It holds until `MEMORY_GENERATION` rises above this.
     generation: u64,
-    suits: bool,
+    obstacle: Option<usize>,
 }
 
 impl Kernel {
-    /// Whether what was proved of `winner` holds for a launch with the present arguments.
-    pub fn suits(&mut self, winner: &Winner, offset: [usize; 3]) -> bool {
+    /// Why `winner` does not hold for a launch with the present arguments, as the word of a row that counts it.
+    pub fn obstacle(&mut self, winner: &Winner, offset: [usize; 3]) -> Option<usize> {
         let generation = MEMORY_GENERATION.load(Relaxed);
-        let suits = match self.suitability {
-            Some(known) if known.generation == generation => known.suits,
-            _ => self.arguments_suit(winner),
+        let obstacle = match self.suitability {
+            Some(known) if known.generation == generation => known.obstacle,
+            _ => self.obstacle_in_arguments(winner),
         };
-        self.suitability = Some(Suitability { generation, suits });
-        suits && offset == [0; 3] && !winner.was_refused()
+        self.suitability = Some(Suitability { generation, obstacle });
+        match obstacle {
+            None if offset != [0; 3] => Some(row::OFFSET),
+            None if winner.was_refused() => Some(row::REFUSED),
+            _ => obstacle,
+        }
     }
 
-    fn arguments_suit(&self, winner: &Winner) -> bool {
-        let is_as_proved = |(index, proved): &(usize, Vec<u8>)| matches!(self.arguments.get(*index), Some(Argument::Bytes(now)) if now == proved);
-        if self.shares_memory || !winner.pinned.iter().all(is_as_proved) {
-            return false;
+    fn obstacle_in_arguments(&self, winner: &Winner) -> Option<usize> {
+        let holds = |bound: &Bound| matches!(self.arguments.get(bound.index), Some(Argument::Bytes(now)) if bound.allows(now));
+        if !winner.bounds.iter().all(holds) {
+            return Some(row::OTHER_SCALAR);
         }
         let memories: Option<Vec<Handle>> =
             winner.memories.iter().map(|&index| self.arguments.get(index)?.handle()).collect();
-        memories.is_some_and(|memories| !query::overlap(&memories))
+        let are_apart = !self.shares_memory && memories.is_some_and(|memories| !query::overlap(&memories));
+        if are_apart { None } else { Some(row::OVERLAPPING) }
     }
 }
 
@@ -116,10 +126,6 @@ impl BuiltSource {
     }
 }
 
-fn program_of(kernel: Handle) -> Option<Handle> {
-    query::number(api::kernel_info, kernel, 0x1194)
-}
-
 impl Registry {
     /// When the build of a kernel's program started, or 0.
     pub fn built_ns(&self, kernel: Handle) -> u64 {
@@ -145,6 +151,7 @@ impl Registry {
         let is_listed = self.shapes.contains_key(&key) || HEADER.get(header::ROWS) < (ROWS - ROWS / 8) as u64;
         let listed = if is_listed { sizes } else { Sizes::default() };
         let shape = *self.shapes.entry((key.0, key.1, listed)).or_insert_with(|| Shape {
+            program: program.number,
             row: Row::new("kernel", |record| record.field(program.number).bytes(&name).sizes(&listed)),
             winner: program.winner(&name, &listed),
         });
@@ -156,7 +163,6 @@ impl Registry {
 
     fn program(&mut self, queue: Handle, kernel: Handle) -> Option<Arc<BuiltSource>> {
         const DEVICE: u32 = 0x1091;
-        const OPTIONS: u32 = 0x1182;
         let device = query::number(api::queue_info, queue, DEVICE)?;
         let handle = program_of(kernel)?;
         let built = self.built.entry(handle).or_default();
@@ -168,25 +174,11 @@ impl Registry {
             build.look_again(handle);
         }
         let Build { folder, same_headers, .. } = build;
-        let key = ProgramKey {
-            device: query::identity(device),
-            source: query::source(handle),
-            options: query::text(|size, value, needed| {
-                api::build_info(handle, device, OPTIONS, size, value, needed)
-            }),
-            folder,
-        };
+        let key = ProgramKey { device: query::identity(device), origin: origins::of(handle, device), folder };
         let program = self.programs.entry((key.clone(), same_headers.clone())).or_insert_with(|| {
             let number = counters::new_number();
-            let source = if settings::get().capture.is_some() { &key.source[..] } else { &[] };
-            shared::log(
-                Record::new("program")
-                    .field(number)
-                    .bytes(&key.device)
-                    .bytes(source)
-                    .bytes(&key.options)
-                    .bytes(&key.folder),
-            );
+            let record = Record::new("program").field(number).bytes(&key.device);
+            shared::log(record.bytes(&key.origin.source).bytes(&key.origin.options).bytes(&key.folder));
             Arc::new(BuiltSource { number, key, same_headers })
         });
         built.push((device, program.clone()));
@@ -214,7 +206,8 @@ pub fn forget_memories() {
 }
 
 /// A clone has its original's arguments.
-pub fn new_kernel(kernel: Handle, original: Handle) -> Handle {
+pub fn new_kernel(kernel: Handle, program: Handle, original: Handle) -> Handle {
+    kept_builds::new_kernel(kernel, program);
     let kernels = &mut lock(&REGISTRY).kernels;
     let clone = |it: &Kernel| Kernel {
         arguments: it.arguments.clone(),
@@ -227,10 +220,10 @@ pub fn new_kernel(kernel: Handle, original: Handle) -> Handle {
 
 pub fn create_all(program: Handle, capacity: u32, all: *mut Handle, count: *mut u32) -> i32 {
     let mut made = 0;
-    let status = api::create_kernels(program, capacity, all, &raw mut made);
+    let status = api::create_kernels(kept_builds::in_place_of(program), capacity, all, &raw mut made);
     if status == SUCCESS {
         for &kernel in items(all, made.min(capacity) as usize) {
-            new_kernel(kernel, 0);
+            new_kernel(kernel, program, 0);
         }
         give(count, made);
     }

@@ -1,8 +1,8 @@
-//! A kernel's launch: counted, and perhaps timed, captured or given another local size.
+//! A kernel's launch: counted, and perhaps timed, captured or changed.
 
 use super::call::Call;
 use super::kernels::REGISTRY;
-use super::{Handle, SUCCESS, api, boost, capture, lock, queue_lock, settings, timing};
+use super::{Handle, SUCCESS, api, boost, capture, lock, queue_lock, settings, substitute, survey, timing};
 use crate::format::{Sizes, row};
 
 pub fn enqueue(call: Call, event: *mut Handle) -> i32 {
@@ -15,17 +15,27 @@ pub fn enqueue(call: Call, event: *mut Handle) -> i32 {
         drop(registry);
         return call.send(event);
     };
-    let winner = match shape.winner {
-        Some(winner) if registry.kernel(call.kernel).suits(winner, call.offsets()) => Some(winner),
-        _ => None,
-    };
+    let count = |word| shape.row.map(|row| row.add(word, 1));
+    let mut change = None;
+    if let Some(winner) = shape.winner {
+        let kernel = registry.kernel(call.kernel);
+        match kernel.obstacle(winner, call.offsets()) {
+            Some(word) => _ = count(word),
+            None if winner.substitute.is_some() => change = Some((winner, kernel.arguments.clone())),
+            None => change = Some((winner, Vec::new())),
+        }
+    }
     let mut planned = None;
     if let Some(request) = &settings::get().capture
         && let Some(row) = shape.row
-        && capture::wants(request, row, call.kernel)
     {
-        let built_ns = registry.built_ns(call.kernel);
-        planned = Some(capture::Planned::of(registry.kernel(call.kernel), request, row, built_ns));
+        if request.only.is_none() {
+            survey::note(row, &registry.kernel(call.kernel).arguments, &call);
+        }
+        if capture::wants(request, row, shape.program, call.kernel) {
+            let built_ns = registry.built_ns(call.kernel);
+            planned = Some(capture::Planned::of(registry.kernel(call.kernel), request, row, built_ns));
+        }
     }
     drop(registry);
 
@@ -36,17 +46,17 @@ pub fn enqueue(call: Call, event: *mut Handle) -> i32 {
         None => call,
     };
     let status = timing::measured(call.queue, shape.row, None, event, |event| {
-        if let Some(winner) = winner
-            && let Some(status) = boost::send(winner, &call, &sizes, event)
-        {
-            if status == SUCCESS
-                && let Some(row) = shape.row
-            {
-                row.add(row::CHANGED, 1);
-            }
-            return status;
+        let Some((winner, arguments)) = &change else { return call.send(event) };
+        let sent = match winner.substitute {
+            Some(_) => substitute::send(winner, &call, &sizes, arguments, event),
+            None => boost::send(winner, &call, &sizes, event),
+        };
+        match sent {
+            Some(SUCCESS) => _ = count(row::CHANGED),
+            Some(_) => {}
+            None => _ = count(if winner.was_refused() { row::REFUSED } else { row::CONTENDED }),
         }
-        call.send(event)
+        sent.unwrap_or_else(|| call.send(event))
     });
     if let Some(read) = read {
         api::release_event(read);

@@ -1,6 +1,6 @@
 //! Asking the driver about its objects.
 
-use std::ffi::c_void;
+use std::ffi::{CStr, c_char, c_void};
 use std::ptr::null_mut;
 
 use super::{Handle, SUCCESS, api, items};
@@ -30,9 +30,23 @@ pub fn name(info: Info, object: Handle, name: u32) -> Vec<u8> {
     text(|size, value, needed| info(object, name, size, value, needed))
 }
 
+/// A C string that the program gave, which may be null.
+pub fn c_text(text: *const c_char) -> Vec<u8> {
+    // SAFETY: OpenCL requires it to end with a NUL.
+    if text.is_null() { Vec::new() } else { unsafe { CStr::from_ptr(text) }.to_bytes().to_vec() }
+}
+
 /// Empty where the program was made from a binary, or linked.
 pub fn source(program: Handle) -> Vec<u8> {
     name(api::program_info, program, 0x1164)
+}
+
+/// Of a program that has one device.
+pub fn only_device(program: Handle) -> Option<Handle> {
+    const DEVICE_COUNT: u32 = 0x1162;
+    const DEVICES: u32 = 0x1163;
+    let ask = |name| number(api::program_info, program, name);
+    if ask(DEVICE_COUNT)? == 1 { ask(DEVICES) } else { None }
 }
 
 /// As `DeviceInfo::identity` gives it.

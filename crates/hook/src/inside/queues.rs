@@ -2,9 +2,11 @@
 
 use std::ffi::c_void;
 use std::ptr::null;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::known_queues::{QUEUES, Queue};
 use super::{Handle, SUCCESS, api, boost, counters, give, items, lock, query, settings, timing};
+use crate::format::header;
 
 const PROPERTIES: u32 = 0x1093;
 const PROPERTIES_ARRAY: u32 = 0x1098;
@@ -19,6 +21,7 @@ fn create_either(flags: u64, list: &[u64], make: impl Fn(bool) -> Handle) -> Han
     let given_properties = if profiled == 0 { None } else { Some(list.to_vec()) };
     let entry = Queue { number: counters::new_number(), given_properties, skew: None };
     lock(&QUEUES).insert(queue, entry);
+    counters::HEADER.word(header::FIRST_QUEUE).fetch_max(!timing::now(), Relaxed);
     super::kernels::forget_queues();
     timing::collect_at_exit();
     queue

@@ -1,9 +1,12 @@
 //! What clpace asks of the hook.
 
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStringExt;
 use std::sync::OnceLock;
 
 use super::shared;
 use super::winner::Winner;
+use crate::cache::Cache;
 use crate::format::{self, Fields};
 
 #[derive(Default)]
@@ -13,6 +16,9 @@ pub struct Settings {
     pub times_every_command: bool,
     pub capture: Option<CaptureRequest>,
     pub winners: Vec<Winner>,
+    pub cache: Option<Cache>,
+    /// Kept builds take the place of the program's.
+    pub serves_builds: bool,
     /// Some winner launches in parts.
     pub has_parts: bool,
 }
@@ -33,7 +39,7 @@ pub fn get() -> &'static Settings {
         for (kind, fields) in format::records(&text) {
             settings.read(kind, fields);
         }
-        settings.has_parts = settings.winners.iter().any(Winner::has_parts);
+        settings.has_parts = settings.winners.iter().any(Winner::may_have_parts);
         settings
     })
 }
@@ -53,6 +59,8 @@ impl Settings {
                     only: fields.bytes().zip(fields.field()),
                 })
             }
+            "cache" => self.cache = Some(Cache(OsString::from_vec(fields.bytes()?).into())),
+            "builds" => self.serves_builds = true,
             "winner" => self.winners.push(Winner::read(fields)?),
             _ => {}
         }

@@ -1,9 +1,10 @@
 //! The folder that the hook shares with clpace: its mapped counters, and its log.
 
-use std::ffi::{c_int, c_void};
+use std::ffi::{CStr, OsStr, c_char, c_int, c_void};
 use std::fs::File;
 use std::io::Write;
 use std::os::fd::AsRawFd;
+use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicU64;
@@ -18,6 +19,19 @@ pub struct SharedFolder {
 
 unsafe extern "C" {
     fn mmap(at: *mut c_void, bytes: usize, access: c_int, flags: c_int, file: c_int, offset: i64) -> isize;
+    fn dladdr(address: usize, found: *mut [*const c_char; 4]) -> c_int;
+}
+
+/// The path by which the library with this function was loaded.
+pub fn library_of(function: usize) -> Option<PathBuf> {
+    let mut found = [std::ptr::null(); 4];
+    // SAFETY: `Dl_info` is four pointers, of which the first is the library's path as a C string.
+    unsafe {
+        if dladdr(function, &raw mut found) == 0 || found[0].is_null() {
+            return None;
+        }
+        Some(OsStr::from_bytes(CStr::from_ptr(found[0]).to_bytes()).into())
+    }
 }
 
 /// `None` where clpace has gone, as it has for a daemon that the program left behind.
@@ -30,7 +44,8 @@ fn open() -> Option<SharedFolder> {
     const READ_AND_WRITE: c_int = 3;
     const SHARED: c_int = 1;
     const BYTES: usize = WORDS * size_of::<u64>();
-    let path = PathBuf::from(std::env::var_os(format::VARIABLE)?);
+    // So a hook that is traced by another has a folder of its own.
+    let path = library_of(open as *const () as usize)?.parent()?.to_owned();
     let file = File::options().read(true).write(true).open(path.join(format::COUNTERS)).ok()?;
     if file.metadata().ok()?.len() != BYTES as u64 {
         return None;

@@ -32,11 +32,14 @@ pub enum Kind {
     Map,
     Unmap,
     Build,
+    Finish,
+    Wait,
 }
 
 impl Kind {
     fn row(self) -> Option<Row> {
-        const NAMES: [&str; 7] = ["upload", "download", "copy", "fill", "map", "unmap", "build"];
+        const NAMES: [&str; 9] =
+            ["upload", "download", "copy", "fill", "map", "unmap", "build", "finish", "wait"];
         static ROWS: [OnceLock<Option<Row>>; NAMES.len()] = [const { OnceLock::new() }; NAMES.len()];
         *ROWS[self as usize].get_or_init(|| Row::new("other", |record| record.field(NAMES[self as usize])))
     }
@@ -141,11 +144,13 @@ pub fn transfer(
     }
     let row = kind.row();
     let bytes = bytes() as u64;
+    let started = now();
     let status = measured(queue, row, Some(bytes), event, command);
     if status == SUCCESS
         && let Some(row) = row
     {
         row.add(row::BYTES, bytes);
+        row.add(row::CALL_NS, now().saturating_sub(started));
     }
     // A blocking read or map is how many programs wait.
     if matches!(kind, Kind::Download | Kind::Map) { synced(status) } else { status }
@@ -208,6 +213,12 @@ fn collect(most_unfinished: usize) {
         if succeeded && let [Some(queued), Some(start @ 1..), Some(end)] = stamps {
             let (queue, start_ns) = known_queues::locate(queue, start, (enqueued_ns, queued));
             let ns = end.saturating_sub(start);
+            if is_kernel && row.get(row::TIMED) == 0 {
+                row.add(
+                    row::FIRST_DELAY_NS,
+                    start_ns.saturating_sub(enqueued_ns.max(HEADER.get(header::END))),
+                );
+            }
             record(row, weight, [queue, start_ns, ns]);
             HEADER.add(header::KERNEL_NS, if is_kernel { weight.saturating_mul(ns) } else { 0 });
         }
@@ -221,6 +232,19 @@ pub fn collect_finished() {
         collect(BACKLOG / 4);
         capture::save_finished();
     }
+}
+
+/// Runs a call that only waits.
+pub fn waited(kind: Kind, wait: impl FnOnce() -> i32) -> i32 {
+    if !settings::get().timing {
+        return wait();
+    }
+    let (started, status) = (now(), wait());
+    if let Some(row) = kind.row() {
+        row.add(row::COUNT, 1);
+        row.add(row::CALL_NS, now().saturating_sub(started));
+    }
+    synced(status)
 }
 
 /// After a call that waited.

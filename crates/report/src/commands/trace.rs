@@ -1,7 +1,7 @@
 //! `trace`: where a program's time went.
 
 use clpace_results::units::nanoseconds;
-use clpace_results::{Idle, Times, TraceResult};
+use clpace_results::{Idle, Times, TraceResult, WallKind};
 
 use super::{launches, timeline};
 use crate::document::{Cell, Column, Quantity, Section, Table, Unit};
@@ -11,7 +11,7 @@ pub fn section(result: &TraceResult) -> Section {
     section.state_finding();
     section.lines(launches::devices(result).into_iter().map(|device| format!("On {device}")));
     section.gap();
-    for table in [kernels(result), transfers(result)] {
+    for table in [wall(result), kernels(result), transfers(result), waits(result)] {
         if !table.rows.is_empty() {
             section.table(table);
             section.gap();
@@ -61,6 +61,40 @@ fn idleness(idle: &Idle) -> String {
         text += &format!(" The longest gap is {}, before `{}`.", nanoseconds(gap.ns as f64), gap.name);
     }
     text
+}
+
+fn wall(result: &TraceResult) -> Table {
+    let mut table = Table::new(
+        "Wall time",
+        [Column::new("wall time"), Column::new("total").csv(["total_ns"]), Column::new("share")],
+    );
+    for part in &result.wall {
+        let name = match part.kind {
+            WallKind::StartUp => "start-up",
+            WallKind::Builds => "builds",
+            WallKind::Transfers => "waiting for transfers",
+            WallKind::Kernels => "waiting for kernels",
+            WallKind::Latency => "waiting for an idle device",
+            WallKind::Host => "the host's own work",
+        };
+        table.row([
+            Cell::text(name),
+            Quantity::time(part.ns).into(),
+            Unit::Share.of(part.ns / (result.seconds * 1e9)).into(),
+        ]);
+    }
+    table
+}
+
+fn waits(result: &TraceResult) -> Table {
+    let mut table = Table::new(
+        "Waits",
+        [Column::new("call"), Column::new("count"), Column::new("waited").csv(["total_ns"])],
+    );
+    for it in &result.waits {
+        table.row([Cell::text(&it.call), Cell::text(it.count), Quantity::time(it.total_ns).into()]);
+    }
+    table
 }
 
 fn kernels(result: &TraceResult) -> Table {

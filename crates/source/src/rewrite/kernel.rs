@@ -1,13 +1,16 @@
 //! A kernel as it stands before any setting is applied: each of its levels, prepared once.
 
-use super::analysis::{Buffers, is_steered_by};
+use std::collections::BTreeMap;
+
+use super::analysis::{Buffers, Range, is_steered_by};
+use super::build::when;
 use super::layouts::{Layout, layouts};
 use super::prepare::{self, Region, needs_its_block};
 use super::registers::keep_in_registers;
 use super::scope::Scope;
 use super::tiled::MOST_ITEMS;
 use super::{LaunchFacts, Refusal, obstacles};
-use crate::syntax::{Expr, Function, Space, Stmt, TypeKind, Unit, VariableId};
+use crate::syntax::{Binary, Expr, Function, Number, Space, Stmt, TypeKind, Unit, VariableId};
 
 #[derive(Clone)]
 pub struct Body {
@@ -81,14 +84,30 @@ impl Kernel {
         Body { mut scope, mut statements }: Body,
         launch: &LaunchFacts,
     ) -> Result<(), Refusal> {
-        let items = launch.global.iter().fold(1i128, |all, it| all.saturating_mul((*it).into()));
+        let largest = launch
+            .global
+            .iter()
+            .enumerate()
+            .map(|(dimension, own)| launch.largest_global.get(&dimension).unwrap_or(own));
+        let items = largest.fold(1i128, |all, it| all.saturating_mul((*it).into()));
         if launch.global.is_empty() || !(1..=MOST_ITEMS).contains(&items) {
             return Err(Refusal::TooLarge);
         }
-        let axes = prepare::name_ids(&mut scope, &mut statements, launch);
+        let mut sizes = BTreeMap::new();
+        for (&dimension, &largest) in &launch.largest_global {
+            let size = scope.add(&format!("global_size_{dimension}"), Number::Int);
+            scope.known.insert(size, Range::new(1, largest.into()));
+            scope.parameters.push(size);
+            sizes.insert(dimension, size);
+        }
+        let axes = prepare::name_ids(&mut scope, &mut statements, launch, &sizes);
         obstacles::to_relaunching(unit, &scope, &statements).map_or(Ok(()), Err)?;
         prepare::fix_arguments(&mut scope, &mut statements, &launch.integers);
         (self.preamble, statements) = statements.into_iter().partition(|it| stands_first(&scope, it));
+        for (axis, size) in sizes.iter().filter_map(|(dimension, size)| Some((axes.get(*dimension)?, *size)))
+        {
+            statements = vec![when(scope.read(axis.id).binary(Binary::Less, scope.read(size)), statements)];
+        }
         self.layouts = layouts(&Region { scope, axes, body: statements });
         Ok(())
     }

@@ -61,6 +61,7 @@ impl Rewriter {
         obstacles::to_rewriting(&unit, &function).map_or(Ok(()), Err)?;
         let mut kernel = Kernel::new(&unit, &function, launch);
         kernel.may_change_local &= !function.attributes.iter().any(|it| it.contains(REQUIRED_SIZE));
+        kernel.may_change_local &= launch.largest_global.is_empty();
         let freedom = freedom(&kernel, launch, target);
         if target.is_cpu && !kernel.layouts.is_empty() && !freedom.has_vector_form {
             kernel.limits.push(Refusal::NoVectorForm);
@@ -146,10 +147,15 @@ impl Rewriter {
             }
             assumptions.push(Assumption::Launch { global: global.clone(), local });
         }
-        function.body = Some(statements);
+        let added =
+            scope.parameters[function.parameters.len()..].iter().map(|id| scope.name(*id).to_string());
+        let size_parameters = added.zip(self.launch.largest_global.keys().copied()).collect();
+        (function.parameters, function.body) = (scope.parameters, Some(statements));
         Ok(Rewritten {
             global,
             local,
+            has_new_launch: setting.level >= Level::Tiled,
+            size_parameters,
             options: if setting.registers > 0 {
                 format!("-cl-nv-maxrregcount={}", setting.registers)
             } else {

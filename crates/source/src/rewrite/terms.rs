@@ -21,6 +21,8 @@ pub struct LaunchFacts {
     pub integers: BTreeMap<String, i128>,
     /// Two arguments are one buffer.
     pub aliased: bool,
+    /// For each dimension whose global size differs between the launches to be served, the largest.
+    pub largest_global: BTreeMap<usize, u64>,
 }
 
 /// The device that a kernel is rewritten for.
@@ -56,6 +58,10 @@ pub struct Rewritten {
     pub global: Vec<u64>,
     /// `None` leaves the choice to the driver.
     pub local: Option<Vec<u64>>,
+    /// Whether the launch is a new one, and not the original's with perhaps another local size.
+    pub has_new_launch: bool,
+    /// The `int` parameters that it has gained, each with the dimension whose original global size it takes.
+    pub size_parameters: Vec<(String, usize)>,
     /// Build options to add.
     pub options: String,
     /// In the order in which they build on each other.

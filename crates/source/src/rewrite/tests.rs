@@ -37,6 +37,7 @@ fn rewriter(text: &str, global: &[u64], target: &Target) -> Rewriter {
         local: Some(vec![16; global.len()]),
         integers: [("n".into(), 100)].into(),
         aliased: false,
+        largest_global: Default::default(),
     };
     Rewriter::new(unit, &launch, target).unwrap()
 }

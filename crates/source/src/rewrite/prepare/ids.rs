@@ -1,17 +1,26 @@
 //! Variables take the place of the calls that ask where a work-item is, so that the launch may change.
 
+use std::collections::BTreeMap;
+
 use super::region::Axis;
 use crate::rewrite::LaunchFacts;
 use crate::rewrite::analysis::{Range, Values};
 use crate::rewrite::scope::Scope;
-use crate::syntax::{Binary, Expr, ExprKind, Number, Stmt};
+use crate::syntax::{Binary, Expr, ExprKind, Number, Stmt, VariableId};
 
 const NAMES: [&str; 3] = ["id_x", "id_y", "id_z"];
 
 /// Gives an axis for each dimension of the launch. A call whose dimension is not a constant stays.
-pub fn name_ids(scope: &mut Scope, body: &mut [Stmt], launch: &LaunchFacts) -> Vec<Axis> {
+/// `sizes` has the parameter for each global size that varies.
+pub fn name_ids(
+    scope: &mut Scope,
+    body: &mut [Stmt],
+    launch: &LaunchFacts,
+    sizes: &BTreeMap<usize, VariableId>,
+) -> Vec<Axis> {
     let mut axes = Vec::new();
-    for (name, &len) in NAMES.iter().zip(&launch.global) {
+    for (dimension, (name, own)) in NAMES.iter().zip(&launch.global).enumerate() {
+        let len = *launch.largest_global.get(&dimension).unwrap_or(own);
         let id = scope.add(name, Number::Int);
         scope.known.insert(id, Range::new(0, i128::from(len) - 1));
         axes.push(Axis { id, start: 0, len: len.into() });
@@ -29,15 +38,18 @@ pub fn name_ids(scope: &mut Scope, body: &mut [Stmt], launch: &LaunchFacts) -> V
             return;
         };
         let (id, len) = axes.get(dimension).map_or((Expr::int(0), 1), |axis| (scope.read(axis.id), axis.len));
+        let size = sizes.get(&dimension).map(|size| scope.read(*size));
         let value = match &**name {
             "get_global_id" => id,
-            "get_global_size" => Expr::int(len),
+            "get_global_size" => size.unwrap_or(Expr::int(len)),
             "get_global_offset" => Expr::int(0),
             _ if len % group_size(dimension) != 0 => return,
             "get_group_id" => id.over(group_size(dimension)),
             "get_local_id" => id.modulo(group_size(dimension)),
             "get_local_size" => Expr::int(group_size(dimension)),
-            "get_num_groups" => Expr::int(len / group_size(dimension)),
+            "get_num_groups" => {
+                size.map_or(Expr::int(len / group_size(dimension)), |it| it.over(group_size(dimension)))
+            }
             _ => return,
         };
         *expr = value.converted(&expr.ty);
