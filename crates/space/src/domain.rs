@@ -225,7 +225,7 @@ fn nothing_left(space: &Space) -> InputError {
         Some(culprit) => culprit
             .place()
             .error(format!("no configuration is left after the constraint `{}`", excerpt(culprit.text())))
-            .fix("loosen it, or give the parameters values that meet it"),
+            .fix("use sizes and parameters that meet it, or loosen it if the kernel is right without it"),
         None => space.place.error("there are no configurations"),
     }
 }

@@ -5,7 +5,7 @@ use serde_json::{Value as Json, json};
 use crate::support::*;
 
 const PRODUCT: &str =
-    "kernel void product(global const float *a, global const float *b, global float *c, int n) {
+    "/* A licence. */ kernel void product(global const float *a, global const float *b, global float *c, int n) {
     int column = get_global_id(0), row = get_global_id(1);
     if (row >= n || column >= n) return;
     for (int k = 0; k < n; k++) c[row * n + column] += a[row * n + k] * b[k * n + column];
@@ -36,6 +36,7 @@ fn the_short_form_gives_a_job_with_the_same_data_and_bits() {
     assert_eq!(sandbox.read("k.cl"), before);
     assert!(sandbox.read("faster/original.cl").ends_with(&before));
     let header = sandbox.read("faster/optimized.cl");
+    assert!(header.contains("/* A licence. */"));
     assert!(items(&result["assumptions"]).iter().all(|it| header.contains(it.as_str().unwrap())));
     let bench = sandbox.json("bench faster/job.toml --time 0.01");
     assert_eq!(bench["job"]["buffers"][2]["checked_against"], "reference-kernel");

@@ -13,6 +13,9 @@ const LEAST_SEARCH_SHARE: f64 = 0.25;
 /// Of a short time, the most that the fixed parts of the closing get.
 const MOST_CLOSING_SHARE: f64 = 0.35;
 
+/// Of a short time, the most that the trials in hand get when a search ends.
+const MOST_GRACE_SHARE: f64 = 0.15;
+
 /// What a kind of device needs.
 struct Pace {
     /// From the start of the command, where the caller gives no time.
@@ -63,7 +66,11 @@ impl Budget {
             + launch * CLOSING_LAUNCHES
             + Duration::from_secs_f64(bytes as f64 / CHECKED_BYTES_PER_SECOND);
         let searching = left.saturating_sub(closing).max(left.mul_f64(LEAST_SEARCH_SHARE));
-        Self { end: now + left, searches_end: now + searching, grace: pace.grace }
+        Self {
+            end: now + left,
+            searches_end: now + searching,
+            grace: pace.grace.min(left.mul_f64(MOST_GRACE_SHARE)),
+        }
     }
 
     /// For a search that gets this share of the searching that is left.

@@ -18,7 +18,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
-use clpace_base::error::Place;
+use clpace_base::error::{Place, quoted_list};
 use clpace_base::overwrites::Output;
 use clpace_job::Job;
 use clpace_results::device::Backend;
@@ -223,9 +223,17 @@ fn conclude(
     })
 }
 
-/// What the checks ruled out, and what they could not cover.
+/// What the time and the checks ruled out, and what the checks could not cover.
 fn check_notes(optimizer: &Optimizer) -> Vec<Note> {
     let mut notes = Vec::new();
+    if !optimizer.cut_short.is_empty() {
+        let kernels = quoted_list(&optimizer.cut_short);
+        notes.push(
+            NoteKind::StoppedEarly.says(format!(
+                "the time was up after few versions of {kernels}; more `--time` may gain more"
+            )),
+        );
+    }
     for set in optimizer.stress.unusable() {
         let data = set.description();
         notes.push(NoteKind::WeakCheck.says(format!(

@@ -32,6 +32,8 @@ const RACE_NS: f64 = 200e6;
 const LEAST_EXAMINED: usize = 6;
 /// What each rewrite must gain, since it makes the source longer.
 const LEAST_GAIN_OF_REWRITE: f64 = 1.01;
+/// A search that tries fewer has not seen each kind of rewrite.
+const FIRST_GUESSES: usize = 6;
 /// A smaller gain is not worth another source.
 const LEAST_GAIN: f64 = 0.02;
 /// An original this slow is launched only once in a race that is won by so wide a margin.
@@ -58,6 +60,8 @@ pub struct Optimizer<'a> {
     pub leader: Leader<'a>,
     pub clock: Clock,
     pub trials: Vec<Trial>,
+    /// The kernels for which the time was up before each first guess had been tried.
+    pub cut_short: Vec<String>,
     /// For each faster plan that failed on generated data, the set.
     pub failed_on: Vec<DataSet>,
     /// The race of the original and the leader, where the leader won its place in it.
@@ -81,6 +85,7 @@ impl<'a> Optimizer<'a> {
             stress,
             clock: Clock::Events,
             trials: Vec::new(),
+            cut_short: Vec::new(),
             failed_on: Vec::new(),
             race_with_original: None,
         }
@@ -123,7 +128,12 @@ impl<'a> Optimizer<'a> {
             budget: None,
         };
         self.options.report(Event::Stage(&format!("rewriting {}", part.kernel)));
-        self.improve(&plans, self.budget.search(share)).map(drop)
+        let earlier = self.trials.len();
+        self.improve(&plans, self.budget.search(share))?;
+        if self.trials.len() - earlier < plans.guesses.len().min(FIRST_GUESSES) {
+            self.cut_short.push(part.kernel.clone());
+        }
+        Ok(())
     }
 
     /// Runs the trials of one search. Beside a GPU, the generated data is made meanwhile.

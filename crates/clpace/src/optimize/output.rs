@@ -10,6 +10,7 @@ use clpace_job::problem::{Frozen, FrozenStep};
 use clpace_results::OptimizeResult;
 use clpace_results::units::significant;
 use clpace_source::rewrite::Assumption;
+use clpace_source::text::captures;
 
 use super::bits::Original;
 use super::optimizer::Leader;
@@ -17,6 +18,8 @@ use super::plan::SOURCE_NAME;
 
 const JOB_NAME: &str = "job.toml";
 const ORIGINAL_NAME: &str = "original.cl";
+/// A rewritten source keeps these, since a licence stands there.
+const OPENING_COMMENTS: &str = r"^((?:\s*(?://(?:.*\\\r?\n)*.*|(?s:/\*.*?\*/)))+)";
 /// On the first line of each file. Only a file that has it is replaced.
 const MARK: &str = "Written by `clpace optimize`";
 
@@ -98,7 +101,8 @@ impl Folder {
 
         let texts: Vec<&str> = job.source.files.iter().map(|file| file.text.as_str()).collect();
         let (own, header) = (texts.join("\n"), header(result));
-        let source = plan.text().unwrap_or_else(|| own.clone());
+        let notices: String = texts.iter().flat_map(|text| captures(OPENING_COMMENTS, text)).collect();
+        let source = plan.text().map_or_else(|| own.clone(), |text| notices + "\n" + &text);
         let mut all = frozen.files;
         // The job comes last, so that it never names a file that is missing.
         for (name, text) in [

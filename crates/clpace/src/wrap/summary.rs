@@ -107,11 +107,7 @@ pub fn of(recording: &Recording) -> TraceResult {
                 boost: Default::default(),
             }),
             Activity::Other(kind) if kind == BUILD => {
-                result.builds = Builds {
-                    count,
-                    total_ns: times.total_ns,
-                    served: recording.rows[0][header::SERVED_BUILDS],
-                }
+                result.builds = Builds { count, total_ns: times.total_ns, served: 0 }
             }
             Activity::Other(kind) if WAITS.contains(&kind.as_str()) => {}
             Activity::Other(kind) => {
@@ -121,6 +117,7 @@ pub fn of(recording: &Recording) -> TraceResult {
         }
     }
     let head = &recording.rows[0];
+    result.builds.served = head[header::SERVED_BUILDS];
     let is_cut = head[header::SPANS] > recording.spans.len() as u64;
     result.idle = idle(&result, head[header::END].saturating_sub(recording.started_ns), is_cut);
     result.waits.sort_by(|a, b| b.total_ns.total_cmp(&a.total_ns));

@@ -36,6 +36,7 @@ pub fn parts(recording: &Recording, result: &TraceResult) -> Vec<WallPart> {
     ];
     let known: f64 = parts.iter().map(|(_, ns)| ns).sum();
     parts.push((WallKind::Host, (whole - known).max(0.0)));
+    parts.retain(|(_, ns)| *ns > 0.0);
     parts.sort_by(|a, b| b.1.total_cmp(&a.1));
     let fit = (whole / known).min(1.0);
     parts.into_iter().map(|(kind, ns)| WallPart { kind, ns: ns * fit }).collect()

@@ -12,17 +12,17 @@ use crate::document::{Cell, Chart, Column, Quantity, Section, Table, Unit};
 pub fn section(result: &OptimizeResult) -> Section {
     let mut section = Section::new(format!("Optimizing {}", subject(&result.job)), finding(result));
     section.line(heading(&result.job, &result.device));
-    section.line(format!("Tried {} versions in {} s.", result.trials.len(), significant(result.seconds)));
+    section.line(format!("Tried {} version(s) in {} s.", result.trials.len(), significant(result.seconds)));
     if result.rewrites.is_empty() {
         section.gap();
         section.state_finding();
-        list(&mut section, "Some rewrites were ruled out:", &result.limits);
     } else {
         contributions(&mut section, result);
         section.state_finding();
         section.line("Its output has the original's bits, on the job's data and on generated data.");
         list(&mut section, "It assumes:", &result.assumptions);
     }
+    list(&mut section, "Some rewrites were ruled out:", &result.limits);
     section.gap();
     section.line(format!("Wrote {} and {}. To launch it:", result.source_file, result.job_file));
     section.verbatim(host_code::build_and_launch(&result.build_options, &result.optimized.configuration));

@@ -47,7 +47,8 @@ impl Domain {
         if let Some(interior) = &mut interior {
             keep_in_registers(&mut interior.scope, &mut interior.body);
         }
-        let may_overlap = |it: &Region| overlap::guarded(&it.scope, &it.body, &Expr::int(1)).is_some();
+        let may_overlap =
+            |it: &Region| overlap::guarded(&mut it.scope.clone(), &it.body, &Expr::int(1)).is_some();
         Self { may_overlap: may_overlap(&whole) && interior.iter().all(may_overlap), whole, interior }
     }
 

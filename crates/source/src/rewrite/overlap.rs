@@ -11,7 +11,7 @@ use super::scope::Scope;
 use crate::syntax::{Expr, ExprKind, Stmt, Unary};
 
 /// The body in which only an owner touches written memory, if that can be had.
-pub fn guarded(scope: &Scope, body: &[Stmt], is_owner: &Expr) -> Option<Vec<Stmt>> {
+pub fn guarded(scope: &mut Scope, body: &[Stmt], is_owner: &Expr) -> Option<Vec<Stmt>> {
     let buffers = Buffers::of(scope, body);
     let is_written = |access: &Access| !buffers.is_read_only(access);
     if is_steered_by(scope, body, &is_written) {
@@ -21,13 +21,13 @@ pub fn guarded(scope: &Scope, body: &[Stmt], is_owner: &Expr) -> Option<Vec<Stmt
 }
 
 struct Guard<'a> {
-    scope: &'a Scope,
+    scope: &'a mut Scope,
     is_written: &'a dyn Fn(&Access) -> bool,
     is_owner: &'a Expr,
 }
 
 impl Guard<'_> {
-    fn block(&self, block: &[Stmt]) -> Option<Vec<Stmt>> {
+    fn block(&mut self, block: &[Stmt]) -> Option<Vec<Stmt>> {
         let mut guarded: Vec<Stmt> = Vec::new();
         for stmt in block {
             let mut own = stmt.expressions().into_iter().flat_map(Expr::all);
@@ -35,9 +35,19 @@ impl Guard<'_> {
                 if !matches!(stmt, Stmt::Expr(_)) || !changed_in(from_ref(stmt)).is_empty() {
                     return None;
                 }
+                let mut stmt = stmt.clone();
+                // All lanes can compute what is stored, which spares a mask on each load.
+                if let Stmt::Expr(Expr { kind: ExprKind::Assign(None, _, value), .. }) = &mut stmt
+                    && value.ty.numbers().is_some()
+                    && !accesses(value).is_empty()
+                    && !accesses(value).iter().any(self.is_written)
+                    && self.scope.helpers.is_pure(value)
+                {
+                    **value = self.scope.bind("result", (**value).clone(), &mut guarded);
+                }
                 match guarded.last_mut() {
-                    Some(Stmt::If(test, then, _)) if test == self.is_owner => then.push(stmt.clone()),
-                    _ => guarded.push(when(self.is_owner.clone(), vec![stmt.clone()])),
+                    Some(Stmt::If(test, then, _)) if test == self.is_owner => then.push(stmt),
+                    _ => guarded.push(when(self.is_owner.clone(), vec![stmt])),
                 }
                 continue;
             }

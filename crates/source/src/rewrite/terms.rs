@@ -110,7 +110,7 @@ impl RewriteKind {
 
     fn words(self) -> (&'static str, &'static str) {
         match self {
-            Self::NoOverlap => ("no-overlap", "buffers are `restrict`, and sums stay in registers"),
+            Self::NoOverlap => ("no-overlap", "buffers are `restrict`, and any sums stay in registers"),
             Self::Constants => ("constants", "integer arguments are constants"),
             Self::Order => ("order", "dimensions change places"),
             Self::Interior => ("interior", "the interior runs without the tests for the edges"),
@@ -214,7 +214,7 @@ impl fmt::Display for Refusal {
             Self::Aliased => write!(f, "two arguments are one buffer, so no load can be kept or moved"),
             Self::NoVectorForm => write!(
                 f,
-                "a struct, a pointer, an index into a private array or a `switch` differs between work-items, so they cannot be vectors"
+                "the work-items cannot be vectors: the kernel has a `switch`, an assignment inside an expression or the address of a private variable, or a pointer or a private array's index differs between them"
             ),
             Self::Unfit => write!(f, "the setting does not suit the kernel"),
         }

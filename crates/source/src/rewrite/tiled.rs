@@ -41,7 +41,7 @@ pub fn tiled(
         unroll::unroll(&scope, &mut body, setting.unroll.into());
     }
     if let Some(is_owner) = &grid.is_owner {
-        body = overlap::guarded(&scope, &body, is_owner).ok_or(Refusal::Unfit)?;
+        body = overlap::guarded(&mut scope, &body, is_owner).ok_or(Refusal::Unfit)?;
     }
     if setting.stage > 0 {
         kernel = stage::stage(&mut scope, &mut body, &grid, setting.stage.into(), target.local_memory_bytes)?;

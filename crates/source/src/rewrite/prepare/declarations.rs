@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::slice::from_ref;
 
-use crate::rewrite::analysis::{changed_in, changed_place, declared_in, escaped_in};
+use crate::rewrite::analysis::{accesses, changed_in, changed_place, declared_in, escaped_in, variable_of};
 use crate::rewrite::build::{change_blocks, replace_in};
 use crate::rewrite::scope::Scope;
 use crate::syntax::{Binary, Expr, ExprKind, Stmt, TypeKind, Unary, VariableId};
@@ -40,7 +40,7 @@ pub fn needs_its_block(scope: &Scope, stmt: &Stmt) -> bool {
     }
 }
 
-/// Removes needless braces, and makes two statements of `a, b;`.
+/// Removes needless braces, and makes two statements of `a, b;` and of `a = b = c;`.
 pub fn flatten(scope: &Scope, body: &mut Vec<Stmt>) {
     fn push(scope: &Scope, stmt: Stmt, block: &mut Vec<Stmt>) {
         match stmt {
@@ -50,10 +50,27 @@ pub fn flatten(scope: &Scope, body: &mut Vec<Stmt>) {
             Stmt::Expr(Expr { kind: ExprKind::Binary(Binary::Comma, first, second), .. }) => {
                 [first, second].into_iter().for_each(|it| push(scope, Stmt::Expr(*it), block));
             }
-            _ => block.push(stmt),
+            _ => match unchained(scope, &stmt) {
+                Some(both) => both.into_iter().for_each(|it| push(scope, it, block)),
+                None => block.push(stmt),
+            },
         }
     }
     change_blocks(body, &mut |block| std::mem::take(block).into_iter().for_each(|it| push(scope, it, block)));
+}
+
+/// The two assignments of `a = b = c`, where `b` is private and the first leaves both places where they were.
+fn unchained(scope: &Scope, stmt: &Stmt) -> Option<[Stmt; 2]> {
+    let Stmt::Expr(Expr { kind: ExprKind::Assign(None, outer, value), .. }) = stmt else { return None };
+    let ExprKind::Assign(_, inner, _) = &value.kind else { return None };
+    let id = variable_of(inner)?;
+    let is_fixed = |place: &Expr| {
+        let as_index =
+            place.variables().filter(|it| *it == id).count() > usize::from(variable_of(place) == Some(id));
+        !as_index && scope.helpers.is_pure(place)
+    };
+    (is_fixed(inner) && is_fixed(outer) && accesses(inner).is_empty())
+        .then(|| [Stmt::Expr((**value).clone()), Expr::clone(outer).set((**inner).clone())])
 }
 
 pub fn declare_at_first_value(scope: &mut Scope, body: &mut Vec<Stmt>) {
