@@ -181,3 +181,11 @@ fn a_known_test_leaves_no_product_of_two_literals() {
     assert!(with_default("0.3f").contains("(n < 5 ? y[1] : 0.3f) * 0.7f"));
     assert!(with_default("0.0f").contains("0.0f * 0.7f"));
 }
+
+#[test]
+fn a_known_test_leaves_no_product_behind_a_test_of_literals() {
+    let source =
+        "kernel void k(global float *y, int n) { y[0] += (n < 5 ? y[1] : 0) < 1 ? y[2] * y[3] : 0; }";
+    let setting = Setting { level: Level::Constants, ..Setting::UNCHANGED };
+    assert!(text(&rewriter(source, &[1], &CPU), setting).contains("(n < 5 ? y[1] : 0) < 1"));
+}

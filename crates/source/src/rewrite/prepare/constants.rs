@@ -30,8 +30,9 @@ pub fn must_stay_unknown(parent: &Expr, nth: usize, operand: &Expr) -> bool {
     }
 }
 
-/// Whether known tests could leave a product of two literals, which a compiler rounds before it adds.
-pub fn hides_literal_product(expr: &Expr) -> bool {
+/// Whether known tests could leave a product of two literals, which a compiler rounds before it adds, or a
+/// product behind a test of literals, which it fuses.
+pub fn must_keep_its_tests(expr: &Expr) -> bool {
     fn may_be_literal(expr: &Expr) -> bool {
         match &expr.kind {
             ExprKind::Conditional(_, then, otherwise) => may_be_literal(then) || may_be_literal(otherwise),
@@ -44,9 +45,12 @@ pub fn hides_literal_product(expr: &Expr) -> bool {
             _ => false,
         }
     }
-    matches!(expr.kind, ExprKind::Binary(Binary::Multiply, ..))
-        && expr.ty.has_floats()
-        && may_be_literal(expr)
+    let chooses_a_float = |it: &Expr| matches!(it.kind, ExprKind::Conditional(..)) && it.ty.has_floats();
+    match &expr.kind {
+        ExprKind::Binary(Binary::Multiply, ..) => expr.ty.has_floats() && may_be_literal(expr),
+        ExprKind::Conditional(test, ..) => is_product(expr) && test.all().into_iter().any(chooses_a_float),
+        _ => false,
+    }
 }
 
 /// Makes the arguments' values known to the analyses, and gives the parameters that have one.
@@ -89,7 +93,7 @@ pub fn fix_arguments(
     convert_first_values(scope, body);
     change_roots(body, &mut |expr| visit(expr, &hide));
     Stmt::change_expressions(body, &mut |expr| {
-        if hides_literal_product(expr) {
+        if must_keep_its_tests(expr) {
             expr.replace(&unknown);
         }
     });

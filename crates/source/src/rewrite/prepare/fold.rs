@@ -1,6 +1,6 @@
 //! Removing the tests and the arithmetic that the ranges of ids and arguments decide.
 
-use super::constants::{hides_literal_product, must_stay_unknown};
+use super::constants::{must_keep_its_tests, must_stay_unknown};
 use super::declarations::{declare_at_first_value, flatten, remove_unused};
 use crate::rewrite::analysis::{Linear, Range, Values};
 use crate::rewrite::build::{change_blocks, counting};
@@ -78,7 +78,7 @@ impl Folder<'_> {
     }
 
     fn expr(&self, expr: &mut Expr) {
-        if hides_literal_product(expr) {
+        if must_keep_its_tests(expr) {
             return;
         }
         let operands = expr.operands().into_iter().enumerate();
