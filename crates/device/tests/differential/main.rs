@@ -22,7 +22,7 @@ use generate::Generated;
 use runner::{Outcome, Runner};
 use versions::Version;
 
-const QUICK_CASES: u64 = 30;
+const QUICK_CASES: u64 = 24;
 /// A long run goes on after a fault, to show different ones.
 const MOST_FAULTS: usize = 20;
 

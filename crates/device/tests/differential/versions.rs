@@ -108,7 +108,7 @@ fn draw_value(knob: &Knob, dice: &Dice) -> u64 {
     match knob.name {
         "level" if dice.percent(60) => values[values.len() - 1],
         "level" if values.len() > 4 && dice.percent(90) => values[3],
-        "stage" | "width" if values.len() > 1 && dice.percent(90) => small(&values[1..]),
+        "stage" | "width" | "rows" if values.len() > 1 && dice.percent(90) => small(&values[1..]),
         _ => small(values),
     }
 }

@@ -7,7 +7,7 @@ use super::{Generator, Real};
 
 impl Generator {
     pub fn idiom(&mut self) {
-        let result = match self.dice.below(25) {
+        let result = match self.dice.below(27) {
             0..=5 => self.product(),
             6..=8 => self.stencil(),
             9 => self.private_array(),
@@ -15,6 +15,7 @@ impl Generator {
             11 => self.structs(),
             12 => self.modified_parameters(),
             13 | 14 => return self.global_accumulator(),
+            15 | 16 => self.repeated_product(),
             _ => self.snippet(),
         };
         // The block may end here, and take the result with it.
@@ -62,6 +63,26 @@ impl Generator {
         self.line(format!("{condition}{sum} += {term};"));
         self.close(outer);
         sum
+    }
+
+    /// Reads the same short rows in each round, as a search for the nearest centre does.
+    fn repeated_product(&mut self) -> String {
+        let total = self.keep_real("0");
+        let (outermost, round) = self.open_counted_loop(self.dice.between(1, 3));
+        let sum = self.keep_real("0");
+        if self.dice.percent(25) {
+            self.statement();
+        }
+        let (outer, counter) = self.open_counted_loop(self.dice.between(2, 9));
+        let (term, weight) = (self.product_term(&counter), self.shared_load(&round));
+        self.line(format!("{sum} += {term} * {weight};"));
+        if self.dice.percent(25) {
+            self.statement();
+        }
+        self.close(outer);
+        self.line(self.assignment(&total, &sum));
+        self.close(outermost);
+        total
     }
 
     fn global_accumulator(&mut self) {

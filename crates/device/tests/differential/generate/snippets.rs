@@ -76,6 +76,12 @@ const SNIPPETS: &[&str] = &[
     "$T4 a@ = vload4($p, $A), b@ = vload4(1, $B); a@ = a@ > b@ ? a@ * b@ : b@; $s = cross(a@, b@).y + a@.x;",
     "$T2 a@ = ($T2)($r * $r, 1) + ($T2)($r); a@ *= $A[$p] * $B[0]; $s = (a@ * a@).x + max(a@, ($T)0).y;",
     "$s = mix($A[$p], $B[$x], ($T)0.3f) + clamp($A[$x], ($T)0, ($T)0.5f) + step(($T)0, $B[$p]) + pown($A[$p], $n);",
+    "typedef struct { $T x, y; } Point@; => Point@ a@ = {$r, $p}, b@ = ((__global const Point@ *)$A)[$p]; \
+     if ($c) a@ = b@; b@.x += a@.y * $r; $s = a@.x - b@.x * b@.y;",
+    "typedef struct { uchar at; $T by; } Step@; => Step@ a@ = {$p * 37, $r}, b@; b@ = a@; \
+     for (int i@ = 0; i@ < $n; i@++) { b@.by += $A[b@.at++ & 31]; if ($c) a@ = b@; } $s = a@.by + b@.at % 3;",
+    "int i@ = $x; __global const $T *row@ = $A + i@, *next@ = &row@[(int)($B[$p] * 3) + 3]; \
+     i@++; $s = row@[i@] * *next@;",
     // Outputs.
     "$T old@ = $o; $o = $r; $s = old@ + $o;",
     "for (int i@ = 0; i@ < $x; i@++) { $o += $A[i@]; if ($o > 1) break; }",
