@@ -48,6 +48,8 @@ pub mod header {
     pub const FIRST_QUEUE: usize = 9;
     /// Builds that a kept one served for.
     pub const SERVED_BUILDS: usize = 10;
+    /// Bytes that went through pinned memory.
+    pub const STAGED_BYTES: usize = 11;
 }
 
 /// A row counts one kind of command: a kernel at one shape, one kind of transfer, or builds.

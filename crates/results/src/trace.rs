@@ -19,6 +19,9 @@ pub struct TraceResult {
     pub kernels: Vec<KernelTrace>,
     /// One for each kind of transfer.
     pub transfers: Vec<TransferTrace>,
+    /// What `run` copied through pinned memory.
+    #[serde(default)]
+    pub staged_bytes: u64,
     /// The programs that it built.
     pub builds: Builds,
     /// Where the wall time went, the largest part first.

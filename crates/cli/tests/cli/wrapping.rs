@@ -2,7 +2,10 @@
 #![cfg(target_os = "linux")]
 
 mod captures;
+mod copies;
+mod kept;
 mod refusals;
+mod rewritten;
 mod unchanged;
 
 use std::os::unix::fs::PermissionsExt;
@@ -49,6 +52,17 @@ fn kernel<'a>(result: &'a Json, name: &str) -> &'a Json {
     items(&result["kernels"]).iter().find(|it| it["name"] == name).unwrap()
 }
 
+fn changed(result: &Json) -> u64 {
+    items(&result["kernels"]).iter().map(|it| it["changed"].as_u64().unwrap()).sum()
+}
+
+/// Builds `source` as a layer, and writes `go.sh`, which runs `line` with that layer nearest to the driver.
+fn under_layer(sandbox: &Sandbox, source: &str, line: &str) {
+    sandbox.write("layer.h", include_str!("drivers/layer.h"));
+    sandbox.compile("layer.so", source, &[]);
+    sandbox.write("go.sh", format!("OPENCL_LAYERS=$PWD/layer.so${{OPENCL_LAYERS:+:$OPENCL_LAYERS}} {line}"));
+}
+
 fn observer() -> Sandbox {
     with_program("kernel void k(global float *out) { out[I] += 1; }", include_str!("programs/observe.c"))
 }
@@ -77,6 +91,25 @@ fn a_traced_program_sees_no_difference_and_its_counts_are_exact() {
     assert_eq!(items(&chrome["traceEvents"]).iter().filter(|it| it["name"] == "k").count(), 5001);
     sandbox.json("report result.json");
     assert!(sandbox.read("report.html").contains("Timeline"));
+}
+
+#[test]
+fn the_parts_of_the_wall_time_add_up_and_a_run_can_be_traced() {
+    let sandbox = observer();
+    let result = wrapped(&sandbox, "trace", &format!("{} run -- ./program", env!("CARGO_BIN_EXE_clpace")));
+    let whole: f64 = items(&result["wall"]).iter().map(|it| number(&it["ns"])).sum();
+    assert!((whole / 1e9 / number(&result["seconds"]) - 1.0).abs() < 1e-6, "{}", result["wall"]);
+    assert!(items(&result["waits"]).iter().any(|it| it["call"] == "download"));
+    assert_eq!(shape(&result, json!([8]))["launches"], 5000);
+}
+
+#[test]
+fn two_kernels_of_one_name_have_a_row_each() {
+    let sandbox = launcher(ADD);
+    sandbox.write("other.cl", sandbox.read("k.cl").replace("+=", "-="));
+    sandbox
+        .write("both.sh", "for source in k.cl other.cl; do OPTIONS=-I. ./program $source 64 1 1 add; done");
+    assert_eq!(items(&wrapped(&sandbox, "trace", "sh both.sh")["kernels"]).len(), 2);
 }
 
 #[test]
@@ -179,7 +212,7 @@ fn a_winner_applies_only_to_what_was_proved() {
 fn a_prime_size_runs_in_parts_and_each_item_runs_once() {
     let (sandbox, line) = (launcher(ADD), "OPTIONS=-I. ./program k.cl 1048583 0 1 add");
     let boosted = wrapped(&sandbox, "boost --time 300", line);
-    assert!(boosted["findings"][0].as_str().unwrap().contains("no good local size"));
+    assert!(boosted["findings"].to_string().contains("no good local size"));
     assert_eq!(kernel(&wrapped(&sandbox, "run", line), "add")["changed"], 3, "{}", boosted["kernels"]);
 }
 

@@ -48,9 +48,10 @@ fn of_part(part: &WallPart, whole_ns: f64, may_boost: bool) -> String {
             "building",
             "Keep built programs between runs, as `clpace boost` does for sources without headers.",
         ),
-        WallKind::Transfers => {
-            ("transfers", "Keep data on the device between kernels, or copy from pinned memory.")
-        }
+        WallKind::Transfers => (
+            "transfers",
+            "Keep data on the device between kernels, or try `clpace run`, which stages large copies.",
+        ),
         WallKind::Kernels if may_boost => ("kernels", "Try `clpace boost`."),
         WallKind::Kernels => ("kernels", "`--capture` turns the slowest into a job to work on."),
         WallKind::Latency => {

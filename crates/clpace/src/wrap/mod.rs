@@ -99,7 +99,7 @@ fn run_with_streams(program: &Wrapped, options: &Options, streams: &Streams) -> 
     let mut settings: Vec<Record> =
         winners.iter().map(Winner::order).chain(programs::setting(options)).collect();
     if !options.fresh {
-        settings.push(Record::new("builds"));
+        settings.extend(["builds", "stage"].map(Record::new));
     }
     let session = match Session::new(settings) {
         Ok(session) => session,
@@ -131,7 +131,11 @@ fn run_with_streams(program: &Wrapped, options: &Options, streams: &Streams) -> 
              `clpace boost` again",
             quoted_list(withheld)
         )));
-    } else if result.hooked && result.builds.served == 0 && result.kernels.iter().all(is_idle) {
+    } else if result.hooked
+        && result.builds.served == 0
+        && result.staged_bytes == 0
+        && result.kernels.iter().all(is_idle)
+    {
         let message =
             "no stored winner fits these launches, so none was changed; `clpace boost` finds winners";
         result.notes.push(NoteKind::NotTuned.says(message));

@@ -118,6 +118,7 @@ pub fn of(recording: &Recording) -> TraceResult {
     }
     let head = &recording.rows[0];
     result.builds.served = head[header::SERVED_BUILDS];
+    result.staged_bytes = head[header::STAGED_BYTES];
     let is_cut = head[header::SPANS] > recording.spans.len() as u64;
     result.idle = idle(&result, head[header::END].saturating_sub(recording.started_ns), is_cut);
     result.waits.sort_by(|a, b| b.total_ns.total_cmp(&a.total_ns));

@@ -45,3 +45,19 @@ macro_rules! driver_functions {
 }
 
 with_calls!(driver_functions);
+
+/// Of the one call that does not start with its object.
+pub const WAIT_SLOT: usize = 41;
+
+pub fn wait_for_all(count: u32, events: Events) -> i32 {
+    let first = super::items(events, count as usize).first().copied().unwrap_or(0);
+    // SAFETY: The slot holds null or `clWaitForEvents`.
+    let call = unsafe {
+        std::mem::transmute::<usize, Option<extern "C" fn(u32, Events) -> i32>>(next(first, WAIT_SLOT))
+    };
+    call.map_or(INVALID_OPERATION, |call| call(count, events))
+}
+
+pub fn wait_for(event: Handle) -> i32 {
+    wait_for_all(1, &raw const event)
+}

@@ -87,18 +87,19 @@ fn send_parts(
             break;
         }
     }
-    if status == SUCCESS && !event.is_null() {
-        ANY_PARTS.store(true, Relaxed);
-        lock(&FIRST_PARTS).insert(last, (first, 1));
-        give(event, last);
-    } else {
-        for event in [first, last] {
-            if event != 0 {
-                api::release_event(event);
-            }
-        }
-    }
+    hand_over(first, last, if status == SUCCESS { event } else { std::ptr::null_mut() });
     Some(status)
+}
+
+/// Gives the program one event for several commands, if it has asked for one. It takes both references.
+pub fn hand_over(first: Handle, last: Handle, event: *mut Handle) {
+    if event.is_null() {
+        [first, last].into_iter().filter(|it| *it != 0).for_each(|it| _ = api::release_event(it));
+        return;
+    }
+    ANY_PARTS.store(true, Relaxed);
+    lock(&FIRST_PARTS).insert(last, (first, 1));
+    give(event, last);
 }
 
 pub fn count_reference(event: Handle, change: i32) {

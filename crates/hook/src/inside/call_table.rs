@@ -27,6 +27,7 @@ macro_rules! with_calls {
             11 clReleaseCommandQueue release_queue(queue) -> i32 => synced(release_queue(queue));
             12 clGetCommandQueueInfo queue_info(queue, name: u32, size: usize, value: Out, needed: *mut usize) -> i32
                 => queues::info(queue, name, size, value, needed);
+            46 clFlush flush(queue) -> i32;
             47 clFinish finish(queue) -> i32 => waited(Kind::Finish, || finish(queue));
 
             14 clCreateBuffer create_buffer(context, flags: u64, size: usize, host: Out, status: *mut i32) -> Handle
@@ -91,6 +92,10 @@ macro_rules! with_calls {
                 => timing::event_info(event, name, size, value, needed);
             43 clRetainEvent retain_event(event) -> i32 => { super::boost::count_reference(event, 1); retain_event(event) };
             44 clReleaseEvent release_event(event) -> i32 => { super::boost::count_reference(event, -1); release_event(event) };
+            81 clSetEventCallback set_callback(event, status: i32, function: In, data: Out) -> i32
+                => { staging::note_callback(); set_callback(event, status, function, data) };
+            84 clCreateUserEvent create_user_event(context, status: Out) -> Handle => staging::user_event_made(create_user_event(context, status));
+            85 clSetUserEventStatus set_user_event(event, status: i32) -> i32 => staging::user_event_set(set_user_event(event, status));
             45 clGetEventProfilingInfo profiling_info(event, name: u32, size: usize, value: Out, needed: *mut usize) -> i32
                 => queues::profiling_info(event, name, size, value, needed);
 
@@ -100,9 +105,11 @@ macro_rules! with_calls {
                 => launch::task(queue, kernel, event, |event| enqueue_task(queue, kernel, count, waits, event));
 
             48 clEnqueueReadBuffer read(queue, buffer: Handle, block: u32, at: usize, size: usize, host: Out, count: u32, waits: Events, event: *mut Handle) -> i32
-                => transfer(queue, Kind::Download, || size, event, |event| read(queue, buffer, block, at, size, host, count, waits, event));
+                => staging::copy(Transfer { is_upload: false, queue, buffer, at, size, host: host as usize }, block, count, waits, event)
+                    .unwrap_or_else(|| transfer(queue, Kind::Download, || size, event, |event| read(queue, buffer, block, at, size, host, count, waits, event)));
             49 clEnqueueWriteBuffer write(queue, buffer: Handle, block: u32, at: usize, size: usize, host: In, count: u32, waits: Events, event: *mut Handle) -> i32
-                => transfer(queue, Kind::Upload, || size, event, |event| write(queue, buffer, block, at, size, host, count, waits, event));
+                => staging::copy(Transfer { is_upload: true, queue, buffer, at, size, host: host as usize }, block, count, waits, event)
+                    .unwrap_or_else(|| transfer(queue, Kind::Upload, || size, event, |event| write(queue, buffer, block, at, size, host, count, waits, event)));
             50 clEnqueueCopyBuffer copy(queue, from: Handle, to: Handle, start: usize, at: usize, size: usize, count: u32, waits: Events, event: *mut Handle) -> i32
                 => transfer(queue, Kind::Copy, || size, event, |event| copy(queue, from, to, start, at, size, count, waits, event));
             102 clEnqueueFillBuffer fill(queue, buffer: Handle, pattern: In, width: usize, at: usize, size: usize, count: u32, waits: Events, event: *mut Handle) -> i32
@@ -128,11 +135,11 @@ macro_rules! with_calls {
             129 clEnqueueSVMMemcpy copy_shared(queue, block: u32, to: Out, from: In, size: usize, count: u32, waits: Events, event: *mut Handle) -> i32
                 => transfer(queue, Kind::Copy, || size, event, |event| copy_shared(queue, block, to, from, size, count, waits, event));
             56 clEnqueueMapBuffer map(queue, buffer: Handle, block: u32, flags: u64, at: usize, size: usize, count: u32, waits: Events, event: *mut Handle, status: Out) -> Handle
-                => timing::mapping(queue, || size, event, |event| map(queue, buffer, block, flags, at, size, count, waits, event, status));
+                => staging::mapped(timing::mapping(queue, || size, event, |event| map(queue, buffer, block, flags, at, size, count, waits, event, status)), size);
             57 clEnqueueMapImage map_image(queue, image: Handle, block: u32, flags: u64, at: Extent, region: Extent, row: Out, slice: Out, count: u32, waits: Events, event: *mut Handle, status: Out) -> Handle
                 => timing::mapping(queue, || query::pixel_bytes(image, region), event, |event| map_image(queue, image, block, flags, at, region, row, slice, count, waits, event, status));
             58 clEnqueueUnmapMemObject unmap(queue, memory: Handle, host: Out, count: u32, waits: Events, event: *mut Handle) -> i32
-                => transfer(queue, Kind::Unmap, || 0, event, |event| unmap(queue, memory, host, count, waits, event));
+                => { staging::unmapped(host as usize); transfer(queue, Kind::Unmap, || 0, event, |event| unmap(queue, memory, host, count, waits, event)) };
 
             61 clEnqueueNativeKernel native(queue, function: In, block: Out, size: usize, number: u32, memories: In, places: In, count: u32, waits: Events, event: Out) -> i32
                 => queue_lock::shared(queue, || native(queue, function, block, size, number, memories, places, count, waits, event));

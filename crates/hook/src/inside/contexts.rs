@@ -2,7 +2,7 @@
 
 use std::sync::Mutex;
 
-use super::{Handle, Map, api, empty, lock, substitute, timing};
+use super::{Handle, Map, api, empty, lock, staging, substitute, timing};
 
 /// Those beyond the first.
 static REFERENCES: Mutex<Map<Handle, usize>> = Mutex::new(empty());
@@ -24,6 +24,7 @@ pub fn release(context: Handle) -> i32 {
             all.remove(&context);
             drop(all);
             substitute::release_all(context);
+            staging::release_all(context);
         }
     }
     api::release_context(context)

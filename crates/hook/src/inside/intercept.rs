@@ -5,7 +5,7 @@ use std::ffi::c_char;
 use super::api::*;
 use super::call::Call;
 use super::call_table::{Events, Extent, In, Out, with_calls};
-use super::dispatch::next;
+use super::staging::{self, Transfer};
 use super::timing::{Kind, built, synced, transfer, waited};
 use super::{
     Handle, builds, capture, contexts, kept_builds, kernels, launch, origins, query, queue_lock, queues,
@@ -36,14 +36,6 @@ fn new_memory(memory: Handle) -> Handle {
     capture::new_memory(memory)
 }
 
-/// The one call that does not start with its object.
-const WAIT_SLOT: usize = 41;
-
 extern "C" fn wait_hook(count: u32, events: Events) -> i32 {
-    let first = super::items(events, count as usize).first().copied().unwrap_or(0);
-    // SAFETY: The slot holds null or `clWaitForEvents`.
-    let call = unsafe {
-        std::mem::transmute::<usize, Option<extern "C" fn(u32, Events) -> i32>>(next(first, WAIT_SLOT))
-    };
-    waited(Kind::Wait, || call.map_or(INVALID_OPERATION, |call| call(count, events)))
+    waited(Kind::Wait, || wait_for_all(count, events))
 }

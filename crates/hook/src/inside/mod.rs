@@ -27,6 +27,7 @@ mod queue_lock;
 mod queues;
 mod settings;
 mod shared;
+mod staging;
 mod substitute;
 mod survey;
 mod timing;

@@ -1,7 +1,7 @@
-//! Keeps other threads' commands from coming between the parts of one launch.
+//! Keeps other threads' commands from coming between the parts of one launch or copy.
 //!
 //! A launch never waits for the lock, since another thread may be blocked until that very launch is done.
-//! It goes whole instead. So only commands wait, and only for as long as the parts take to enqueue.
+//! It goes whole instead. So only commands wait, and only until the parts are enqueued or the copy is done.
 
 use std::cell::Cell;
 use std::ffi::{CStr, c_char};

@@ -19,7 +19,9 @@ pub struct Settings {
     pub cache: Option<Cache>,
     /// Kept builds take the place of the program's.
     pub serves_builds: bool,
-    /// Some winner launches in parts.
+    /// Large copies may go through pinned memory.
+    pub stages: bool,
+    /// Some launch or copy may go as several commands.
     pub has_parts: bool,
 }
 
@@ -39,7 +41,7 @@ pub fn get() -> &'static Settings {
         for (kind, fields) in format::records(&text) {
             settings.read(kind, fields);
         }
-        settings.has_parts = settings.winners.iter().any(Winner::may_have_parts);
+        settings.has_parts = settings.stages || settings.winners.iter().any(Winner::may_have_parts);
         settings
     })
 }
@@ -61,6 +63,7 @@ impl Settings {
             }
             "cache" => self.cache = Some(Cache(OsString::from_vec(fields.bytes()?).into())),
             "builds" => self.serves_builds = true,
+            "stage" => self.stages = true,
             "winner" => self.winners.push(Winner::read(fields)?),
             _ => {}
         }

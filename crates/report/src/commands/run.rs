@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use clpace_results::{KernelTrace, SkipReason, TraceResult};
+use clpace_results::{KernelTrace, SkipReason, TraceResult, units};
 
 use super::launches;
 use crate::document::{Cell, Column, Section};
@@ -14,6 +14,9 @@ pub fn section(result: &TraceResult) -> Section {
     section.state_finding();
     if result.builds.served > 0 {
         section.line(format!("It loaded {} build(s) from kept binaries.", result.builds.served));
+    }
+    if result.staged_bytes > 0 {
+        section.line(format!("It copied {} through pinned memory.", units::bytes(result.staged_bytes)));
     }
     let mut skips = BTreeMap::new();
     for kernel in &result.kernels {

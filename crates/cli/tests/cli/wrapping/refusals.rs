@@ -5,12 +5,10 @@ use super::*;
 /// A program with three launches of these sizes, and a stored winner for them.
 fn boosted(global_and_local: &str) -> Sandbox {
     let sandbox = launcher(ADD);
-    sandbox.compile("layer.so", include_str!("../drivers/refusals.c"), &[]);
     let line = format!("OPTIONS=-I. ./program k.cl {global_and_local} 1 add");
     let boosted = wrapped(&sandbox, "boost --time 300", &line);
     assert!(kernel(&boosted, "add")["new_local"].is_array(), "{}", boosted["kernels"]);
-    // The first layer is the nearest to the driver.
-    sandbox.write("go.sh", format!("OPENCL_LAYERS=$PWD/layer.so${{OPENCL_LAYERS:+:$OPENCL_LAYERS}} {line}"));
+    under_layer(&sandbox, include_str!("../drivers/refusals.c"), &line);
     sandbox
 }
 

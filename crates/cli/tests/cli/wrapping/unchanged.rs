@@ -2,10 +2,6 @@
 
 use super::*;
 
-fn changed(result: &Json) -> u64 {
-    items(&result["kernels"]).iter().map(|it| it["changed"].as_u64().unwrap()).sum()
-}
-
 #[track_caller]
 fn assert_left_alone(result: &Json, name: &str, why: &str) {
     let found = kernel(result, name);
