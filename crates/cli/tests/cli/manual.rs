@@ -33,7 +33,6 @@ const VARYING_LINES: &[&str] = &[
     "The new one",
     "for drift",
     "driver's choice",
-    "Building takes",
     "idle for",
     "roofline",
     "occupancy",
