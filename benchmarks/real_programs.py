@@ -153,7 +153,6 @@ def measure(name: str, options: argparse.Namespace, folder: Path) -> Row:
     saved = folder / f"{name}.json"
     boost = [CLPACE, "boost", "--time", f"{options.time:g}", "--out", str(saved), "--", *program]
     boost_seconds, boost_output = timed(boost, environment, options)
-    (folder / f"{name}.txt").write_text(boost_output)
     result = json.loads(saved.read_text())
     if not result["kernels"]:
         raise SystemExit("`boost` saw no kernel")

@@ -16,6 +16,15 @@ impl Expr {
         }
     }
 
+    /// Whether it is a comparison or a logical operator.
+    pub(super) fn is_logic(&self) -> bool {
+        match &self.kind {
+            ExprKind::Binary(operator, ..) => operator.compares() || operator.short_circuits(),
+            ExprKind::Unary(operator, _) => *operator == Unary::Not,
+            _ => false,
+        }
+    }
+
     pub(super) fn plus(self, other: Self) -> Self {
         match (self.literal(), other.literal()) {
             (Some(first), Some(second)) => Self::int(first + second),

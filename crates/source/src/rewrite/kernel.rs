@@ -73,8 +73,8 @@ impl Kernel {
         kernel.fixed = prepare::fix_arguments(&mut fixed.scope, &mut fixed.statements, &launch.integers);
         prepare::fold(&mut fixed.scope, &mut fixed.statements);
         kernel.with_constants = Some(fixed.with_registers());
-        let laid_out = group_obstacle.map_or_else(|| kernel.lay_out(unit, plain, launch), Err);
-        kernel.limits.extend(laid_out.err());
+        let obstacle = group_obstacle.or_else(|| kernel.lay_out(unit, plain, launch).err());
+        kernel.limits.extend(obstacle);
         kernel
     }
 
@@ -101,7 +101,9 @@ impl Kernel {
             sizes.insert(dimension, size);
         }
         let axes = prepare::name_ids(&mut scope, &mut statements, launch, &sizes);
-        obstacles::to_relaunching(unit, &scope, &statements).map_or(Ok(()), Err)?;
+        if let Some(obstacle) = obstacles::to_relaunching(unit, &scope, &statements) {
+            return Err(obstacle);
+        }
         prepare::fix_arguments(&mut scope, &mut statements, &launch.integers);
         (self.preamble, statements) = statements.into_iter().partition(|it| stands_first(&scope, it));
         for (axis, size) in sizes.iter().filter_map(|(dimension, size)| Some((axes.get(*dimension)?, *size)))

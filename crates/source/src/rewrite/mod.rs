@@ -58,7 +58,9 @@ impl Rewriter {
     pub fn new(unit: Unit, launch: &LaunchFacts, target: &Target) -> Result<Self, Refusal> {
         let function =
             unit.function(&launch.kernel).ok_or_else(|| Refusal::NoKernel(launch.kernel.clone()))?.clone();
-        obstacles::to_rewriting(&unit, &function).map_or(Ok(()), Err)?;
+        if let Some(obstacle) = obstacles::to_rewriting(&unit, &function) {
+            return Err(obstacle);
+        }
         let mut kernel = Kernel::new(&unit, &function, launch);
         kernel.may_change_local &= !function.attributes.iter().any(|it| it.contains(REQUIRED_SIZE));
         kernel.may_change_local &= launch.largest_global.is_empty();

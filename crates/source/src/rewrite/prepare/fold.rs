@@ -5,7 +5,7 @@ use super::declarations::{declare_at_first_value, flatten, remove_unused};
 use crate::rewrite::analysis::{Linear, Range, Values};
 use crate::rewrite::build::{change_blocks, counting};
 use crate::rewrite::scope::Scope;
-use crate::syntax::{Binary, Expr, ExprKind, Loop, Number, Stmt, Unary};
+use crate::syntax::{Binary, Expr, ExprKind, Loop, Number, Stmt};
 
 /// One round can make a variable stable, which the next builds on.
 const MOST_ROUNDS: usize = 4;
@@ -100,7 +100,7 @@ impl Folder<'_> {
                 Some(Expr::clone(if self.values.truth(test)? { then } else { otherwise }))
             }
             _ if !expr.ty.is_integer() => None,
-            _ if is_test(expr) && self.values.truth(expr).is_some() => {
+            _ if expr.is_logic() && self.values.truth(expr).is_some() => {
                 Some(Expr::int(self.values.constant(expr)?))
             }
             ExprKind::Binary(Binary::And | Binary::Or, left, right) => {
@@ -113,7 +113,7 @@ impl Folder<'_> {
                 if !self.scope.helpers.is_pure(expr) {
                     return None;
                 }
-                Some(if is_test(other) { (**other).clone() } else { other.clone().negated().negated() })
+                Some(if other.is_logic() { (**other).clone() } else { other.clone().negated().negated() })
             }
             ExprKind::Binary(operator @ (Binary::Divide | Binary::Modulo), left, right) => {
                 let (quotient, remainder) = self.divided(left, self.values.constant(right)?, expr)?;
@@ -176,14 +176,5 @@ impl Folder<'_> {
         remainder.constant -= carried * divisor;
         let terms = multiples.into_iter().map(|(term, factor)| (term, factor / divisor)).collect();
         Some((Linear { terms, constant: carried }, remainder))
-    }
-}
-
-/// Whether it gives 0 or 1.
-fn is_test(expr: &Expr) -> bool {
-    match &expr.kind {
-        ExprKind::Binary(operator, ..) => operator.compares() || operator.short_circuits(),
-        ExprKind::Unary(operator, _) => *operator == Unary::Not,
-        _ => false,
     }
 }

@@ -4,6 +4,7 @@
 //! them. A value that neighbours share stays a scalar. So does one that grows by a constant from each to the
 //! next, and it then holds the first one's. Branches and loops that differ run under a mask.
 
+mod functions;
 mod memory;
 mod pointers;
 mod statements;
@@ -17,7 +18,7 @@ use super::prepare::{remove_breaks, remove_unused};
 use super::scope::Scope;
 use crate::syntax::{Expr, ExprKind, Number, Stmt, Type, VariableId};
 
-pub use values::has_maths;
+pub use functions::has_maths;
 
 /// The elements that take part, as -1 in a vector of `int`. `None` is all of them.
 type Mask<'a> = Option<&'a Expr>;
