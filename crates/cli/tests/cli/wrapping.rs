@@ -228,17 +228,16 @@ fn kernels_whose_results_could_change_are_left_alone() {
         int lane(void) { return get_local_id(0); }
         kernel void reduce(...) { local float sum[1]; sum[0] = in[I]; barrier(CLK_LOCAL_MEM_FENCE); out[I] = sum[0]; }
         kernel void scatter(...) { out[map[I]] = in[I]; }
-        kernel void by_macro(...) { out[I] = in[I] + LANE / 9999; }
-        kernel void by_helper(...) { out[I] = in[I] + lane() / 9999; }",
+        kernel void by_macro(...) { out[I] = in[I] + LANE + 1; }
+        kernel void by_helper(...) { out[I] = in[I] + lane() + 1; }",
     );
     let line = "OPTIONS=-I. ./program k.cl 1048576 1 1 reduce scatter by_macro by_helper";
-    let (boosted, ran) = (wrapped(&sandbox, "boost", line), wrapped(&sandbox, "run", line));
-    for (name, why) in [
-        ("reduce", "local memory"),
-        ("scatter", "scatter"),
-        ("by_macro", "get_local_id"),
-        ("by_helper", "get_local_id"),
-    ] {
+    let (boosted, ran) = (wrapped(&sandbox, "boost --time 8", line), wrapped(&sandbox, "run", line));
+    // One that sees its group may be rewritten to compute its old ids, but never just gets another local size.
+    for found in ["by_macro", "by_helper"].map(|name| kernel(&boosted, name)) {
+        assert!(found["new_local"].is_null() || found["rewrites"].is_array(), "{found}");
+    }
+    for (name, why) in [("reduce", "local memory"), ("scatter", "scatter")] {
         assert!(
             kernel(&boosted, name)["left_alone"].as_str().unwrap().contains(why),
             "{}",

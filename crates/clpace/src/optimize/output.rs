@@ -18,8 +18,10 @@ use super::plan::SOURCE_NAME;
 
 const JOB_NAME: &str = "job.toml";
 const ORIGINAL_NAME: &str = "original.cl";
-/// A rewritten source keeps these, since a licence stands there.
-const OPENING_COMMENTS: &str = r"^((?:\s*(?://(?:.*\\\r?\n)*.*|(?s:/\*.*?\*/)))+)";
+/// A block comment, or a run of line comments.
+const COMMENT: &str = r"((?s:/\*.*?\*/)|//.*(?:\s*//.*)*)";
+/// A rewritten source keeps each comment that has one of these.
+const NOTICE_WORDS: [&str; 2] = ["copyright", "licen"];
 /// On the first line of each file. Only a file that has it is replaced.
 const MARK: &str = "Written by `clpace optimize`";
 
@@ -101,8 +103,7 @@ impl Folder {
 
         let texts: Vec<&str> = job.source.files.iter().map(|file| file.text.as_str()).collect();
         let (own, header) = (texts.join("\n"), header(result));
-        let notices: String = texts.iter().flat_map(|text| captures(OPENING_COMMENTS, text)).collect();
-        let source = plan.text().map_or_else(|| own.clone(), |text| notices + "\n" + &text);
+        let source = plan.text().map_or_else(|| own.clone(), |text| notices(job) + &text);
         let mut all = frozen.files;
         // The job comes last, so that it never names a file that is missing.
         for (name, text) in [
@@ -117,6 +118,12 @@ impl Folder {
         self.check(job)?;
         all.iter().try_for_each(|(name, bytes)| files::write_atomically(&self.0.join(name), bytes))
     }
+}
+
+fn notices(job: &Job) -> String {
+    let comments = job.source.all_files().flat_map(|file| captures(COMMENT, &file.text));
+    let is_notice = |comment: &String| NOTICE_WORDS.iter().any(|word| comment.to_lowercase().contains(word));
+    comments.filter(is_notice).map(|comment| comment + "\n\n").collect()
 }
 
 fn header(result: &OptimizeResult) -> Vec<String> {

@@ -11,6 +11,7 @@ use clpace_base::files::folder_of;
 use clpace_device::Device;
 use clpace_hook::format::contents_name;
 use clpace_job::Macros;
+use clpace_job::data::{DUMP_EXTENSION, DataFile};
 use clpace_job::description::{
     self, ArgumentTable, JobDescription, LaunchDescription, List, Setting, StepDescription, Text,
 };
@@ -29,9 +30,8 @@ use crate::{CheckError, Error, Options, Result, devices, scratch};
 
 const JOB: &str = "job.toml";
 const SOURCE: &str = "kernel.cl";
-const NO_SOURCE: &str = "has no source: its program was linked, or loaded from a binary that clpace has not seen built \
-    from a source without headers. If the program caches its binaries, move that cache away and try again (OpenCV's \
-    is ~/.cache/opencv, and pyopencl's ~/.cache/pyopencl)";
+const NO_SOURCE: &str = "has no source: it was linked, or comes from a binary that clpace does not know. If the program \
+    caches binaries, usually under ~/.cache, move that cache away once";
 
 /// `why` follows "it".
 pub fn cannot<T>(why: impl std::fmt::Display) -> Result<T> {
@@ -60,6 +60,17 @@ fn unwritten(path: &Path, cause: io::Error) -> NotKept {
 fn save(path: &Path, contents: &mut dyn Read) -> Kept<()> {
     let copied = scratch::private_file(path).and_then(|mut file| io::copy(contents, &mut file));
     copied.map(drop).map_err(|cause| unwritten(path, cause))
+}
+
+/// A job refuses a `.bin` file that looks like text.
+fn renamed_if_like_text(folder: &Path, file: String, layout: Option<&Layout>) -> Kept<String> {
+    let path = folder.join(&file);
+    if layout.is_none_or(|layout| DataFile::new(&path, Place::default()).extent(layout).is_ok()) {
+        return Ok(file);
+    }
+    let renamed = Path::new(&file).with_extension(DUMP_EXTENSION);
+    std::fs::rename(&path, folder.join(&renamed)).map_err(|cause| unwritten(&path, cause))?;
+    Ok(renamed.display().to_string())
 }
 
 /// Before the program runs, since it may not be safe to run twice.
@@ -260,6 +271,7 @@ impl RebuiltKernel {
                     &folder.join(&file),
                     &mut File::open(&path).map_err(clpace_base::files::unreadable(&path))?.take(whole),
                 )?;
+                let file = renamed_if_like_text(folder, file, layout.as_ref())?;
                 table.file = Some(Setting::scalar(&*file, &place));
             }
             job.args.insert(name.clone(), setting);

@@ -16,10 +16,12 @@ const MANY_LAUNCHES: u64 = 1000;
 /// A GPU's lanes run in groups of at least this many.
 const WARP: u64 = 32;
 
-pub fn of(result: &TraceResult, launched: &[&Launched]) -> Vec<String> {
+/// `boost` does not advise itself, and so passes false.
+pub fn of(result: &TraceResult, launched: &[&Launched], advises_boost: bool) -> Vec<String> {
     let kernel_ns: f64 = result.kernels.iter().map(|it| it.times.total_ns).sum();
     let notable =
         result.kernels.iter().zip(launched).filter(|(it, _)| it.times.total_ns > NOTABLE * kernel_ns);
+    let may_be_boosted = |it: &Launched| advises_boost && may_be_boosted(it);
     let may_boost = notable.clone().any(|(_, it)| may_be_boosted(it));
     let leading = result.wall.first().map(|part| of_part(part, result.seconds * 1e9, may_boost));
     let idle = result.idle.as_ref().map(|idle| idle.idle_ns / idle.span_ns).filter(|share| *share >= LARGE);

@@ -37,6 +37,8 @@ pub struct Recording {
     pub samples: HashMap<usize, Vec<Sample>>,
     /// Each build from source that succeeded, in `boost`.
     pub built: Vec<RecordedProgram>,
+    /// The sources whose binaries the program asked for, as it does to cache them itself.
+    pub exported: HashSet<Vec<u8>>,
     pub(super) programs: HashMap<u64, Arc<RecordedProgram>>,
 }
 
@@ -154,6 +156,7 @@ impl Recording {
                 self.programs.insert(fields.field()?, program(&mut fields)?.into());
             }
             "built" => self.built.push(program(&mut fields)?),
+            "exported" => _ = self.exported.insert(fields.bytes()?),
             "extremes" => {
                 let row = fields.field()?;
                 self.extremes.insert(fields.field()?, row);

@@ -123,7 +123,7 @@ pub fn of(recording: &Recording) -> TraceResult {
     result.idle = idle(&result, head[header::END].saturating_sub(recording.started_ns), is_cut);
     result.waits.sort_by(|a, b| b.total_ns.total_cmp(&a.total_ns));
     result.wall = wall::parts(recording, &result);
-    result.findings = findings::of(&result, &launched(recording));
+    result.findings = findings::of(&result, &launched(recording), true);
     if !recording.hooked {
         result.notes.push(NoteKind::NotHooked.says(UNHOOKED));
     }

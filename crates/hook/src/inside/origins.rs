@@ -4,8 +4,9 @@ use std::io::Write;
 use std::os::unix::fs::OpenOptionsExt;
 use std::sync::Mutex;
 
-use super::{Handle, Map, api, disk_space, empty, items, kept_builds, lock, query, settings};
+use super::{Handle, Map, api, disk_space, empty, items, kept_builds, lock, query, settings, shared};
 use crate::cache::Origin;
+use crate::format::Record;
 
 /// Of the programs that were made from a binary that is known.
 static ORIGINS: Mutex<Map<Handle, Origin>> = Mutex::new(empty());
@@ -62,6 +63,9 @@ pub fn handed_out(program: Handle, binaries: *const *const u8) -> Option<()> {
     let (origin, binary) = (of(program, device), items(*items(binaries, 1).first()?, size));
     if kind != EXECUTABLE || binary.is_empty() || origin.source.is_empty() || !origin.is_self_contained() {
         return None;
+    }
+    if settings::get().capture.is_some() {
+        shared::log(Record::new("exported").bytes(&origin.source));
     }
     let (path, contents) = cache.origin_file(&origin, binary);
     let draft = path.with_extension(std::process::id().to_string());

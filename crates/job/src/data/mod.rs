@@ -55,6 +55,9 @@ pub struct Extent {
     pub shape: Option<Vec<u64>>,
 }
 
+/// Of a raw file that may look like text, as memory that was never initialised may.
+pub const DUMP_EXTENSION: &str = "dump";
+
 impl DataFile {
     /// The file that the setting at `place` names.
     pub fn new(path: impl Into<PathBuf>, place: Place) -> Self {
@@ -134,7 +137,7 @@ impl DataFile {
             Format::Picture => picture::extent(self, layout)?,
             Format::Raw => {
                 let bytes = self.open()?.metadata().map_err(unreadable(&self.path))?.len();
-                if bytes > 0 {
+                if bytes > 0 && self.path.extension().is_none_or(|it| it != DUMP_EXTENSION) {
                     self.check_not_text(layout)?;
                 }
                 if bytes % layout.size as u64 != 0 {

@@ -17,9 +17,9 @@ const LEAST_SAVED_NS: f64 = 5e6;
 /// Each program that could be kept, with how often it was built.
 pub fn keepable(recording: &Recording) -> IndexMap<&RecordedProgram, u64> {
     let mut counts = IndexMap::new();
-    for program in
-        recording.built.iter().filter(|it| !it.source.is_empty() && it.origin().is_self_contained())
-    {
+    for program in recording.built.iter().filter(|it| {
+        !it.source.is_empty() && !recording.exported.contains(&it.source) && it.origin().is_self_contained()
+    }) {
         *counts.entry(program).or_default() += 1;
     }
     counts.sort_by_key(|_, count| std::cmp::Reverse(*count));

@@ -23,7 +23,7 @@ use clpace_hook::format::Record;
 use clpace_results::{Boost, Forecast, TraceResult};
 
 use super::capture::{self, cannot};
-use super::findings::NOTABLE;
+use super::findings::{self, NOTABLE};
 use super::recording::Recording;
 use super::session::{Session, Streams};
 use super::{CAPTURE_LIMIT, Wrapped, programs, summary, winner};
@@ -33,11 +33,14 @@ use examine::Examined;
 use group::Group;
 use improve::Improved;
 
+const OUT_OF_TIME: &str = "was not reached before the time was up; allow more `--time`";
 const MOST_GROUPS: usize = 24;
 /// Where the caller gives no time: for each group and for the builds, and for all of them.
 const TIME_FOR_EACH: Duration = Duration::from_secs(25);
 const TIME_FOR_EACH_ON_GPU: Duration = Duration::from_secs(12);
 const MOST_TIME: Duration = Duration::from_secs(240);
+/// A search needs so long. A lighter group whose share is less leaves it to the largest.
+const LEAST_TIME: Duration = Duration::from_secs(2);
 /// A smaller gain on a captured launch may not hold in the program.
 const LEAST_GAIN: f64 = 0.05;
 
@@ -61,7 +64,8 @@ pub fn boost(program: &Wrapped, options: &Options, settings: &BoostOptions) -> R
     let own = [Record::new("time").field(false), Record::new("capture").field(settings.most_bytes)];
     let session = Session::new(own.into_iter().chain(programs::setting(options)).collect())?;
     let recording = session.run(program, &Streams::Inherited)?;
-    let result = summary::of(&recording);
+    let mut result = summary::of(&recording);
+    result.findings = findings::of(&result, &summary::launched(&recording), false);
     let groups = group::groups(&recording, &result);
     let mut booster = Booster {
         recording: &recording,
@@ -99,7 +103,7 @@ impl Booster<'_> {
             let outcome = match nth {
                 _ if group.total_ns < NOTABLE * whole_ns => cannot("takes under 1% of the kernels' time"),
                 MOST_GROUPS.. => cannot(format!("is not among the {MOST_GROUPS} slowest")),
-                _ if is_late => cannot("was not reached before the time was up; allow more `--time`"),
+                _ if is_late => cannot(OUT_OF_TIME),
                 _ => self.examine(group),
             };
             match outcome {
@@ -127,8 +131,12 @@ impl Booster<'_> {
             kept => kept?,
         }
         // The largest comes last, and gets the time that the others have left.
-        for it in examined.iter().rev() {
+        for (nth, it) in examined.iter().enumerate().rev() {
             let (time, options) = (share(it.group.total_ns.sqrt()), self.options);
+            if nth > 0 && time < LEAST_TIME {
+                self.record(it.group, cannot(OUT_OF_TIME));
+                continue;
+            }
             let pool = self.pools.of(&it.group.shapes[0].program.device)?;
             let outcome = improve::improve(it, pool, time, options.time.is_some(), options);
             self.record(it.group, outcome);
