@@ -43,6 +43,8 @@ pub enum Doubt {
     ConflictingStores(String),
     /// One work-item may read an element of this parameter that another stores to.
     ReadsOthersStores(String),
+    /// The accesses to this parameter are too many to compare.
+    TooManyAccesses(String),
     /// This variable is outside any function, or static, and may change.
     SharedVariable(String),
     /// A float may not fit the integer that it becomes.
@@ -137,6 +139,7 @@ impl fmt::Display for Doubt {
             Self::ReadsOthersStores(name) => {
                 write!(f, "has work-items that may read what others store in one element of `{name}`")
             }
+            Self::TooManyAccesses(name) => write!(f, "uses `{name}` in too many places to examine"),
             Self::SharedVariable(name) => write!(f, "has the variable `{name}`, which all work-items share"),
             Self::FloatOutOfRange => f.write_str(
                 "converts a float to an integer that may not hold it, with a result that can vary; \

@@ -1,10 +1,10 @@
-//! Expressions: their values, the memory that they touch, and what a condition says of the ids.
+//! Expressions: their values, and the memory that they touch.
 
-use super::affine::{AXES, Affine};
 use super::bounds::is_in_digits;
 use super::changes::increment;
 use super::doubt::{Doubt, Proof};
-use super::walk::{Pointer, State, Value, Walk};
+use super::sum::Sum;
+use super::walk::{Pointer, Value, Walk};
 use crate::syntax::Binary::{self, *};
 use crate::syntax::{Expr, ExprKind, Number, Unary};
 
@@ -21,7 +21,7 @@ enum Place {
 impl<'a> Walk<'a> {
     pub fn value(&mut self, expression: &'a Expr) -> Proof<Value> {
         let value = match &expression.kind {
-            ExprKind::Integer(value, text) if is_in_digits(text) => self.number(Affine::of(*value)),
+            ExprKind::Integer(value, text) if is_in_digits(text) => self.number(Sum::of(*value)),
             ExprKind::Constant(text) if is_in_digits(text) => Value::Unknown,
             // A string, a character, an enumerator, or one of OpenCL's constants.
             ExprKind::Integer(..) | ExprKind::Constant(_) => Value::Private,
@@ -56,17 +56,13 @@ impl<'a> Walk<'a> {
             }
             ExprKind::Binary(operator, left, right) => {
                 let (left, right) = (self.value(left)?, self.value(right)?);
-                match self.divide(*operator, &left, &right) {
-                    // It is never negative, though the range of its sum may say so.
-                    Some(value) => return Ok(value),
-                    None if *operator == Comma => right,
-                    None => self.combine(*operator, left, right),
-                }
+                if *operator == Comma { right } else { self.combine(*operator, left, right) }
             }
         };
         // Below zero, a `uint` is a large number, which a wider type would keep.
-        let is_negative = value.number().is_some_and(|it| it.range(&self.state.ranges).0 < 0);
-        Ok(if is_negative && expression.ty.number() == Some(Number::UInt) { Value::Unknown } else { value })
+        let may_wrap = expression.ty.number() == Some(Number::UInt)
+            && value.number().is_some_and(|it| !self.is_natural(it));
+        Ok(if may_wrap { Value::Unknown } else { value })
     }
 
     fn operands(&mut self, expression: &'a Expr) -> Proof<Vec<Value>> {
@@ -87,7 +83,8 @@ impl<'a> Walk<'a> {
         if let Some(amount) = increment(operator) {
             let place = self.place(operand)?;
             let before = self.load(&place)?;
-            self.store(&place, self.combine(Add, before.clone(), Value::Number(Affine::of(amount))))?;
+            let after = self.combine(Add, before.clone(), Value::Number(Sum::of(amount)));
+            self.store(&place, after)?;
             let is_after = matches!(operator, Unary::PostIncrement | Unary::PostDecrement);
             return if is_after { Ok(before) } else { self.stored(&place) };
         }
@@ -99,7 +96,7 @@ impl<'a> Walk<'a> {
                 _ => Value::Private,
             },
             Unary::Negate => {
-                self.value(operand).map(|it| self.combine(Subtract, Value::Number(Affine::of(0)), it))?
+                self.value(operand).map(|it| self.combine(Subtract, Value::Number(Sum::of(0)), it))?
             }
             _ => self.value(operand).map(|_| Value::Unknown)?,
         })
@@ -116,23 +113,7 @@ impl<'a> Walk<'a> {
         self.stored(&place)
     }
 
-    /// A quotient of ids is an unknown of its own, so that `id / n * n + id % n` is the id again.
-    fn divide(&mut self, operator: Binary, left: &Value, right: &Value) -> Option<Value> {
-        let dividend = left.number()?;
-        let divisor = right.number()?.as_constant()?;
-        let is_of_ids = dividend.terms.keys().max().is_some_and(|last| *last < AXES);
-        let (low, high) = dividend.range(&self.state.ranges);
-        if !matches!(operator, Divide | Modulo) || !is_of_ids || low < 0 || divisor <= 0 {
-            return None;
-        }
-        let which = *self.quotients.entry((dividend.clone(), divisor)).or_insert(self.unknowns);
-        self.unknowns += 1;
-        self.state.ranges.insert(which, (low / divisor, high / divisor));
-        let quotient = Affine::unknown(which);
-        Some(self.number(if operator == Divide { quotient } else { dividend.plus(-divisor, &quotient) }))
-    }
-
-    pub fn combine(&self, operator: Binary, left: Value, right: Value) -> Value {
+    pub fn combine(&mut self, operator: Binary, left: Value, right: Value) -> Value {
         let moved = |pointer: Pointer, sign, by: Value| {
             let offset = pointer.offset.as_ref().zip(by.number()).map(|(offset, by)| offset.plus(sign, by));
             Value::Pointer(Pointer { offset, ..pointer })
@@ -143,21 +124,7 @@ impl<'a> Walk<'a> {
             (Subtract, Value::Pointer(pointer), by) => moved(pointer, -1, by),
             // An unknown addend could itself be the pointer.
             (Add | Subtract, Value::Private, Value::Number(_) | Value::Private) => Value::Private,
-            (_, Value::Number(a), Value::Number(b)) => {
-                let times = |number: &Affine, factor| Affine::default().plus(factor, number);
-                let result = match (operator, a.as_constant(), b.as_constant()) {
-                    (Add, ..) => a.plus(1, &b),
-                    (Subtract, ..) => a.plus(-1, &b),
-                    (Multiply, Some(factor), _) => times(&b, factor),
-                    (Multiply, _, Some(factor)) => times(&a, factor),
-                    (ShiftLeft, _, Some(bits @ 0..31)) => times(&a, 1 << bits),
-                    (ShiftRight, Some(a @ 0..), Some(bits @ 0..31)) => Affine::of(a >> bits),
-                    (Divide, Some(a @ 0..), Some(b @ 1..)) => Affine::of(a / b),
-                    (Modulo, Some(a @ 0..), Some(b @ 1..)) => Affine::of(a % b),
-                    _ => return Value::Unknown,
-                };
-                self.number(result)
-            }
+            (_, Value::Number(a), Value::Number(b)) => self.arithmetic(operator, &a, &b),
             _ => Value::Unknown,
         }
     }
@@ -227,53 +194,5 @@ impl<'a> Walk<'a> {
             Place::Element(pointer) | Place::Within(pointer) => self.access(pointer.clone(), true),
         }
         Ok(())
-    }
-
-    /// Leaves the state in which a condition holds, and gives the one in which it does not.
-    pub fn split(&mut self, condition: &'a Expr) -> Proof<State> {
-        let (operator, left, right) = match &condition.kind {
-            ExprKind::Unary(Unary::Not, operand) => {
-                let otherwise = self.split(operand)?;
-                return Ok(std::mem::replace(&mut self.state, otherwise));
-            }
-            ExprKind::Binary(And, left, right) => {
-                let mut otherwise = self.split(left)?;
-                otherwise.merge(self.split(right)?);
-                return Ok(otherwise);
-            }
-            ExprKind::Binary(Or, left, right) => {
-                let not_first = self.split(left)?;
-                let first = std::mem::replace(&mut self.state, not_first);
-                let otherwise = self.split(right)?;
-                self.state.merge(first);
-                return Ok(otherwise);
-            }
-            ExprKind::Binary(operator, left, right) if operator.compares() => {
-                (*operator, self.value(left)?, self.value(right)?)
-            }
-            _ => (NotEqual, self.value(condition)?, Value::Number(Affine::of(0))),
-        };
-        let mut otherwise = self.state.clone();
-        // A negative number would compare differently if the other side were unsigned.
-        let is_natural = |number: &Affine| number.range(&self.state.ranges).0 >= 0;
-        if let (Some(left), Some(right)) = (left.number(), right.number())
-            && is_natural(left)
-            && is_natural(right)
-        {
-            let at_most = |state: &mut State, small: &Affine, large: &Affine, gap| {
-                state.is_reached &= small.plus(-1, large).plus(gap, &Affine::of(1)).narrow(&mut state.ranges);
-            };
-            let (holds, fails) = if matches!(operator, Less | Greater | Equal) {
-                (&mut self.state, &mut otherwise)
-            } else {
-                (&mut otherwise, &mut self.state)
-            };
-            let (small, large) =
-                if matches!(operator, Less | GreaterOrEqual) { (left, right) } else { (right, left) };
-            let is_order = !matches!(operator, Equal | NotEqual);
-            at_most(holds, small, large, is_order.into());
-            at_most(if is_order { fails } else { holds }, large, small, 0);
-        }
-        Ok(otherwise)
     }
 }

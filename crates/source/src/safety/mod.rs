@@ -7,43 +7,38 @@
 //! It reads the driver's own expansion of the source. The front end's preprocessor asks only about the
 //! macros that a source tests, so it cannot promise to see what the driver compiles.
 
-mod affine;
 mod bounds;
 mod build;
 mod calls;
 mod changes;
+mod conditions;
 mod doubt;
 mod expansion;
 mod expressions;
+mod facts;
 mod hazards;
+mod inequalities;
 mod items;
+mod launch;
+mod meeting;
+mod multiples;
+mod numbers;
 mod races;
 mod statements;
+mod sum;
 #[cfg(test)]
 mod tests;
 mod types;
 mod walk;
 
-use std::ops::RangeInclusive;
-
 pub use build::{check_options, check_source};
 use doubt::Proof;
 pub use doubt::{Doubt, Feature};
 pub use expansion::{KERNEL as EXPANSION_KERNEL, expanded, expansion_options, expansion_program};
+pub use launch::Launches;
 
 /// The parser and the walk recurse as deep as the source nests.
 const STACK_BYTES: usize = 256 << 20;
-
-/// The launches that a proof is for: any combination of these sizes and values, with no global offset.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Launches {
-    /// The global sizes along each axis.
-    pub global: Vec<RangeInclusive<u64>>,
-    /// The program's own local size.
-    pub local: Option<Vec<u64>>,
-    /// The values of each argument that is an integer.
-    pub integers: Vec<Option<RangeInclusive<i128>>>,
-}
 
 /// What a proof rests on, and what else it showed.
 #[derive(Debug, PartialEq, Eq)]
@@ -70,7 +65,7 @@ pub fn examine(text: &str, kernel: &str, launches: &Launches) -> Proof<Safe> {
         let uses_floats = hazards::check(&reached.unit, &typedefs)?;
         let prove = |launches: &Launches| -> Proof<bool> {
             let walked = walk::run(&reached.unit, &typedefs, kernel, launches)?;
-            races::check(&walked.accesses)?;
+            races::check(&walked.accesses, &walked.unknowns)?;
             Ok(walked.is_steered_by_data)
         };
         let is_steered_by_data = prove(launches)?;

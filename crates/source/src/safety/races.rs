@@ -2,12 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use super::affine::{AXES, Affine, Ranges};
 use super::doubt::{Doubt, Proof};
+use super::facts::{Conditions, Unknown};
+use super::launch::IDS;
+use super::meeting::Meeting;
+use super::sum::Sum;
 
-/// Tried for one pair of accesses. An ordinary index takes a handful.
-const MOST_STEPS: u32 = 20_000;
 const MOST_PAIRS: usize = 40_000;
+/// Of the systems of inequalities for one kernel. An ordinary pair of accesses takes a handful, or none.
+const MOST_SYSTEMS: usize = 4_000;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Access {
@@ -16,27 +19,28 @@ pub struct Access {
     pub stores: bool,
     /// The type that `offset` counts.
     pub view: String,
-    pub offset: Option<Affine>,
-    pub ranges: Ranges,
+    pub offset: Option<Sum>,
+    pub conditions: Conditions,
 }
 
-pub fn check(accesses: &BTreeSet<Access>) -> Proof<()> {
-    let pairs = accesses.iter().filter(|it| it.stores).flat_map(|store| {
-        accesses.iter().filter(|it| it.memory == store.memory).map(move |other| (store, other))
-    });
+pub fn check(accesses: &BTreeSet<Access>, unknowns: &[Unknown]) -> Proof<()> {
     if let Some(Access { memory, .. }) = accesses.iter().find(|it| it.stores && it.offset.is_none()) {
         return Err(Doubt::Scatter(memory.clone()));
     }
+    // Two stores are a pair only once.
+    let pairs = accesses.iter().filter(|it| it.stores).flat_map(|store| {
+        let others = accesses.range(..=store).filter(|it| it.memory == store.memory);
+        others.rev().map(move |other| (store, other))
+    });
+    let mut systems_left = MOST_SYSTEMS;
     for (nth, (store, other)) in pairs.enumerate() {
-        let may_conflict = match (&store.offset, &other.offset) {
-            (Some(a), Some(b)) if store.view == other.view && nth < MOST_PAIRS => {
-                may_meet((a, &store.ranges), (b, &other.ranges))
-            }
-            _ => true,
-        };
-        if may_conflict {
+        let is_apart = nth < MOST_PAIRS
+            && meeting(store, other, unknowns).is_some_and(|it| it.is_ruled_out(&mut systems_left));
+        if !is_apart {
             let memory = store.memory.clone();
-            return Err(if other.stores {
+            return Err(if nth >= MOST_PAIRS || systems_left == 0 {
+                Doubt::TooManyAccesses(memory)
+            } else if other.stores {
                 Doubt::ConflictingStores(memory)
             } else {
                 Doubt::ReadsOthersStores(memory)
@@ -46,68 +50,20 @@ pub fn check(accesses: &BTreeSet<Access>) -> Proof<()> {
     Ok(())
 }
 
-/// A factor, and the range of what it multiplies.
-type Term = (i128, (i128, i128));
-
-/// Two work-items differ along some axis, in one direction or the other.
-pub(super) fn may_meet((a, a_ranges): (&Affine, &Ranges), (b, b_ranges): (&Affine, &Ranges)) -> bool {
-    let factor = |of: &Affine, which| of.terms.get(&which).copied().unwrap_or(0);
-    let is_shared = |which| which < AXES && factor(a, which) == factor(b, which);
-    let apart = |axis| (a_ranges[&axis].0 - b_ranges[&axis].1, a_ranges[&axis].1 - b_ranges[&axis].0);
-    let differing = |axis: usize, (low, high): (i128, i128)| {
-        let shared = (0..AXES)
-            .filter(|&it| is_shared(it))
-            .map(|it| (factor(a, it), if it == axis { (low, high) } else { apart(it) }));
-        let own = |of: &Affine, ranges: &Ranges, sign: i128| -> Vec<Term> {
-            of.terms
-                .iter()
-                .filter(|(which, _)| !is_shared(**which))
-                .map(|(which, factor)| (sign * factor, ranges[which]))
-                .collect()
-        };
-        low <= high
-            && may_sum_to(
-                shared.chain(own(a, a_ranges, 1)).chain(own(b, b_ranges, -1)).collect(),
-                b.constant - a.constant,
-            )
-    };
-    (0..AXES).any(|axis| {
-        let (low, high) = apart(axis);
-        differing(axis, (low.max(1), high)) || differing(axis, (low, high.min(-1)))
-    })
-}
-
-fn may_sum_to(terms: Vec<Term>, total: i128) -> bool {
-    let positive = |(factor, (low, high)): Term| {
-        if factor < 0 { (-factor, (-high, -low)) } else { (factor, (low, high)) }
-    };
-    let mut terms: Vec<Term> = terms.into_iter().filter(|it| it.0 != 0).map(positive).collect();
-    terms.sort_unstable_by(|a, b| b.cmp(a));
-    terms.dedup_by(|next, kept| {
-        if next.0 == kept.0 {
-            kept.1 = (kept.1.0 + next.1.0, kept.1.1 + next.1.1);
-        }
-        next.0 == kept.0
-    });
-    search(&terms, total, &mut 0)
-}
-
-/// The largest factor first, since the rest then leave it few values.
-fn search(terms: &[Term], total: i128, steps: &mut u32) -> bool {
-    let Some((&(factor, (low, high)), rest)) = terms.split_first() else { return total == 0 };
-    let common = terms.iter().fold(0, |common, it| gcd(common, it.0));
-    let (least, most) = rest
-        .iter()
-        .fold((0, 0), |(least, most), (factor, (low, high))| (least + factor * low, most + factor * high));
-    let mut values =
-        low.max(-(most - total).div_euclid(factor))..=high.min((total - least).div_euclid(factor));
-    total % common == 0
-        && values.any(|value| {
-            *steps += 1;
-            *steps > MOST_STEPS || search(rest, total - factor * value, steps)
-        })
-}
-
-fn gcd(a: i128, b: i128) -> i128 {
-    if b == 0 { a } else { gcd(b, a % b) }
+/// One work-item makes `first`, and another makes `second`. `None` if their places cannot be compared.
+fn meeting<'a>(first: &Access, second: &Access, unknowns: &'a [Unknown]) -> Option<Meeting<'a>> {
+    if first.view != second.view {
+        return None;
+    }
+    let (own_offset, other_offset) = (first.offset.as_ref()?, second.offset.as_ref()?);
+    let mut system = first.conditions.system((0..IDS).chain(own_offset.unknowns()), unknowns);
+    let others = second.conditions.system((0..IDS).chain(other_offset.unknowns()), unknowns);
+    let rename = |which: usize| if unknowns[which].is_shared { which } else { which + unknowns.len() };
+    system.facts.extend(others.facts.iter().map(|it| it.renamed(rename)));
+    for (which, (low, high)) in others.ranges {
+        let range = system.ranges.entry(rename(which)).or_insert((low, high));
+        *range = (range.0.max(low), range.1.min(high));
+    }
+    let distance = own_offset.minus(&other_offset.renamed(rename));
+    Some(Meeting { unknowns, system, distance, overlap: (0, 0) })
 }

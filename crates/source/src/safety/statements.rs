@@ -1,8 +1,10 @@
 //! Statements. A loop's body is run once, with all that the loop changes made unknown, or tied to a counter.
 
-use super::affine::Affine;
 use super::changes::{Changes, increment};
 use super::doubt::{Doubt, Proof};
+use super::facts::Unknown;
+use super::numbers::LARGEST;
+use super::sum::Sum;
 use super::types::{Holds, has_storage};
 use super::walk::{Pointer, Value, Walk};
 use crate::syntax::{Binary, Expr, ExprKind, Loop, Space, Stmt, VariableId};
@@ -153,9 +155,7 @@ impl<'a> Walk<'a> {
         {
             let index = self.find(id);
             let stride = match stride {
-                Stride::Expression(expression) => {
-                    self.value(expression)?.number().and_then(Affine::as_constant)
-                }
+                Stride::Expression(expression) => self.value(expression)?.number().and_then(Sum::as_constant),
                 Stride::Unit(unit) => Some(unit),
             };
             // The step does not run before the first iteration.
@@ -201,15 +201,13 @@ impl<'a> Walk<'a> {
         else {
             return Ok(());
         };
-        let ranges = &self.state.ranges;
-        let is_plain = start.range(ranges).0 >= 0
-            && limit.range(ranges).0 >= 0
-            && limit.range(ranges).1 + stride <= most;
-        if is_plain {
-            let iterations = (limit.plus(-1, start).range(ranges).1 - margin).max(0) / stride;
-            let counter = start.plus(stride, &Affine::unknown(self.unknowns));
-            self.state.ranges.insert(self.unknowns, (0, iterations));
-            self.unknowns += 1;
+        if self.is_natural(start)
+            && self.is_natural(limit)
+            && self.range(limit).1 + stride <= most.min(LARGEST)
+        {
+            let range = (0, (self.range(&limit.minus(start)).1 - margin).max(0) / stride);
+            let counter =
+                start.plus(stride, &self.add_unknown(Unknown { range, is_shared: false, facts: Vec::new() }));
             self.assign(index, self.number(counter));
         }
         Ok(())

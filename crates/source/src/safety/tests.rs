@@ -1,6 +1,5 @@
-use proptest::prelude::*;
+mod idioms;
 
-use super::affine::{Affine, Ranges};
 use super::*;
 
 /// Over 64 by 8 work-items if it uses `y`, and else over 64. `n` is 50.
@@ -72,7 +71,7 @@ fn anything_that_another_local_size_could_change_is_doubted() {
         ("out[i / 2] = 1;", "store to one element"),
         ("out[i % 8] = 1;", "store to one element"),
         ("if (i < 8) f = i / 8; out[i % 8] = 1;", "store to one element"),
-        ("out[min(i, n)] = 1;", "scatter"),
+        ("out[min(i, n)] = 1;", "store to one element"),
         ("out[convert_int_sat(i * f)] = 1;", "scatter"),
         ("sincos(f, out + map[i]);", "scatter"),
         ("out[0] += in[i];", "one element"),
@@ -221,22 +220,5 @@ fn data_that_steers_is_told_from_data_that_does_not() {
         ("float t[2] = {1, 2}; out[i] = t[map[i]];", true),
     ] {
         assert_eq!(verdict("", body).map(|it| it.is_steered_by_data), Ok(steers), "{body}");
-    }
-}
-
-proptest! {
-    #![proptest_config(clpace_testing::seeded())]
-
-    /// Two ids and a loop's counter, against trying every pair of work-items.
-    #[test]
-    fn a_meeting_is_never_missed(a in [-9..9i128, -9..9, -3..4, -9..9], changes in [0..9i128, 0..9, -3..4, -9..9], tops in [0..4i128, 0..4, 0..3]) {
-        let b = [a[0] + changes[0] / 8, a[1] + changes[1] / 8, changes[2], changes[3]];
-        let ranges: Ranges = [(0, (0, tops[0])), (1, (0, tops[1])), (2, (0, 0)), (3, (0, tops[2]))].into();
-        let affine = |[x, y, turn, constant]: [i128; 4]| Affine::of(constant).plus(x, &Affine::unknown(0)).plus(y, &Affine::unknown(1)).plus(turn, &Affine::unknown(3));
-        let all: Vec<[i128; 3]> = (0..48).map(|nth| [nth % 4, nth / 4 % 4, nth / 16]).filter(|it| (0..3).all(|d| it[d] <= tops[d])).collect();
-        let at = |of: [i128; 4], it: &[i128; 3]| of[0] * it[0] + of[1] * it[1] + of[2] * it[2] + of[3];
-        let meet = all.iter().any(|p| all.iter().any(|q| p[..2] != q[..2] && at(a, p) == at(b, q)));
-        let found = races::may_meet((&affine(a), &ranges), (&affine(b), &ranges));
-        prop_assert!(found == meet || found && a[..2] != b[..2]);
     }
 }

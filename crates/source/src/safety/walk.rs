@@ -1,17 +1,17 @@
-//! Running a kernel once for all of its work-items, with sums of ids in place of numbers.
+//! Running a kernel once for all of its work-items, with sums of unknowns in place of numbers.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use super::Launches;
-use super::affine::{AXES, Affine, Ranges};
 use super::changes::Changes;
 use super::doubt::{Doubt, Proof};
+use super::facts::{Conditions, Unknown};
+use super::launch::{Axis, Launches};
+use super::numbers::{Derivation, LARGEST};
 use super::races::Access;
+use super::sum::Sum;
 use super::types::{ARRAY_VIEW, Holds, Typedefs};
 use crate::syntax::{Function, Item, Unit, VariableId};
 
-/// Within this, no integer type of 32 bits or more wraps round.
-pub const LARGEST: i128 = i32::MAX as i128;
 const MOST_CALLS: usize = 20_000;
 const DEEPEST_CALL: usize = 32;
 
@@ -19,7 +19,7 @@ const DEEPEST_CALL: usize = 32;
 pub enum Value {
     /// If it is a pointer, it may point anywhere.
     Unknown,
-    Number(Affine),
+    Number(Sum),
     Vector(Vec<Value>),
     Pointer(Pointer),
     /// Something from the work-item's own memory or from constants, or a pointer into those.
@@ -32,7 +32,7 @@ pub enum Value {
 pub struct Pointer {
     pub memory: String,
     pub view: String,
-    pub offset: Option<Affine>,
+    pub offset: Option<Sum>,
 }
 
 #[derive(Clone)]
@@ -49,7 +49,7 @@ pub struct Variable {
 pub struct State {
     /// The innermost last.
     pub variables: Vec<Variable>,
-    pub ranges: Ranges,
+    pub conditions: Conditions,
     pub is_reached: bool,
 }
 
@@ -62,12 +62,7 @@ impl State {
                 own.value = own.value.merged(&theirs.value);
                 own.is_set &= theirs.is_set;
             }
-            // An unknown that only one path has is gone, with every value that used it.
-            self.ranges.retain(|which, own| {
-                let Some(&(low, high)) = other.ranges.get(which) else { return false };
-                *own = (own.0.min(low), own.1.max(high));
-                true
-            });
+            self.conditions.merge(&other.conditions);
         }
     }
 }
@@ -83,7 +78,7 @@ impl Value {
         }
     }
 
-    pub fn number(&self) -> Option<&Affine> {
+    pub fn number(&self) -> Option<&Sum> {
         if let Self::Number(number) = self { Some(number) } else { None }
     }
 }
@@ -106,10 +101,10 @@ pub struct Walk<'a> {
     pub frames: Vec<Frame>,
     /// The variables outside any function.
     pub outer: usize,
-    pub launches: &'a Launches,
-    pub unknowns: usize,
-    /// The unknown for each dividend and divisor.
-    pub quotients: BTreeMap<(Affine, i128), usize>,
+    pub axes: Vec<Axis>,
+    pub unknowns: Vec<Unknown>,
+    /// The unknown for each result that has one.
+    pub derived: BTreeMap<Derivation, usize>,
     calls: usize,
     pub found: Walked,
 }
@@ -117,32 +112,17 @@ pub struct Walk<'a> {
 #[derive(Default)]
 pub struct Walked {
     pub accesses: BTreeSet<Access>,
+    pub unknowns: Vec<Unknown>,
     /// Some index, or the length of some loop, is not known.
     pub is_steered_by_data: bool,
 }
 
 pub fn run(unit: &Unit, typedefs: &Typedefs, kernel: &str, launches: &Launches) -> Proof<Walked> {
-    let range =
-        |axis: usize| (0, launches.global.get(axis).map_or(0, |it| it.end().saturating_sub(1).into()));
-    let state = State {
-        variables: Vec::new(),
-        ranges: (0..AXES).map(|axis| (axis, range(axis))).collect(),
-        is_reached: true,
-    };
-    let (functions, frames, quotients, found) = Default::default();
-    let mut walk = Walk {
-        unit,
-        typedefs,
-        functions,
-        state,
-        frames,
-        outer: 0,
-        launches,
-        unknowns: AXES,
-        quotients,
-        calls: 0,
-        found,
-    };
+    let state = State { variables: Vec::new(), conditions: Conditions::default(), is_reached: true };
+    let (functions, frames, axes, unknowns, derived, found) = Default::default();
+    let mut walk =
+        Walk { unit, typedefs, functions, state, frames, outer: 0, axes, unknowns, derived, calls: 0, found };
+    walk.add_axes(launches);
     for item in &unit.items {
         if let Item::Declaration(declaration) = item {
             walk.statement(declaration)?;
@@ -157,17 +137,17 @@ pub fn run(unit: &Unit, typedefs: &Typedefs, kernel: &str, launches: &Launches) 
     let function = *walk.functions.get(kernel).ok_or(Doubt::KernelNotFound)?;
     let argument = |(index, &id): (usize, &VariableId)| match typedefs.holds(&unit.variables[id.0].ty) {
         Holds::Pointer(view, _) => {
-            let offset = if view == ARRAY_VIEW { None } else { Some(Affine::default()) };
+            let offset = if view == ARRAY_VIEW { None } else { Some(Sum::default()) };
             Value::Pointer(Pointer { memory: walk.name(id), view, offset })
         }
         _ => match launches.integers.get(index) {
-            Some(Some(values)) if values.start() == values.end() => walk.number(Affine::of(*values.start())),
+            Some(Some(values)) => walk.integer_argument(values),
             _ => Value::Unknown,
         },
     };
     let arguments = function.parameters.iter().enumerate().map(argument).collect();
     walk.run(function, arguments)?;
-    Ok(walk.found)
+    Ok(Walked { unknowns: walk.unknowns, ..walk.found })
 }
 
 impl<'a> Walk<'a> {
@@ -233,20 +213,13 @@ impl<'a> Walk<'a> {
         (0..self.outer).chain(base..count).rev().find(|&index| self.state.variables[index].id == id)
     }
 
-    /// Unknown where it could wrap round.
-    pub fn number(&self, number: Affine) -> Value {
-        let (low, high) = number.range(&self.state.ranges);
-        let is_small =
-            -LARGEST <= low && high <= LARGEST && number.terms.values().all(|it| it.abs() <= LARGEST);
-        if is_small { Value::Number(number) } else { Value::Unknown }
-    }
-
     pub fn convert(&self, value: Value, to: &Holds) -> Value {
         match (value, to) {
             (_, Holds::Array) | (Value::Private, Holds::Pointer(_, false)) => Value::Private,
             (Value::Number(number), &Holds::Integers(least, most, 1)) => {
-                let (low, high) = number.range(&self.state.ranges);
-                if least <= low && high <= most { Value::Number(number) } else { Value::Unknown }
+                let fits = (least <= -LARGEST || self.is_at_most(&Sum::of(least), &number))
+                    && (most >= LARGEST || self.is_at_most(&number, &Sum::of(most)));
+                if fits { Value::Number(number) } else { Value::Unknown }
             }
             (Value::Vector(parts), &Holds::Integers(least, most, count)) if parts.len() == count => {
                 Value::Vector(
@@ -254,7 +227,7 @@ impl<'a> Walk<'a> {
                 )
             }
             (Value::Pointer(pointer), Holds::Pointer(view, _)) => {
-                let counts_alike = *view == pointer.view || pointer.offset == Some(Affine::of(0));
+                let counts_alike = *view == pointer.view || pointer.offset == Some(Sum::of(0));
                 let offset = if counts_alike && view != ARRAY_VIEW { pointer.offset } else { None };
                 Value::Pointer(Pointer { view: view.clone(), offset, memory: pointer.memory })
             }
@@ -263,19 +236,10 @@ impl<'a> Walk<'a> {
     }
 
     pub fn access(&mut self, Pointer { memory, view, offset }: Pointer, stores: bool) {
-        let is_used =
-            |which: &usize| *which < AXES || offset.as_ref().is_some_and(|it| it.terms.contains_key(which));
-        let ranges: Ranges = self
-            .state
-            .ranges
-            .iter()
-            .filter(|it| is_used(it.0))
-            .map(|(which, range)| (*which, *range))
-            .collect();
-        let offset = offset.filter(|it| it.terms.keys().all(|which| ranges.contains_key(which)));
         self.found.is_steered_by_data |= offset.is_none();
         if self.state.is_reached {
-            self.found.accesses.insert(Access { memory, stores, view, offset, ranges });
+            let conditions = self.state.conditions.clone();
+            self.found.accesses.insert(Access { memory, stores, view, offset, conditions });
         }
     }
 }

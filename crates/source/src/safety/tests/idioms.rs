@@ -1,0 +1,112 @@
+//! Everyday indices over ranges of launches, each beside a neighbour that races.
+
+use std::ops::RangeInclusive;
+
+use crate::safety::{Doubt, Launches, Safe, examine};
+
+/// The arguments `n` and `t`.
+const N: usize = 3;
+const T: usize = 4;
+
+fn launches(global: &[RangeInclusive<u64>], [n, t, pitch]: [RangeInclusive<i128>; 3]) -> Launches {
+    let integers = vec![None, None, None, Some(n), Some(t), Some(pitch)];
+    Launches { global: global.to_vec(), local: None, integers }
+}
+
+fn verdict(launches: &Launches, body: &str) -> Result<Safe, Doubt> {
+    let text = format!(
+        "kernel void k(global float *a, global uchar *bytes, global const float *in, int n, int t, int pitch) {{
+            int x = get_global_id(0), y = get_global_id(1); {body} }}"
+    );
+    examine(&text, "k", launches)
+}
+
+/// Each body is safe, and is doubted once its one text is replaced by the other.
+#[track_caller]
+fn assert_safe_until(launches: &Launches, cases: &[(&str, &str, &str)]) {
+    for (body, right, wrong) in cases {
+        assert_eq!(verdict(launches, body).err(), None, "{body}");
+        let racy = body.replacen(right, wrong, 1);
+        let doubt = verdict(launches, &racy);
+        let is_race = matches!(
+            doubt,
+            Err(Doubt::ConflictingStores(_) | Doubt::ReadsOthersStores(_) | Doubt::Scatter(_))
+        );
+        assert!(is_race, "{racy}: {doubt:?}");
+    }
+}
+
+const ELIMINATION: &str =
+    "if (x < n - 1 - t && y < n - t) a[n * (x + 1 + t) + y + t] -= in[x] * a[n * t + y + t];";
+
+#[test]
+fn a_step_argument_is_used_together_with_its_guard() {
+    for n in [4096..=4096, 100..=4096] {
+        let square = launches(&[32..=4096, 8..=4104], [n.clone(), 0..=4096, 0..=0]);
+        assert_safe_until(
+            &square,
+            &[
+                (ELIMINATION, "x + 1 + t", "x + t"),
+                (ELIMINATION, "y < n - t", "y <= n - t + 1"),
+                ("if (x < n - 1 - t && y == 0) a[x + 1 + t] -= a[t];", " && y == 0", ""),
+                (
+                    "x += t + 1; y += t + 1; if (x < n && y < n) a[y * n + x] -= a[y * n + t] * a[t * n + x];",
+                    "x += t + 1",
+                    "x += t",
+                ),
+                ("if (x >= n) return; if (y) a[y * n + x] = 1; else a[x] = 2;", "a[x]", "a[x + 1]"),
+            ],
+        );
+        assert_eq!(verdict(&square, ELIMINATION).map(|it| it.pinned), Ok(vec![N, T]));
+        let line = launches(&[32..=4096], [n, 0..=4095, 0..=0]);
+        assert_safe_until(
+            &line,
+            &[
+                ("x += t + 1; if (x < n) a[t * n + x] /= a[t * n + t];", "t + 1", "t"),
+                ("if (x < n - 1 - t) a[n * (x + t + 1) + t] = 1;", "n * (x", "t * (x"),
+                (
+                    "x += t + 1; if (x < n) for (int i = 0; i < n; i++) a[i * n + x] -= a[i * n + t];",
+                    "x < n",
+                    "x <= n + 1",
+                ),
+            ],
+        );
+    }
+}
+
+#[test]
+fn a_proof_holds_for_every_size_and_value_in_its_ranges() {
+    let plane = "a[t * n * pitch + y * n + x] = 1;";
+    assert!(verdict(&launches(&[8..=64, 8..=64], [64..=64, 1..=62, 64..=64]), plane).is_ok());
+    assert!(verdict(&launches(&[8..=65, 8..=64], [64..=64, 1..=62, 64..=64]), plane).is_err());
+    assert!(verdict(&launches(&[8..=64, 8..=64], [63..=64, 1..=62, 64..=64]), plane).is_err());
+    let box_of_any_shape = launches(&[1..=300, 1..=300, 1..=300], [1..=300, 0..=0, 1..=300]);
+    assert_safe_until(
+        &box_of_any_shape,
+        &[
+            (
+                "if (x < n && y < pitch) a[get_global_id(2) * (n * pitch) + y * n + x] = 1;",
+                "y < pitch",
+                "y <= pitch",
+            ),
+            (
+                "a[(get_global_id(2) * get_global_size(1) + y) * get_global_size(0) + x] = 1;",
+                "size(1)",
+                "size(0)",
+            ),
+        ],
+    );
+    let line = launches(&[1..=5000], [1..=70, -9..=9, 0..=0]);
+    assert_safe_until(
+        &line,
+        &[
+            ("a[x / n * n + x % n] = 1;", " + x % n", ""),
+            ("a[(x >> 3) * 9 + (x & 7)] = 1;", "* 9", "* 7"),
+            ("if (t > 0) a[x * t] = 1;", "t > 0", "t >= 0"),
+            ("if (t < 0) a[x] = 1; else a[x + 1] = 2;", "t < 0", "t < x"),
+            // An unsigned comparison makes a large number of a negative one.
+            ("if (x < t - 8) a[0] = x;", "x <", "(uint)x <"),
+            ("a[x * 65536] = 1;", "65536", "65536 * 16384"),
+        ],
+    );
+}
