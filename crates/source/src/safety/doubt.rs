@@ -43,6 +43,10 @@ pub enum Doubt {
     ConflictingStores(String),
     /// One work-item may read an element of this parameter that another stores to.
     ReadsOthersStores(String),
+    /// An index depends on the work-group, and the program gives no local size.
+    NoLocalSize,
+    /// An index depends on the local size, which does not divide the global size.
+    PartialGroup,
     /// The accesses to this parameter are too many to compare.
     TooManyAccesses(String),
     /// This variable is outside any function, or static, and may change.
@@ -138,6 +142,12 @@ impl fmt::Display for Doubt {
             }
             Self::ReadsOthersStores(name) => {
                 write!(f, "has work-items that may read what others store in one element of `{name}`")
+            }
+            Self::NoLocalSize => {
+                f.write_str("makes an index from its work-group, but leaves the local size to the driver")
+            }
+            Self::PartialGroup => {
+                f.write_str("makes an index from its local size, which is smaller in its last work-group")
             }
             Self::TooManyAccesses(name) => write!(f, "uses `{name}` in too many places to examine"),
             Self::SharedVariable(name) => write!(f, "has the variable `{name}`, which all work-items share"),

@@ -1,8 +1,8 @@
 //! Whether a launch gives the same result with any local size.
 //!
-//! It does if the kernel cannot observe its work-group, no work-item touches what another stores, and
-//! nothing is left to the compiler. The answer is a proof or a doubt: whatever is not understood here
-//! leaves the launch alone.
+//! It does if work-items cannot work together, no work-item touches what another stores, and
+//! nothing is left to the compiler. A kernel that asks about its group must also be given the old answers.
+//! The result is a proof or a doubt: whatever is not understood here leaves the launch alone.
 //!
 //! It reads the driver's own expansion of the source. The front end's preprocessor asks only about the
 //! macros that a source tests, so it cannot promise to see what the driver compiles.
@@ -36,6 +36,7 @@ use doubt::Proof;
 pub use doubt::{Doubt, Feature};
 pub use expansion::{KERNEL as EXPANSION_KERNEL, expanded, expansion_options, expansion_program};
 pub use launch::Launches;
+use walk::Walked;
 
 /// The parser and the walk recurse as deep as the source nests.
 const STACK_BYTES: usize = 256 << 20;
@@ -55,6 +56,9 @@ pub struct Safe {
     /// It asks about its work-group, or requires a size of it. The proof is then for the program's own local
     /// size, and another is safe only for a rewrite that computes the old ids.
     pub sees_group: bool,
+    /// Of the global sizes in its ranges, it holds only for multiples of the local size. In a last group that
+    /// is not whole, `get_local_size` gives another number.
+    pub needs_whole_groups: bool,
 }
 
 /// `text` is preprocessed.
@@ -63,12 +67,18 @@ pub fn examine(text: &str, kernel: &str, launches: &Launches) -> Proof<Safe> {
         let reached = items::reached(text, kernel)?;
         let typedefs = types::Typedefs::of(&reached.unit)?;
         let uses_floats = hazards::check(&reached.unit, &typedefs)?;
-        let prove = |launches: &Launches| -> Proof<bool> {
-            let walked = walk::run(&reached.unit, &typedefs, kernel, launches)?;
+        let sees_group = reached.sees_group;
+        let prove = |launches: &Launches| -> Proof<Walked> {
+            let walked = walk::run(&reached.unit, &typedefs, kernel, launches, sees_group)?;
             races::check(&walked.accesses, &walked.unknowns)?;
-            Ok(walked.is_steered_by_data)
+            Ok(walked)
         };
-        let is_steered_by_data = prove(launches)?;
+        let Walked { is_steered_by_data, needs_whole_groups, .. } = match prove(launches) {
+            Err(_) if sees_group && prove(&launches.in_whole_groups()).is_ok() => {
+                return Err(if launches.local.is_none() { Doubt::NoLocalSize } else { Doubt::PartialGroup });
+            }
+            proved => proved?,
+        };
         let mut needed = launches.clone();
         for index in 0..needed.integers.len() {
             let value = needed.integers[index].take();
@@ -77,9 +87,8 @@ pub fn examine(text: &str, kernel: &str, launches: &Launches) -> Proof<Safe> {
             }
         }
         let pinned = (0..needed.integers.len()).filter(|&index| needed.integers[index].is_some()).collect();
-        let sees_group = reached.sees_group;
         let may_split = !reached.sees_whole_launch && !sees_group;
-        Ok(Safe { pinned, may_split, uses_floats, is_steered_by_data, sees_group })
+        Ok(Safe { pinned, may_split, uses_floats, is_steered_by_data, sees_group, needs_whole_groups })
     };
     std::thread::scope(|scope| {
         std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, examine).ok()?.join().ok()

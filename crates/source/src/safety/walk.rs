@@ -115,14 +115,22 @@ pub struct Walked {
     pub unknowns: Vec<Unknown>,
     /// Some index, or the length of some loop, is not known.
     pub is_steered_by_data: bool,
+    /// It took the local size for that of every group, though the global size varies.
+    pub needs_whole_groups: bool,
 }
 
-pub fn run(unit: &Unit, typedefs: &Typedefs, kernel: &str, launches: &Launches) -> Proof<Walked> {
+pub fn run(
+    unit: &Unit,
+    typedefs: &Typedefs,
+    kernel: &str,
+    launches: &Launches,
+    sees_group: bool,
+) -> Proof<Walked> {
     let state = State { variables: Vec::new(), conditions: Conditions::default(), is_reached: true };
     let (functions, frames, axes, unknowns, derived, found) = Default::default();
     let mut walk =
         Walk { unit, typedefs, functions, state, frames, outer: 0, axes, unknowns, derived, calls: 0, found };
-    walk.add_axes(launches);
+    walk.add_axes(launches, sees_group);
     for item in &unit.items {
         if let Item::Declaration(declaration) = item {
             walk.statement(declaration)?;

@@ -110,3 +110,36 @@ fn a_proof_holds_for_every_size_and_value_in_its_ranges() {
         ],
     );
 }
+
+fn in_groups(local: &[u64], launches: Launches) -> Launches {
+    Launches { local: Some(local.to_vec()), ..launches }
+}
+
+#[test]
+fn group_and_local_ids_make_an_index() {
+    let rebuilt = "int i = get_group_id(0) * get_local_size(0) + get_local_id(0); if (i < n) a[y * n + i] = a[y * n + x];";
+    let tiled = "int g = get_group_id(0), l = get_local_id(0); int at = (g << 7) + l + y * 65536;
+        a[at] = 1; a[at + 32] = 2; a[at + 64] = 3; a[at + 96] = 4;";
+    let turned = "if (y == 0) a[get_local_id(0) * get_num_groups(0) + get_group_id(0)] = 1;";
+    for sizes in [4096..=4096, 64..=4096] {
+        let grouped = in_groups(&[32, 2], launches(&[sizes.clone(), 8..=8], [50..=4000, 0..=0, 0..=0]));
+        assert_safe_until(
+            &grouped,
+            &[
+                (rebuilt, "get_local_size(0)", "31"),
+                (tiled, "at + 96", "at + 97"),
+                (tiled, "y * ", "get_group_id(1) * "),
+                (turned, "get_num_groups(0)", "100"),
+                ("if (get_local_id(0) == 0 && y == 0) a[get_group_id(0)] = 1;", "== 0", "< 2"),
+            ],
+        );
+        let needs = |body| verdict(&grouped, body).map(|it| (it.sees_group, it.needs_whole_groups));
+        assert_eq!(needs(rebuilt), Ok((true, sizes.start() != sizes.end())));
+        assert_eq!(needs(tiled), Ok((true, false)));
+    }
+    let uneven = launches(&[100..=100, 8..=8], [50..=50, 0..=0, 0..=0]);
+    assert_eq!(verdict(&uneven, rebuilt), Err(Doubt::NoLocalSize));
+    let uneven = in_groups(&[32, 2], uneven);
+    assert_eq!(verdict(&uneven, rebuilt), Err(Doubt::PartialGroup));
+    assert!(verdict(&uneven, tiled).is_ok());
+}
