@@ -5,6 +5,7 @@ use super::items::GROUP_QUERIES;
 use super::launch::AXES;
 use super::numbers::{Operation, is_int};
 use super::sum::Sum;
+use super::types::View;
 use super::walk::{Pointer, Value, Walk};
 use crate::syntax::{Binary, Expr};
 
@@ -54,18 +55,17 @@ impl<'a> Walk<'a> {
             }
             (_, [.., index, pointer]) if name.starts_with("vload") || name.starts_with("vstore") => {
                 let digits: String = name.chars().filter(char::is_ascii_digit).collect();
-                let width = digits.parse().unwrap_or(1);
-                // The aligned forms of three numbers step by four.
-                let stride = if width == 3 && name.contains("a_half") { 4 } else { width };
-                let start = self.combine(Binary::Multiply, index.clone(), Value::Number(Sum::of(stride)));
-                for nth in 0..width {
-                    let offset = self.combine(Binary::Add, start.clone(), Value::Number(Sum::of(nth)));
-                    self.touch(pointer, offset.number(), name.starts_with("vstore"))?;
-                }
+                let count = digits.parse().unwrap_or(1);
+                // The aligned forms of three numbers take the room of four.
+                let count = if count == 3 && name.contains("a_half") { 4 } else { count };
+                let is_misread = name.contains("_half")
+                    && matches!(pointer, Value::Pointer(it) if it.view != View::Bytes(2));
+                let start = index.number().filter(|_| !is_misread).map(|it| it.scaled(count));
+                self.touch(pointer, start.as_ref(), count, name.starts_with("vstore"))?;
                 Value::Unknown
             }
             (_, [image, ..]) if name.starts_with("read_image") => {
-                self.touch(image, None, false)?;
+                self.touch(image, None, 1, false)?;
                 Value::Unknown
             }
             (_, [image, at, _]) if name.starts_with("write_image") => {
@@ -78,11 +78,11 @@ impl<'a> Walk<'a> {
                     .iter()
                     .rev()
                     .try_fold(Sum::of(0), |rest, part| Some(part.number()?.plus(1 << 33, &rest)));
-                self.touch(image, pixel.as_ref(), true)?;
+                self.touch(image, pixel.as_ref(), 1, true)?;
                 Value::Unknown
             }
             (_, [.., pointer]) if STORING.split(' ').any(|it| it == name) => {
-                self.touch(pointer, Some(&Sum::of(0)), true)?;
+                self.touch(pointer, Some(&Sum::of(0)), 1, true)?;
                 Value::Unknown
             }
             _ if PURE.split_whitespace().any(|it| it == stem)
@@ -94,13 +94,10 @@ impl<'a> Walk<'a> {
         })
     }
 
-    fn touch(&mut self, pointer: &Value, ahead: Option<&Sum>, stores: bool) -> Proof<()> {
+    fn touch(&mut self, pointer: &Value, ahead: Option<&Sum>, count: i128, stores: bool) -> Proof<()> {
         match pointer {
-            Value::Pointer(pointer) => {
-                let offset = pointer.offset.as_ref().zip(ahead).map(|(offset, ahead)| offset.plus(1, ahead));
-                self.access(Pointer { offset, ..pointer.clone() }, stores);
-            }
-            Value::Within(pointer) => self.access(Pointer { offset: None, ..pointer.clone() }, stores),
+            Value::Pointer(pointer) => self.access(pointer.moved(ahead), count, stores),
+            Value::Within(pointer) => self.access(Pointer { offset: None, ..pointer.clone() }, count, stores),
             Value::Private => {}
             _ => return Err(Doubt::LostPointer),
         }

@@ -25,6 +25,9 @@ impl<'a> Walk<'a> {
             ExprKind::Constant(text) if is_in_digits(text) => Value::Unknown,
             // A string, a character, an enumerator, or one of OpenCL's constants.
             ExprKind::Integer(..) | ExprKind::Constant(_) => Value::Private,
+            ExprKind::OfType(query, ty) if &**query == "sizeof" && self.knows_sizes => {
+                self.typedefs.size(ty).map_or(Value::Unknown, |it| Value::Number(Sum::of(it)))
+            }
             ExprKind::OfType(..) => Value::Unknown,
             ExprKind::Variable(_) | ExprKind::Member(..) | ExprKind::Index(..) => self.read(expression)?,
             ExprKind::Call(name, arguments) => self.call(name, arguments)?,
@@ -115,8 +118,7 @@ impl<'a> Walk<'a> {
 
     pub fn combine(&mut self, operator: Binary, left: Value, right: Value) -> Value {
         let moved = |pointer: Pointer, sign, by: Value| {
-            let offset = pointer.offset.as_ref().zip(by.number()).map(|(offset, by)| offset.plus(sign, by));
-            Value::Pointer(Pointer { offset, ..pointer })
+            Value::Pointer(pointer.moved(by.number().map(|it| it.scaled(sign)).as_ref()))
         };
         match (operator, left, right) {
             (Subtract, _, Value::Pointer(_)) => Value::Unknown,
@@ -179,7 +181,7 @@ impl<'a> Walk<'a> {
             Place::Member(_, value) => value.clone(),
             Place::Private => Value::Private,
             Place::Element(pointer) | Place::Within(pointer) => {
-                self.access(pointer.clone(), false);
+                self.access(pointer.clone(), 1, false);
                 Value::Within(pointer.clone())
             }
         })
@@ -191,7 +193,7 @@ impl<'a> Walk<'a> {
             Place::Member(index, _) => self.set(*index, Value::Unknown),
             Place::Private if matches!(value, Value::Pointer(_)) => return Err(Doubt::LostPointer),
             Place::Private => {}
-            Place::Element(pointer) | Place::Within(pointer) => self.access(pointer.clone(), true),
+            Place::Element(pointer) | Place::Within(pointer) => self.access(pointer.clone(), 1, true),
         }
         Ok(())
     }

@@ -62,6 +62,8 @@ pub struct Reached {
     pub unit: Unit,
     pub sees_whole_launch: bool,
     pub sees_group: bool,
+    /// Each `sizeof` is of a name. The tree may give an expression another type than a compiler does.
+    pub knows_sizes: bool,
 }
 
 /// A function or another declaration at the top level.
@@ -125,15 +127,26 @@ pub fn reached(text: &str, kernel: &str) -> Proof<Reached> {
     if kept.split(|it| it.kind != Kind::Word).any(has_reserved_type) {
         return Err(Doubt::UnknownType);
     }
+    let knows_sizes = kept.split(|it| it.is("sizeof")).skip(1).all(starts_with_bracketed_name);
     let unit = syntax::parse_expanded(kept).map_err(|error| Doubt::Unparsed(error.message))?;
     let sees_group =
         words.iter().any(|it| GROUP_QUERIES.contains(it) || it.trim_matches('_') == REQUIRED_SIZE);
-    Ok(Reached { unit, sees_group, sees_whole_launch: WHOLE_LAUNCH.iter().any(|it| words.contains(it)) })
+    Ok(Reached {
+        unit,
+        sees_group,
+        knows_sizes,
+        sees_whole_launch: WHOLE_LAUNCH.iter().any(|it| words.contains(it)),
+    })
 }
 
 /// How a token changes the depth of brackets.
 fn step(token: &str) -> i32 {
     i32::from(["(", "{", "["].contains(&token)) - i32::from([")", "}", "]"].contains(&token))
+}
+
+fn starts_with_bracketed_name(tokens: &[Token]) -> bool {
+    let mut marks = tokens.iter().filter(|it| it.kind != Kind::Word);
+    tokens.first().is_some_and(|it| it.is("(")) && marks.nth(1).is_some_and(|it| it.is(")"))
 }
 
 /// OpenCL only reserves `long long` and `long double`, and compilers differ on their widths.

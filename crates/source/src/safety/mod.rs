@@ -69,7 +69,7 @@ pub fn examine(text: &str, kernel: &str, launches: &Launches) -> Proof<Safe> {
         let uses_floats = hazards::check(&reached.unit, &typedefs)?;
         let sees_group = reached.sees_group;
         let prove = |launches: &Launches| -> Proof<Walked> {
-            let walked = walk::run(&reached.unit, &typedefs, kernel, launches, sees_group)?;
+            let walked = walk::run(&reached, &typedefs, kernel, launches)?;
             races::check(&walked.accesses, &walked.unknowns)?;
             Ok(walked)
         };

@@ -7,6 +7,7 @@ use super::facts::{Conditions, Unknown};
 use super::launch::IDS;
 use super::meeting::Meeting;
 use super::sum::Sum;
+use super::types::View;
 
 const MOST_PAIRS: usize = 40_000;
 /// Of the systems of inequalities for one kernel. An ordinary pair of accesses takes a handful, or none.
@@ -17,8 +18,9 @@ pub struct Access {
     /// The kernel's parameter.
     pub memory: String,
     pub stores: bool,
-    /// The type that `offset` counts.
-    pub view: String,
+    /// In the units of `offset`.
+    pub width: i128,
+    pub view: View,
     pub offset: Option<Sum>,
     pub conditions: Conditions,
 }
@@ -52,7 +54,7 @@ pub fn check(accesses: &BTreeSet<Access>, unknowns: &[Unknown]) -> Proof<()> {
 
 /// One work-item makes `first`, and another makes `second`. `None` if their places cannot be compared.
 fn meeting<'a>(first: &Access, second: &Access, unknowns: &'a [Unknown]) -> Option<Meeting<'a>> {
-    if first.view != second.view {
+    if !first.view.counts_like(&second.view) {
         return None;
     }
     let (own_offset, other_offset) = (first.offset.as_ref()?, second.offset.as_ref()?);
@@ -65,5 +67,5 @@ fn meeting<'a>(first: &Access, second: &Access, unknowns: &'a [Unknown]) -> Opti
         *range = (range.0.max(low), range.1.min(high));
     }
     let distance = own_offset.minus(&other_offset.renamed(rename));
-    Some(Meeting { unknowns, system, distance, overlap: (0, 0) })
+    Some(Meeting { unknowns, system, distance, overlap: (1 - first.width, second.width - 1) })
 }

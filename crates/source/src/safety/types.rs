@@ -6,7 +6,7 @@ use super::doubt::{Doubt, Proof};
 use crate::syntax::{Number, Space, Type, TypeKind, Unit, Variable};
 
 /// What a pointer to unnamed arrays points to. No type has this name, and offsets through it are not followed.
-pub const ARRAY_VIEW: &str = "an array";
+const ARRAY_VIEW: &str = "an array";
 /// The opaque types that every version of OpenCL C has, and that say nothing of a work-group.
 const OPAQUE: &str =
     "sampler_t image1d_t image1d_buffer_t image1d_array_t image2d_t image2d_array_t image3d_t";
@@ -37,13 +37,37 @@ fn is_pointer_or_image(ty: &Type) -> bool {
     }
 }
 
+/// What a pointer points to.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum View {
+    /// Numbers or vectors of this size. An offset counts bytes, so it outlasts a cast to other such numbers.
+    Bytes(i128),
+    /// A type whose size the device chooses. An offset counts its elements.
+    Named(String),
+}
+
+impl View {
+    /// What one element adds to an offset.
+    pub fn step(&self) -> i128 {
+        if let Self::Bytes(size) = self { *size } else { 1 }
+    }
+
+    pub fn is_array(&self) -> bool {
+        matches!(self, Self::Named(name) if name == ARRAY_VIEW)
+    }
+
+    pub fn counts_like(&self, other: &Self) -> bool {
+        self == other || matches!((self, other), (Self::Bytes(_), Self::Bytes(_)))
+    }
+}
+
 /// What the walk can know of a value of some type.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Holds {
     /// Its least and greatest value, and its numbers.
     Integers(i128, i128, usize),
-    /// The name of what it points to, and whether that is in global memory.
-    Pointer(String, bool),
+    /// What it points to, and whether that is in global memory.
+    Pointer(View, bool),
     Array,
     Other,
 }
@@ -100,6 +124,13 @@ impl<'a> Typedefs<'a> {
         }
     }
 
+    /// In bytes, if it is the same on every device. A vector of three takes the room of four.
+    pub fn size(&self, ty: &Type) -> Option<i128> {
+        let (number, count) = ty.numbers()?;
+        let is_plain = number != Number::Bool && self.view(ty) == self.view(&ty.kind.clone().into());
+        is_plain.then(|| i128::from(number.bytes()) * i128::from(count.next_power_of_two()))
+    }
+
     pub fn is_enum(&self, ty: &Type) -> bool {
         ty.alias.is_some() && self.view(ty).starts_with(ENUM)
     }
@@ -107,10 +138,13 @@ impl<'a> Typedefs<'a> {
     pub fn holds(&self, ty: &Type) -> Holds {
         match &ty.kind {
             TypeKind::Array(..) => Holds::Array,
-            TypeKind::Pointer(target) => {
-                Holds::Pointer(self.view(target), target.innermost().qualifiers.space == Some(Space::Global))
+            TypeKind::Pointer(target) => Holds::Pointer(
+                self.size(target).map_or_else(|| View::Named(self.view(target)), View::Bytes),
+                target.innermost().qualifiers.space == Some(Space::Global),
+            ),
+            TypeKind::Opaque(name) if is_pointer_or_image(ty) => {
+                Holds::Pointer(View::Named(name.to_string()), true)
             }
-            TypeKind::Opaque(name) if is_pointer_or_image(ty) => Holds::Pointer(name.to_string(), true),
             _ if self.is_enum(ty) => Holds::Other,
             _ => match (integer_limits(ty), ty.numbers()) {
                 (Some((least, most)), Some((_, count))) => Holds::Integers(least, most, count.into()),

@@ -5,11 +5,12 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use super::changes::Changes;
 use super::doubt::{Doubt, Proof};
 use super::facts::{Conditions, Unknown};
+use super::items::Reached;
 use super::launch::{Axis, Launches};
 use super::numbers::{Derivation, LARGEST};
 use super::races::Access;
 use super::sum::Sum;
-use super::types::{ARRAY_VIEW, Holds, Typedefs};
+use super::types::{Holds, Typedefs, View};
 use crate::syntax::{Function, Item, Unit, VariableId};
 
 const MOST_CALLS: usize = 20_000;
@@ -31,8 +32,15 @@ pub enum Value {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pointer {
     pub memory: String,
-    pub view: String,
+    pub view: View,
     pub offset: Option<Sum>,
+}
+
+impl Pointer {
+    pub fn moved(&self, elements: Option<&Sum>) -> Self {
+        let offset = self.offset.as_ref().zip(elements).map(|(offset, by)| offset.plus(self.view.step(), by));
+        Self { offset, ..self.clone() }
+    }
 }
 
 #[derive(Clone)]
@@ -101,6 +109,7 @@ pub struct Walk<'a> {
     pub frames: Vec<Frame>,
     /// The variables outside any function.
     pub outer: usize,
+    pub knows_sizes: bool,
     pub axes: Vec<Axis>,
     pub unknowns: Vec<Unknown>,
     /// The unknown for each result that has one.
@@ -119,17 +128,24 @@ pub struct Walked {
     pub needs_whole_groups: bool,
 }
 
-pub fn run(
-    unit: &Unit,
-    typedefs: &Typedefs,
-    kernel: &str,
-    launches: &Launches,
-    sees_group: bool,
-) -> Proof<Walked> {
+pub fn run(reached: &Reached, typedefs: &Typedefs, kernel: &str, launches: &Launches) -> Proof<Walked> {
+    let &Reached { ref unit, sees_group, knows_sizes, .. } = reached;
     let state = State { variables: Vec::new(), conditions: Conditions::default(), is_reached: true };
     let (functions, frames, axes, unknowns, derived, found) = Default::default();
-    let mut walk =
-        Walk { unit, typedefs, functions, state, frames, outer: 0, axes, unknowns, derived, calls: 0, found };
+    let mut walk = Walk {
+        unit,
+        typedefs,
+        functions,
+        state,
+        frames,
+        outer: 0,
+        knows_sizes,
+        axes,
+        unknowns,
+        derived,
+        calls: 0,
+        found,
+    };
     walk.add_axes(launches, sees_group);
     for item in &unit.items {
         if let Item::Declaration(declaration) = item {
@@ -145,7 +161,7 @@ pub fn run(
     let function = *walk.functions.get(kernel).ok_or(Doubt::KernelNotFound)?;
     let argument = |(index, &id): (usize, &VariableId)| match typedefs.holds(&unit.variables[id.0].ty) {
         Holds::Pointer(view, _) => {
-            let offset = if view == ARRAY_VIEW { None } else { Some(Sum::default()) };
+            let offset = if view.is_array() { None } else { Some(Sum::default()) };
             Value::Pointer(Pointer { memory: walk.name(id), view, offset })
         }
         _ => match launches.integers.get(index) {
@@ -235,19 +251,27 @@ impl<'a> Walk<'a> {
                 )
             }
             (Value::Pointer(pointer), Holds::Pointer(view, _)) => {
-                let counts_alike = *view == pointer.view || pointer.offset == Some(Sum::of(0));
-                let offset = if counts_alike && view != ARRAY_VIEW { pointer.offset } else { None };
+                let counts_alike = view.counts_like(&pointer.view) || pointer.offset == Some(Sum::of(0));
+                let offset = if counts_alike && !view.is_array() { pointer.offset } else { None };
                 Value::Pointer(Pointer { view: view.clone(), offset, memory: pointer.memory })
             }
             _ => Value::Unknown,
         }
     }
 
-    pub fn access(&mut self, Pointer { memory, view, offset }: Pointer, stores: bool) {
+    /// To `count` elements in a row.
+    pub fn access(&mut self, Pointer { memory, view, offset }: Pointer, count: i128, stores: bool) {
         self.found.is_steered_by_data |= offset.is_none();
         if self.state.is_reached {
             let conditions = self.state.conditions.clone();
-            self.found.accesses.insert(Access { memory, stores, view, offset, conditions });
+            self.found.accesses.insert(Access {
+                memory,
+                stores,
+                width: count * view.step(),
+                view,
+                offset,
+                conditions,
+            });
         }
     }
 }

@@ -143,3 +143,45 @@ fn group_and_local_ids_make_an_index() {
     assert_eq!(verdict(&uneven, rebuilt), Err(Doubt::PartialGroup));
     assert!(verdict(&uneven, tiled).is_ok());
 }
+
+#[test]
+fn bytes_are_counted_through_casts() {
+    let pixel = "if (x < n) { int at = mad24(y, pitch, mad24(x, (int)sizeof(float) * 3, t));
+        vstore3(vload3(0, (global float *)(bytes + at)), 0, (global float *)(bytes + at)); }";
+    for pitch in [12_000..=12_000, 12_001..=12_001, 12_000..=16_384] {
+        let image = launches(&[64..=1024, 2..=2160], [1..=1000, 0..=4096, pitch]);
+        assert_safe_until(
+            &image,
+            &[
+                (pixel, "x < n", "x <= n"),
+                (pixel, "sizeof(float)", "sizeof(short)"),
+                (pixel, "vload3", "0 * vload4(0, (global float *)(bytes + at)).xyz + vload3"),
+                ("if (x < 750) *(global float3 *)(bytes + y * pitch + x * 16) = 0;", "* 16", "* 12"),
+                (
+                    "if (x < n) { global uchar *p = bytes + y * pitch + 4 * x; *(global int *)p = p[3]; }",
+                    "p[3]",
+                    "p[4]",
+                ),
+                (
+                    "if (x < n) { global uchar *p = bytes + y * pitch + 4 * x; p[0] = *(global int *)p; }",
+                    "*)p",
+                    "*)(p + 1)",
+                ),
+            ],
+        );
+    }
+    assert_safe_until(
+        &launches(&[1..=4096], [0..=0, 0..=64, 0..=0]),
+        &[
+            (
+                "a = (global float *)((global char *)a + t); a[x] += 1;",
+                "a[x] += 1",
+                "a[x] = vload2(0, a + x).x",
+            ),
+            ("vstore_half4((float4)(1), x, (global half *)bytes); bytes[8 * x + 7] = 0;", "+ 7", "+ 8"),
+            // These have other sizes on some devices.
+            ("((global ulong *)bytes)[x] = bytes[8 * x];", "ulong", "size_t"),
+            ("vstore8((uchar8)(0), 0, bytes + x * sizeof(long));", "(long)", "(get_global_id(0) + 1)"),
+        ],
+    );
+}
