@@ -42,6 +42,8 @@ impl<'a> Walk<'a> {
                     state.is_reached &= state.conditions.assume(fact, &self.unknowns);
                 }
             }
+        } else {
+            self.data_conditions += 1;
         }
         Ok(otherwise)
     }

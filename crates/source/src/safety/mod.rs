@@ -20,11 +20,13 @@ mod hazards;
 mod inequalities;
 mod items;
 mod launch;
+mod loops;
 mod meeting;
 mod multiples;
 mod numbers;
 mod races;
 mod statements;
+mod steps;
 mod sum;
 #[cfg(test)]
 mod tests;

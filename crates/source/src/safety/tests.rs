@@ -81,7 +81,7 @@ fn anything_that_another_local_size_could_change_is_doubted() {
         ("out[i] = out[i + 1];", "read what others"),
         ("out[i] = out[map[i]];", "read what others"),
         ("for (int j = 0; j <= n; j++) out[i * n + j] = 0;", "store to one element"),
-        ("for (int j = 0; j < 1 && out[2 * i + 2 * j] > 0; j++) out[2 * i] = 0;", "read what others"),
+        ("for (int j = 0; out[2 * i + 2 * j] > 0 && j < 1; j++) out[2 * i] = 0;", "read what others"),
         ("vstore4((float4)(f), 0, out + i);", "store to one element"),
         ("out[i] = 0; ((global char *)out)[i] = 1;", "one element"),
         ("Holder h; h.p = out; h.p[0] = 1;", "pointer in a struct"),
@@ -216,6 +216,9 @@ fn data_that_steers_is_told_from_data_that_does_not() {
         ("for (int j = 0; j < n; j++) out[i] += in[j] * map[i];", false),
         ("out[i] = in[map[i]];", true),
         ("for (int j = 0; j < map[i]; j++) out[i] += 1;", true),
+        ("int at = 0; for (int j = 0; j < 4; j++) if (in[j] > 0) out[i] += in[at++];", true),
+        ("int at = 0; for (int j = 0; j < 4; j++) if (j < i) out[i] += in[at++];", false),
+        ("float s = 0; for (int j = 0; j < 4; j++) s += out[4 * i + j]; out[4 * i] = s;", false),
         ("while (out[i] > f) out[i] /= 2;", true),
         ("float t[2] = {1, 2}; out[i] = t[map[i]];", true),
     ] {

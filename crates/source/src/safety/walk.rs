@@ -114,6 +114,8 @@ pub struct Walk<'a> {
     pub unknowns: Vec<Unknown>,
     /// The unknown for each result that has one.
     pub derived: BTreeMap<Derivation, usize>,
+    /// How many conditions so far were not of known numbers.
+    pub data_conditions: usize,
     calls: usize,
     pub found: Walked,
 }
@@ -143,6 +145,7 @@ pub fn run(reached: &Reached, typedefs: &Typedefs, kernel: &str, launches: &Laun
         axes,
         unknowns,
         derived,
+        data_conditions: 0,
         calls: 0,
         found,
     };

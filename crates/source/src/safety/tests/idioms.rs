@@ -185,3 +185,54 @@ fn bytes_are_counted_through_casts() {
         ],
     );
 }
+
+#[test]
+fn indices_and_pointers_run_with_a_loop() {
+    let rows = "int first = y * 4, at = mad24(first, pitch, mad24(x, 4, t));
+        if (x < 1000) for (int row = first, end = min(n, first + 4); row < end; ++row, at += pitch)
+            *(global float *)(bytes + at) += 1;";
+    let guarded = "y *= 4; int at = mad24(y, pitch, x * 3);
+        if (x < 1000) for (int turn = 0; turn < 4; ++turn) if (y < n) { bytes[at] = bytes[at + 2]; ++y; at += pitch; }";
+    for pitch in [4000..=4000, 4000..=8192] {
+        let image = launches(&[64..=1024, 2..=540], [1..=2160, 0..=4096, pitch]);
+        assert_safe_until(
+            &image,
+            &[
+                (rows, "first + 4", "first + 5"),
+                (rows, "at += pitch", "at += 4"),
+                (rows, "+= 1;", "+= 1, row -= in[0] > 0;"),
+                (guarded, "turn < 4", "turn <= 4"),
+                (guarded, "at += pitch;", "at += pitch; at = at + pitch;"),
+            ],
+        );
+    }
+    let planes =
+        "int at = x; a[at] = 0; at += 64; for (int z = 1; z < n; z++) { a[at] = 1; at += 64; } a[at] = 2;";
+    assert_safe_until(
+        &launches(&[8..=64], [2..=100, 0..=0, 0..=0]),
+        &[
+            (planes, "a[at] = 2", "a[at - 1] = 2"),
+            (planes, "at += 64; }", "at += 63; }"),
+            ("global float *p = a + x * n; for (int j = 0; j < n; j++) *p++ = 1;", "*p++", "*++p = 0, *p++"),
+            ("for (int j = n - 1; j >= 0; j--) a[x * n + j] = 1;", "n - 1", "n"),
+            ("for (uint j = 8; j > 0; j -= 1) a[x * 8 + j] = 1;", "j > 0", "j >= 0"),
+            ("for (uchar j = 0; j < 255; j++) a[x * 255 + j] = 1;", "j++", "j += 7"),
+            (
+                "int j = 0; while (j < 4) { a[4 * x + j] = 1; j++; }",
+                "a[4 * x + j] = 1; j++;",
+                "j++; a[4 * x + j] = a[4 * x];",
+            ),
+            (
+                "int at = 4 * x; for (int j = 0; j < 4; j++) { if (in[j] > 0) continue; a[at++] = 1; }",
+                "4 * x",
+                "3 * x",
+            ),
+            (
+                "int at = 4 * x, j = 0; for (; j < 4; j++) { at++; a[at] = 1; }",
+                "j++) { at++;",
+                "j += 0) { at++; if (in[at] > 0) continue; j++;",
+            ),
+            ("int j = 0; for (; j < 4; j++) {} a[x] = a[x + j - 4];", "{}", "if (in[j] > 0) break;"),
+        ],
+    );
+}
