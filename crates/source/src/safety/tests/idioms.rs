@@ -236,3 +236,33 @@ fn indices_and_pointers_run_with_a_loop() {
         ],
     );
 }
+
+#[test]
+fn a_loop_strides_over_a_grid_of_any_size() {
+    let plain = "for (int i = x; i < n; i += get_global_size(0)) a[2 * i] = a[2 * i + 1];";
+    let by_groups = "int lane = get_local_id(0), all = get_global_size(0), first = get_local_size(0) * get_group_id(0);
+        long i; a = (global float *)((global char *)a + t); for (i = first + lane; i < n; i += all) a[i] += in[i];";
+    let line = in_groups(&[32], launches(&[32..=1 << 17], [1..=1 << 28, 0..=1 << 20, 0..=0]));
+    assert_safe_until(
+        &line,
+        &[
+            (plain, "get_global_size(0)", "get_global_size(0) - 1"),
+            (plain, "get_global_size(0)", "4096"),
+            (plain, "+ 1]", "+ 2]"),
+            (by_groups, "first + lane", "lane"),
+            (
+                "for (size_t i = x; i < n; i += get_local_size(0) * get_num_groups(0)) a[i] = 1;",
+                "get_local_size(0) *",
+                "31 *",
+            ),
+            ("while (x < n) { a[x] = 1; x += get_global_size(0); }", "size(0)", "size(1)"),
+        ],
+    );
+    assert_eq!(verdict(&line, plain).map(|it| (it.pinned, it.is_steered_by_data)), Ok((vec![N], false)));
+    let both = "for (int row = y; row < t; row += get_global_size(1))
+        for (int i = x; i < n; i += get_global_size(0)) a[row * 2048 + i] = 1;";
+    assert_safe_until(
+        &launches(&[8..=512, 8..=512], [1..=2048, 1..=2048, 0..=0]),
+        &[(both, "i < n", "i <= n")],
+    );
+}
