@@ -1,3 +1,4 @@
+mod enumerated;
 mod idioms;
 
 use super::*;
