@@ -77,6 +77,11 @@ impl Launched {
         self.sizes.global[..self.sizes.axes].iter().map(|&size| size as u64).collect()
     }
 
+    pub fn has_whole_groups(&self) -> bool {
+        let Sizes { global, local, .. } = self.sizes;
+        (0..3).all(|axis| local[axis] == 0 || global[axis].is_multiple_of(local[axis]))
+    }
+
     pub fn local(&self) -> Option<Vec<u64>> {
         if self.sizes.local[0] == 0 {
             return None;

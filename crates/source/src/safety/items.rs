@@ -106,9 +106,13 @@ pub fn reached(text: &str, kernel: &str) -> Proof<Reached> {
             items[nth].tokens.iter().map(|it| &*it.text).chain(items[nth].attributes.iter().copied()),
         );
     }
+    let reached = items.iter().zip(&taken).filter(|it| *it.1).flat_map(|it| it.0.tokens.windows(2));
+    let called: HashSet<&str> = reached.filter(|pair| pair[1].is("(")).map(|pair| &*pair[0].text).collect();
     for (feature, starts) in FEATURES {
+        // A variable may well be named `work_group_start`.
+        let words = if matches!(feature, Feature::GroupFunction) { &called } else { &words };
         let shows = |word: &&&str| starts.iter().any(|start| format!("{word} ").starts_with(start));
-        if let Some(word) = words.iter().filter(shows).filter(|word| **word != "work_group_size_hint").min() {
+        if let Some(word) = words.iter().filter(shows).min() {
             return Err(Doubt::Uses { feature, word: (*word).into() });
         }
     }

@@ -55,6 +55,12 @@ fn a_kernel_that_sees_its_group_is_told_from_one_that_does_not() {
 }
 
 #[test]
+fn only_a_call_is_a_function_of_the_group() {
+    assert!(verdict("", "int work_group_start = i; out[work_group_start] = 1;").is_ok());
+    assert!(verdict("", "out[i] = work_group_all(i);").is_err());
+}
+
+#[test]
 fn anything_that_another_local_size_could_change_is_doubted() {
     let helpers = "int lane(void) { return get_sub_group_local_id(); } typedef volatile int flag; void bump(int *at) { *at /= 2; }
         typedef struct { global float *p; } Holder; int seen; typedef uchar small;";

@@ -71,6 +71,9 @@ impl<'a> Examined<'a> {
             integers: integers.iter().map(|it| Some(it.as_ref()?.values.clone())).collect(),
         };
         let (lookups, safe) = (winner::lookups(&rebuilt.source)?, prove(&rebuilt, &launches, worker)?);
+        if safe.needs_whole_groups && !group.shapes.iter().all(|it| it.has_whole_groups()) {
+            return cannot("reads its local size, and some of its launches end with a smaller group");
+        }
         let (cases, folder) = (group.cases(capture), scratch::folder()?);
         let job =
             rebuilt.save_inputs(recording, &cases[0].capture, worker, folder.path()).or_else(left_alone)?;

@@ -56,7 +56,9 @@ pub fn measure<'a>(
             Candidate { launches: vec![launch_of(case, examined, &own.launches[0])], ..own.clone() };
         let before = Timed::of(&original, prepared, worker)?;
         let mut after_ns = before.ns;
-        if let Some(changed) = change(&original.launches[0]) {
+        // Among many sizes, the hook changes none that a driver might refuse.
+        let is_served = examined.group.shapes.len() == 1 || case.capture.launched.has_whole_groups();
+        if is_served && let Some(changed) = change(&original.launches[0]) {
             let after = Timed::of(&changed, prepared, worker)?;
             if after.memories != before.memories {
                 return cannot("gives other bits with its winner, on a later launch of the run");
