@@ -26,7 +26,9 @@ def compare(command: list[str]) -> None:
     same = len({digest for pair in rounds for digest, _, _ in pair}) == 1
     for name, runs in zip(("alone", "run"), zip(*rounds, strict=True), strict=True):
         work, wall = (median(it[nth] for it in runs) for nth in (1, 2))
-        print(f"{command[0]} {' '.join(command[2:])}, {name}: work {work:.3f} s, wall {wall:.3f} s, same output: {same}")
+        print(
+            f"{command[0]} {' '.join(command[2:])}, {name}: work {work:.3f} s, wall {wall:.3f} s, same output: {same}"
+        )
 
 
 def main() -> None:
