@@ -106,7 +106,12 @@ impl<'a> Runner<'a> {
             if let Some(options) =
                 self.optimizing.clone().filter(|_| row.backend == Backend::OpenCl && loses(&row))
             {
-                let job = job(&format!("{}.toml", row.rung), sizes, None)?;
+                // From the tuned parameters, whose bits may differ from the default's.
+                let mut tuned = row.configuration.iter().flat_map(|it| &it.params);
+                let draft = job(&format!("{}.toml", row.rung), sizes, None)?.to_draft();
+                let job = tuned
+                    .try_fold(draft, |draft, (name, value)| draft.set(&format!("{name}={value}")))?
+                    .validate()?;
                 optimized = Some(self.run_optimized(&job, workload, &row.rung, &options)?);
             }
             rows.extend([row].into_iter().chain(optimized));
