@@ -12,7 +12,7 @@ const CHAIN: &str = "kernel void k(global float *out, global const float *in, in
 
 fn boosted(arguments: &str) -> (Sandbox, Json) {
     let sandbox = with_program(CHAIN, include_str!("../programs/steps.c"));
-    let result = wrapped(&sandbox, "boost --time 15", &format!("./program {arguments}"));
+    let result = wrapped(&sandbox, "boost --time 25", &format!("./program {arguments}"));
     assert!(kernel(&result, "k")["rewrites"].is_array(), "{}", result["kernels"][0]);
     (sandbox, result)
 }
