@@ -7,6 +7,7 @@ use clpace_device::Device;
 use clpace_device::protocol::TimeMode;
 use clpace_job::{Job, JobDraft};
 use clpace_results::device::Backend;
+use clpace_results::units::extent;
 use clpace_results::{GalleryRow, Missing, Rates, Speedups};
 
 use super::workload::{Sizes, Workload};
@@ -106,12 +107,7 @@ impl<'a> Runner<'a> {
             if let Some(options) =
                 self.optimizing.clone().filter(|_| row.backend == Backend::OpenCl && loses(&row))
             {
-                // From the tuned parameters, whose bits may differ from the default's.
-                let mut tuned = row.configuration.iter().flat_map(|it| &it.params);
-                let draft = job(&format!("{}.toml", row.rung), sizes, None)?.to_draft();
-                let job = tuned
-                    .try_fold(draft, |draft, (name, value)| draft.set(&format!("{name}={value}")))?
-                    .validate()?;
+                let job = as_tuned(&job(&format!("{}.toml", row.rung), sizes, None)?, &row)?;
                 optimized = Some(self.run_optimized(&job, workload, &row.rung, &options)?);
             }
             rows.extend([row].into_iter().chain(optimized));
@@ -201,6 +197,20 @@ pub fn set_speedups(baselines: Vec<GalleryRow>, mut rows: Vec<GalleryRow>) -> Ve
         row.speedup = row.speedups.plain_loop;
     }
     rows
+}
+
+/// With the row's parameters and local size as its own. Other parameters may give other bits.
+fn as_tuned(job: &Job, row: &GalleryRow) -> Result<Job> {
+    let mut draft = job.to_draft();
+    if let Some(tuned) = &row.configuration {
+        for (name, value) in &tuned.params {
+            draft = draft.set(&format!("{name}={value}"))?;
+        }
+        if let Some(local) = tuned.launch.local.as_ref().filter(|_| job.has_open_local()) {
+            draft = draft.local(&extent(local));
+        }
+    }
+    Ok(draft.validate()?)
 }
 
 fn has_sizes_of(prepared: &PreparedJob, job: &Job) -> bool {
