@@ -17,9 +17,9 @@ const LEAST_SAVED_NS: f64 = 5e6;
 /// Each program that could be kept, with how often it was built.
 pub fn keepable(recording: &Recording) -> IndexMap<&RecordedProgram, u64> {
     let mut counts = IndexMap::new();
-    for program in recording.built.iter().filter(|it| {
-        !it.source.is_empty() && !recording.exported.contains(&it.source) && it.origin().is_self_contained()
-    }) {
+    for program in
+        recording.built.iter().filter(|it| !it.source.is_empty() && it.origin().is_self_contained())
+    {
         *counts.entry(program).or_default() += 1;
     }
     counts.sort_by_key(|_, count| std::cmp::Reverse(*count));
@@ -33,7 +33,7 @@ pub fn keep(
     options: &Options,
     forecast: &mut Forecast,
 ) -> Result<()> {
-    for (program, count) in keepable(recording) {
+    for (nth, (program, count)) in keepable(recording).into_iter().enumerate() {
         let text = |bytes: &[u8]| String::from_utf8(bytes.to_vec());
         let (Ok(source), Ok(flags), Ok(pool)) =
             (text(&program.source), text(&program.options), pools.of(&program.device))
@@ -54,11 +54,13 @@ pub fn keep(
             Err(_) => continue,
         };
         let saved_ns = binary.source_ns - binary.binary_ns;
-        if saved_ns < LEAST_SAVED_NS && forecast.kept_builds == 0 {
+        if saved_ns < LEAST_SAVED_NS && nth == 0 {
             break;
         }
         if saved_ns >= LEAST_SAVED_NS
             && programs::keep(options, &program.device, &program.origin(), &binary.bytes)?
+ // A program that asks for the binary may cache it, and then never builds this again.
+ && !recording.exported.contains(&program.source)
         {
             forecast.kept_builds += count;
             forecast.builds_ns += count as f64 * saved_ns;
