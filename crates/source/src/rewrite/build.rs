@@ -137,6 +137,12 @@ pub fn comment(text: &str) -> Stmt {
     Stmt::Remark(format!("// {text}").into())
 }
 
+/// Puts a statement first in a block, after the pragmas that have to open it.
+pub fn prepend(block: &mut Vec<Stmt>, stmt: Stmt) {
+    let after_pragmas = block.iter().take_while(|it| matches!(it, Stmt::Remark(_))).count();
+    block.insert(after_pragmas, stmt);
+}
+
 pub fn replace_in(block: &mut [Stmt], values: &HashMap<VariableId, Expr>) {
     change_roots(block, &mut |expr| expr.replace(values));
 }

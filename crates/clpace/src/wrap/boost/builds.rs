@@ -11,7 +11,7 @@ use crate::wrap::programs;
 use crate::wrap::recording::{RecordedProgram, Recording};
 use crate::{Error, Event, Options, Result};
 
-/// A build that gains less is left to the driver. So is every later one, since that driver has a good cache.
+/// A build that gains less is left to the driver. If the first gains less, so are all.
 const LEAST_SAVED_NS: f64 = 5e6;
 
 /// Each program that could be kept, with how often it was built.
@@ -54,14 +54,14 @@ pub fn keep(
             Err(_) => continue,
         };
         let saved_ns = binary.source_ns - binary.binary_ns;
-        if saved_ns < LEAST_SAVED_NS && nth == 0 {
-            break;
+        match nth {
+            _ if saved_ns >= LEAST_SAVED_NS => {}
+            0 => break,
+            _ => continue,
         }
-        if saved_ns >= LEAST_SAVED_NS
-            && programs::keep(options, &program.device, &program.origin(), &binary.bytes)?
- // A program that asks for the binary may cache it, and then never builds this again.
- && !recording.exported.contains(&program.source)
-        {
+        let is_kept = programs::keep(options, &program.device, &program.origin(), &binary.bytes)?;
+        // A program that asks for the binary may cache it, and then never builds this again.
+        if is_kept && !recording.exported.contains(&program.source) {
             forecast.kept_builds += count;
             forecast.builds_ns += count as f64 * saved_ns;
         }

@@ -29,15 +29,14 @@ pub struct Improved {
     pub load_ns: f64,
 }
 
-/// `is_given` says that `time` is a share of what the user allowed.
+/// `time` is this group's share.
 pub fn improve(
     examined: &Examined,
     pool: &WorkerPool,
     time: Duration,
-    is_given: bool,
     options: &Options,
 ) -> Result<Improved> {
-    let (group, started) = (examined.group, Instant::now());
+    let (group, started, is_given) = (examined.group, Instant::now(), options.time.is_some());
     // So short a search is no tuning of the job, so its trials go to a store that is removed with the folder.
     let within = |time| Options {
         time: Some(time),

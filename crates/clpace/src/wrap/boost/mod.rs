@@ -138,7 +138,7 @@ impl Booster<'_> {
                 continue;
             }
             let pool = self.pools.of(&it.group.shapes[0].program.device)?;
-            let outcome = improve::improve(it, pool, time, options.time.is_some(), options);
+            let outcome = improve::improve(it, pool, time, options);
             self.record(it.group, outcome);
         }
         Ok(())

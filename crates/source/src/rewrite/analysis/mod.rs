@@ -15,8 +15,8 @@ pub use effects::{Helpers, may_fault};
 pub use linear::Linear;
 pub use loops::{Counted, has_own, is_jump};
 pub use places::{
-    Access, accesses, accesses_in, changed_in, changed_place, declared_in, escaped_in, is_addressed,
-    variable_of,
+    Access, accesses, accesses_in, as_assignment, changed_in, changed_place, declared_in, escaped_in,
+    is_addressed, variable_of,
 };
 pub use ranges::Range;
 pub use steering::is_steered_by;

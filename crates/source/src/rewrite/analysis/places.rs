@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::syntax::{Expr, ExprKind, Stmt, TypeKind, Unary, VariableId};
+use crate::syntax::{Binary, Expr, ExprKind, Stmt, TypeKind, Unary, VariableId};
 
 /// The variable that a place is, or is a part of. `None` where a pointer leads to it.
 pub fn variable_of(place: &Expr) -> Option<VariableId> {
@@ -32,6 +32,20 @@ pub fn changed_place(expr: &Expr) -> Option<&Expr> {
         ExprKind::Unary(operator, place) if operator.is_step() => Some(place),
         _ => None,
     }
+}
+
+/// The place and the whole new value of any assignment or step.
+pub fn as_assignment(expr: &Expr) -> Option<(&Expr, Expr)> {
+    let place = changed_place(expr)?;
+    let value = match &expr.kind {
+        ExprKind::Assign(None, _, value) => (**value).clone(),
+        ExprKind::Assign(Some(operator), _, value) => place.clone().binary(*operator, (**value).clone()),
+        ExprKind::Unary(Unary::PreIncrement | Unary::PostIncrement, _) => {
+            place.clone().binary(Binary::Add, Expr::int(1))
+        }
+        _ => place.clone().binary(Binary::Subtract, Expr::int(1)),
+    };
+    Some((place, value))
 }
 
 /// The variables that are assigned to by name.

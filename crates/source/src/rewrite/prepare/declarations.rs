@@ -3,10 +3,12 @@
 use std::collections::{BTreeSet, HashMap};
 use std::slice::from_ref;
 
-use crate::rewrite::analysis::{accesses, changed_in, changed_place, declared_in, escaped_in, variable_of};
-use crate::rewrite::build::{change_blocks, replace_in};
+use crate::rewrite::analysis::{
+    accesses, as_assignment, changed_in, changed_place, declared_in, escaped_in, variable_of,
+};
+use crate::rewrite::build::{change_blocks, prepend, replace_in};
 use crate::rewrite::scope::Scope;
-use crate::syntax::{Binary, Expr, ExprKind, Stmt, TypeKind, Unary, VariableId};
+use crate::syntax::{Binary, Expr, ExprKind, Stmt, TypeKind, VariableId};
 
 fn is_typedef(scope: &Scope, id: VariableId) -> bool {
     scope.variables[id.0].storage.iter().any(|word| &**word == "typedef")
@@ -27,8 +29,7 @@ pub fn copy_changed_parameters(scope: &mut Scope, body: &mut Vec<Stmt>) {
     for parameter in scope.parameters.clone().into_iter().filter(|id| changed.contains(id)) {
         let copy = scope.add(&scope.name(parameter), scope.ty(parameter).unqualified());
         replace_in(body, &HashMap::from([(parameter, scope.read(copy))]));
-        let after_pragmas = body.iter().take_while(|it| matches!(it, Stmt::Remark(_))).count();
-        body.insert(after_pragmas, Stmt::Declare(copy, Some(scope.read(parameter))));
+        prepend(body, Stmt::Declare(copy, Some(scope.read(parameter))));
     }
 }
 
@@ -106,12 +107,7 @@ fn has_cases(block: &[Stmt]) -> bool {
 fn value_after(scope: &Scope, stmt: &Stmt, id: VariableId) -> Option<Expr> {
     let read = scope.read(id);
     let value = match stmt {
-        Stmt::Expr(expr) if changed_place(expr)?.as_variable() == Some(id) => match &expr.kind {
-            ExprKind::Assign(None, _, value) => (**value).clone(),
-            ExprKind::Assign(Some(operator), _, value) => read.binary(*operator, (**value).clone()),
-            ExprKind::Unary(Unary::PreIncrement | Unary::PostIncrement, _) => read.offset(1),
-            _ => read.offset(-1),
-        },
+        Stmt::Expr(expr) if changed_place(expr)?.as_variable() == Some(id) => as_assignment(expr)?.1,
         Stmt::If(test, then, otherwise) if read.ty.is_integer() => {
             let arm = |arm: &[Stmt]| match arm {
                 [] => Some(read.clone()),

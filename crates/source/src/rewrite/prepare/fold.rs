@@ -3,7 +3,7 @@
 use super::constants::{must_keep_its_tests, must_stay_unknown};
 use super::declarations::{declare_at_first_value, flatten, remove_unused};
 use crate::rewrite::analysis::{Linear, Range, Values};
-use crate::rewrite::build::{change_blocks, counting};
+use crate::rewrite::build::{change_blocks, counting, prepend};
 use crate::rewrite::scope::Scope;
 use crate::syntax::{Binary, Expr, ExprKind, Loop, Number, Stmt};
 
@@ -68,11 +68,7 @@ impl Folder<'_> {
         {
             let pass = self.scope.add(&format!("{}_pass", self.scope.name(counted.counter)), Number::Int);
             let mut body = std::mem::take(&mut it.body);
-            let after_pragmas = body.iter().take_while(|it| matches!(it, Stmt::Remark(_))).count();
-            body.insert(
-                after_pragmas,
-                Stmt::Declare(counted.counter, Some(counted.after(self.scope.read(pass)))),
-            );
+            prepend(&mut body, Stmt::Declare(counted.counter, Some(counted.after(self.scope.read(pass)))));
             *it = Loop { hints: std::mem::take(&mut it.hints), ..counting(self.scope, pass, trips, 1, body) };
         }
     }

@@ -3,7 +3,7 @@
 use std::slice::from_ref;
 
 use crate::rewrite::analysis::{changed_place, declared_in, has_own, may_fault};
-use crate::rewrite::build::{change_blocks, when};
+use crate::rewrite::build::{change_blocks, prepend, when};
 use crate::rewrite::scope::Scope;
 use crate::syntax::{Binary, Expr, Loop, Number, Stmt};
 
@@ -56,8 +56,7 @@ fn remove(scope: &mut Scope, block: &mut Vec<Stmt>, jump: &Stmt, flag_name: &str
     if has_own(block, jump) {
         let flag = scope.add(flag_name, Number::Int);
         *block = Removal { jump, flag: &scope.read(flag) }.block(std::mem::take(block));
-        let after_pragmas = block.iter().take_while(|it| matches!(it, Stmt::Remark(_))).count();
-        block.insert(after_pragmas, Stmt::Declare(flag, Some(Expr::int(0))));
+        prepend(block, Stmt::Declare(flag, Some(Expr::int(0))));
     }
 }
 

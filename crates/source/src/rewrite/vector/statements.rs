@@ -1,8 +1,7 @@
 //! Statements for a vector of work-items.
 
-use super::strides::as_assignment;
 use super::{Mask, Vectorizer};
-use crate::rewrite::analysis::{may_fault, variable_of};
+use crate::rewrite::analysis::{as_assignment, may_fault, variable_of};
 use crate::rewrite::build::when;
 use crate::syntax::{Binary, Expr, ExprKind, Loop, Number, Stmt, Type, TypeKind, Unary, VariableId};
 

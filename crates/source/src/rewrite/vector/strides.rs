@@ -3,7 +3,9 @@
 use std::collections::{BTreeSet, HashMap};
 use std::slice::from_ref;
 
-use crate::rewrite::analysis::{Values, changed_in, changed_place, declared_in, escaped_in, variable_of};
+use crate::rewrite::analysis::{
+    Values, as_assignment, changed_in, changed_place, declared_in, escaped_in, variable_of,
+};
 use crate::rewrite::build::change_blocks;
 use crate::rewrite::scope::Scope;
 use crate::syntax::{Binary, Expr, ExprKind, Stmt, Unary, VariableId};
@@ -78,20 +80,6 @@ fn given_by(
         given.extend(outer.into_iter().map(|id| (id, None)));
     }
     given
-}
-
-/// The place and the whole new value of any assignment or step.
-pub fn as_assignment(expr: &Expr) -> Option<(&Expr, Expr)> {
-    let place = changed_place(expr)?;
-    let value = match &expr.kind {
-        ExprKind::Assign(None, _, value) => (**value).clone(),
-        ExprKind::Assign(Some(operator), _, value) => place.clone().binary(*operator, (**value).clone()),
-        ExprKind::Unary(Unary::PreIncrement | Unary::PostIncrement, _) => {
-            place.clone().binary(Binary::Add, Expr::int(1))
-        }
-        _ => place.clone().binary(Binary::Subtract, Expr::int(1)),
-    };
-    Some((place, value))
 }
 
 /// Makes a statement of the `++` in `*p++`. `None` where an assignment remains inside an expression.
