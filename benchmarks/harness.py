@@ -5,6 +5,7 @@ import os
 import subprocess
 import tempfile
 import time
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +30,29 @@ def run(command: list[str], cold: bool = True) -> tuple[float, Json]:
 
 def clpace(*arguments: str, cold: bool = True) -> tuple[float, Json]:
     return run([CLPACE, *arguments, "--json"], cold)
+
+
+def compile_program(name: str) -> None:
+    """Builds one of the C programs into the working directory."""
+    shared = ROOT / "crates/cli/tests/cli/programs"
+    own = ROOT / f"benchmarks/programs/{name}.c"
+    source = own if own.exists() else shared / own.name
+    subprocess.run(["cc", "-O2", f"-I{shared}", source, "-o", name, "-l:libOpenCL.so.1"], check=True)
+
+
+@dataclass
+class ProgramRun:
+    output: str
+    # What the program says that its work took.
+    work_seconds: float
+    wall_seconds: float
+
+
+def timed_program(command: list[str]) -> ProgramRun:
+    started = time.perf_counter()
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    work_ns = int(done.stderr.partition(" took ")[2].split()[0])
+    return ProgramRun(done.stdout, work_ns / 1e9, time.perf_counter() - started)
 
 
 def any_of(settings: list[Json]) -> str:

@@ -27,11 +27,15 @@ class Row:
     rewrites: list[str]
 
 
-def parse_options() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
+def add_choice_of_jobs(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--set", choices=[*SETS, "all"], default="development", help="which kernels to run")
     parser.add_argument("--only", metavar="A,B", help="run only the jobs of these names")
     parser.add_argument("--small", action="store_true", help="use the sizes for a CPU")
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add_choice_of_jobs(parser)
     parser.add_argument("--time", metavar="S", help="bound each `optimize`")
     parser.add_argument("--tune", action="store_true", help="also tune the local size alone")
     parser.add_argument("--keep", metavar="DIR", type=Path, help="keep the results and the rewritten kernels here")

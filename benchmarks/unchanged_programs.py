@@ -5,23 +5,16 @@ import subprocess
 import tempfile
 from statistics import median
 
-from harness import CLPACE, ROOT, clpace, run
+from harness import CLPACE, ROOT, clpace, compile_program, run, timed_program
 
-SHARED = ROOT / "crates/cli/tests/cli/programs"
 SOURCE = str(ROOT / "benchmarks/programs/kernels.cl")
-
-
-def launched(command: list[str]) -> tuple[str, int]:
-    """The output's digest, and the nanoseconds that the program saw its kernel take."""
-    done = subprocess.run(command, capture_output=True, text=True, check=True)
-    return done.stdout, int(done.stderr.partition(" took ")[2].split()[0])
 
 
 with tempfile.TemporaryDirectory() as folder:
     os.chdir(folder)
     os.environ["CLPACE_HOME"] = folder
-    for path in (ROOT / "benchmarks/programs/tiny.c", SHARED / "launch.c"):
-        subprocess.run(["cc", "-O2", f"-I{SHARED}", path, "-o", path.stem, "-l:libOpenCL.so.1"], check=True)
+    compile_program("tiny")
+    compile_program("launch")
 
     # A winner for local size 1 is stored. With 256, `run` has to look each launch up and leave it alone.
     subprocess.run([CLPACE, "boost", "--", "./tiny", SOURCE, "100", "1"], capture_output=True, check=True)
@@ -42,7 +35,8 @@ with tempfile.TemporaryDirectory() as folder:
     ):
         program = ["env", f"LEN={length}", "./launch", SOURCE, str(size), str(local), str(size), kernel]
         subprocess.run([CLPACE, "boost", "--", *program], stdout=subprocess.DEVNULL, check=True)
-        (expected, before), (found, after) = launched(program), launched([*ways["run"], *program])
-        print(f"{kernel} at {size}, local {local}: {before / after:.2f} times faster, same output: {found == expected}")
+        before, after = timed_program(program), timed_program([*ways["run"], *program])
+        gain, is_same = before.work_seconds / after.work_seconds, before.output == after.output
+        print(f"{kernel} at {size}, local {local}: {gain:.2f} times faster, same output: {is_same}")
     subprocess.run([CLPACE, "trace", "--capture=product", "--", *program], capture_output=True, check=True)
     print("tune finds", clpace("tune", "product-capture/job.toml", cold=False)[1]["gain_over_default"]["speedup"])

@@ -35,6 +35,16 @@ pub trait Driver {
     fn read(&self, buffer: &Self::Buffer, offset: usize, data: &mut [u8]) -> Result<()>;
     fn copy(&self, from: (&Self::Buffer, usize), to: (&Self::Buffer, usize), bytes: usize) -> Result<()>;
 
+    /// As [`Self::write`], but by the fastest means, where the time need not be a plain program's.
+    fn write_quickly(&self, buffer: &Self::Buffer, offset: usize, data: &[u8]) -> Result<()> {
+        self.write(buffer, offset, data)
+    }
+
+    /// The same for [`Self::read`].
+    fn read_quickly(&self, buffer: &Self::Buffer, offset: usize, data: &mut [u8]) -> Result<()> {
+        self.read(buffer, offset, data)
+    }
+
     /// For a view that is a copy of the contents, as an image is: brings one up to date with the other.
     fn synchronise(&self, _: &Self::Buffer, _: &Self::View, _: &MemorySetup, _to_view: bool) -> Result<()> {
         Ok(())

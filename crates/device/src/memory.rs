@@ -133,12 +133,12 @@ impl<D: Driver> Memory<D> {
     /// Fills `into` with the contents from `offset` on.
     pub fn download(&self, driver: &D, offset: usize, into: &mut [u8]) -> Result<()> {
         self.synchronise(driver, false)?;
-        driver.read(&self.whole, self.setup.guard_bytes + offset, into)
+        driver.read_quickly(&self.whole, self.setup.guard_bytes + offset, into)
     }
 
     pub fn upload(&mut self, driver: &D, offset: usize, from: &[u8]) -> Result<()> {
         self.contents_changed = true;
-        driver.write(&self.whole, self.setup.guard_bytes + offset, from)?;
+        driver.write_quickly(&self.whole, self.setup.guard_bytes + offset, from)?;
         self.synchronise(driver, true)
     }
 
@@ -157,12 +157,12 @@ impl<D: Driver> Memory<D> {
         if self.setup.role == Role::Input || D::IS_HOST {
             return Ok(());
         }
-        let mut host = std::mem::take(&mut self.host_output);
-        if host.is_empty() {
-            host = vec![0; self.setup.bytes];
-            bulk::allocate_pages(&mut host);
+        if self.host_output.is_empty() {
+            self.host_output = vec![0; self.setup.bytes];
+            bulk::allocate_pages(&mut self.host_output);
         }
-        self.download(driver, 0, &mut host).map(|()| self.host_output = host)
+        self.synchronise(driver, false)?;
+        driver.read(&self.whole, self.setup.guard_bytes, &mut self.host_output)
     }
 
     fn synchronise(&self, driver: &D, to_view: bool) -> Result<()> {

@@ -1,9 +1,9 @@
 //! The folder of built programs that clpace and the hook share.
 //!
-//! Each file has one record that says what it is for, and then a driver's binary. A file is found by a digest,
+//! Each file has records that say what it is for, and then a driver's binary. A file is found by a digest,
 //! and is used only if it holds exactly what was asked for.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::format::{Fields, Record, records};
 
@@ -39,20 +39,66 @@ impl Origin {
     }
 }
 
+/// Each path at which a driver may look for a source's headers, with its contents where there was one.
+#[derive(Clone, Debug, Default)]
+pub struct Headers(pub Vec<(String, Option<Vec<u8>>)>);
+
+impl Headers {
+    /// Adds them to a record.
+    pub fn write(&self, record: Record) -> Record {
+        record.list(&self.0, |record, (path, contents)| record.bytes(path).list(contents, Record::bytes))
+    }
+
+    /// What [`Self::write`] added.
+    pub fn read(fields: &mut Fields) -> Option<Self> {
+        fields.list(|it| Some((it.text()?, it.list(Fields::bytes)?.pop()))).map(Self)
+    }
+
+    /// Whether a build would get the same ones now.
+    pub fn are_unchanged(&self) -> bool {
+        self.0.iter().all(|(path, contents)| {
+            let path = Path::new(path);
+            match contents {
+                // Reading a pipe would take from the program what was meant for it.
+                Some(contents) => path.is_file() && std::fs::read(path).is_ok_and(|now| now == *contents),
+                None => !path.exists() || path.is_dir(),
+            }
+        })
+    }
+}
+
+/// A driver's binary, with what its build read.
+#[derive(Default)]
+pub struct KeptBuild {
+    /// As the driver gave it out.
+    pub binary: Vec<u8>,
+    /// Empty for a source that includes none.
+    pub headers: Headers,
+    /// The working directory, which matters only to a source with headers.
+    pub folder: Vec<u8>,
+}
+
 /// The folder.
 pub struct Cache(pub PathBuf);
 
 impl Cache {
     /// The path and the contents of the file that keeps a build for `device`.
-    pub fn build_file(&self, device: &str, origin: &Origin, binary: &[u8]) -> (PathBuf, Vec<u8>) {
+    pub fn build_file(&self, device: &str, origin: &Origin, build: &KeptBuild) -> (PathBuf, Vec<u8>) {
         let line = origin.record("build").bytes(device).line();
-        (self.path("build", line.as_bytes()), [line.as_bytes(), binary].concat())
+        let inputs = build.headers.write(Record::new("headers").bytes(&build.folder)).line();
+        (self.path("build", line.as_bytes()), [line.as_bytes(), inputs.as_bytes(), &build.binary].concat())
     }
 
-    /// The binary that was kept for this build.
-    pub fn binary(&self, device: &str, origin: &Origin) -> Option<Vec<u8>> {
-        let (path, line) = self.build_file(device, origin, &[]);
-        Some(std::fs::read(path).ok()?.strip_prefix(&line[..])?.to_vec())
+    /// The binary that was kept for this build, if it is made from `folder` now.
+    pub fn binary(&self, device: &str, origin: &Origin, folder: &[u8]) -> Option<Vec<u8>> {
+        let line = origin.record("build").bytes(device).line();
+        let contents = std::fs::read(self.path("build", line.as_bytes())).ok()?;
+        let rest = contents.strip_prefix(line.as_bytes())?;
+        let (inputs, binary) = rest.split_at(rest.iter().position(|byte| *byte == b'\n')? + 1);
+        let ("headers", mut fields) = records(std::str::from_utf8(inputs).ok()?).next()? else { return None };
+        let (own_folder, headers) = (fields.bytes()?, Headers::read(&mut fields)?);
+        let is_current = headers.0.is_empty() || own_folder == folder && headers.are_unchanged();
+        is_current.then(|| binary.to_vec())
     }
 
     /// The path and the contents of the file that says what a program's own binary came from.

@@ -2,8 +2,9 @@
 //!
 //! clpace writes [`LIBRARY`] and its settings into a folder, and has the program's OpenCL loader load it.
 //! [`mod@format`] lays out that folder's files, with [`format::Record`] to write a line and [`format::Fields`]
-//! to read one. [`cache`] holds built programs between runs. [`split`] divides a launch that a local size does not divide. The code that runs in the
-//! program is private, under `inside/`, where `call_table.rs` lists each call that it intercepts.
+//! to read one. [`cache`] holds built programs between runs. [`split`] divides a launch that a local size
+//! does not divide, and [`staging`] a large copy. The code that runs in the program
+//! is private, under `inside/`, where `call_table.rs` lists each call that it intercepts.
 
 #![deny(missing_docs)]
 
@@ -14,6 +15,8 @@ pub mod format;
 #[cfg_attr(not(injected), allow(dead_code))]
 mod inside;
 pub mod split;
+#[allow(unsafe_code)]
+pub mod staging;
 
 /// The shared library. It is empty on systems where there is none.
 #[cfg(not(injected))]

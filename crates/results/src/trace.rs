@@ -215,6 +215,9 @@ pub struct Forecast {
     pub kept_builds: u64,
     /// Saved in those, less what loading the rewritten kernels costs.
     pub builds_ns: f64,
+    /// Saved in further builds whose binaries the program asked for, unless it caches those itself.
+    #[serde(default)]
+    pub exported_builds_ns: f64,
 }
 
 /// The program by itself and under `run`, in turns.

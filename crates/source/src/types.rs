@@ -164,6 +164,14 @@ impl Layout {
         Self::builtins().find(|layout| layout.name == name)
     }
 
+    /// Its type, if it is one integer and no struct.
+    pub fn single_integer(&self) -> Option<Scalar> {
+        match (&self.fields[..], &self.members) {
+            ([only], None) if !only.scalar.is_float() => Some(only.scalar),
+            _ => None,
+        }
+    }
+
     /// The type of every field, if they have one.
     pub fn uniform_scalar(&self) -> Option<Scalar> {
         let first = self.fields.first()?.scalar;

@@ -108,11 +108,9 @@ fn facts(problem: &Problem, step: &BoundStep, launch: &Launch, variation: &Varia
             Some(Argument::Bytes(bytes)) => {
                 let name = &parameter.type_name;
                 if let Some(layout) = Layout::builtin(name).or_else(|| problem.layouts.get(name).cloned())
-                    && let [only] = &layout.fields[..]
-                    && layout.members.is_none()
-                    && !only.scalar.is_float()
+                    && let Some(scalar) = layout.single_integer()
                 {
-                    integers.insert(parameter.name.clone(), only.scalar.int_of(only.scalar.read_bits(bytes)));
+                    integers.insert(parameter.name.clone(), scalar.int_of(scalar.read_bits(bytes)));
                 }
             }
             _ => {}

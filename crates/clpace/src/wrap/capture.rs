@@ -22,7 +22,7 @@ use clpace_source::types::Layout;
 use clpace_space::expr::Value;
 use regex_lite::{Captures, Regex};
 
-use super::recording::{Argument, Capture, Launched, Recording};
+use super::recording::{Argument, Capture, Launched, RecordedProgram, Recording};
 use super::{CaptureOptions, summary};
 use crate::prepared::inspect;
 use crate::worker::{ManagedWorker, ProgramSource};
@@ -139,6 +139,37 @@ pub fn device_of(identity: &str, all: &[Device]) -> Result<Device> {
     }
 }
 
+/// With the headers that the program would find now.
+pub fn source_of(program: &RecordedProgram) -> Result<Source> {
+    let [text, options, folder] = [&program.source, &program.options, &program.folder]
+        .map(|it| String::from_utf8_lossy(it).into_owned());
+    if text.trim().is_empty() {
+        return cannot(NO_SOURCE);
+    }
+    // The program's relative paths start where it ran.
+    let include = Regex::new(INCLUDE_OPTION).map_err(|cause| Place::default().error(cause))?;
+    let option = |path: &str| option_for_folder(&Path::new(&folder).join(path)).map(|it| format!(" {it}"));
+    let anchored = |found: &Captures| {
+        let path = match (found.get(1), found.get(2)) {
+            (Some(path), _) | (None, Some(path)) => path.as_str(),
+            (None, None) => "",
+        };
+        option(path).unwrap_or(found[0].into())
+    };
+    // A driver looks in the working directory first.
+    let own = match option("") {
+        _ if !text.contains("include") => String::new(),
+        None => return cannot("ran in a folder whose path has a quotation mark, which `-I` cannot take"),
+        Some(own) => own,
+    };
+    let options = format!("{own} {}", include.replace_all(&options, anchored).trim());
+    Ok(Source::new(
+        vec![SourceFile { path: Path::new(&folder).join(SOURCE), text }],
+        options.trim(),
+        folder.as_ref(),
+    )?)
+}
+
 /// A launched kernel, built again.
 pub struct RebuiltKernel {
     pub source: Source,
@@ -147,35 +178,7 @@ pub struct RebuiltKernel {
 
 impl RebuiltKernel {
     pub fn of(launched: &Launched, worker: &mut ManagedWorker) -> Result<Self> {
-        let [text, options, folder] =
-            [&launched.program.source, &launched.program.options, &launched.program.folder]
-                .map(|it| String::from_utf8_lossy(it).into_owned());
-        if text.trim().is_empty() {
-            return cannot(NO_SOURCE);
-        }
-        // The program's relative paths start where it ran.
-        let include = Regex::new(INCLUDE_OPTION).map_err(|cause| Place::default().error(cause))?;
-        let option =
-            |path: &str| option_for_folder(&Path::new(&folder).join(path)).map(|it| format!(" {it}"));
-        let anchored = |found: &Captures| {
-            let path = match (found.get(1), found.get(2)) {
-                (Some(path), _) | (None, Some(path)) => path.as_str(),
-                (None, None) => "",
-            };
-            option(path).unwrap_or(found[0].into())
-        };
-        // A driver looks in the working directory first.
-        let own = match option("") {
-            _ if !text.contains("include") => String::new(),
-            None => return cannot("ran in a folder whose path has a quotation mark, which `-I` cannot take"),
-            Some(own) => own,
-        };
-        let options = format!("{own} {}", include.replace_all(&options, anchored).trim());
-        let source = Source::new(
-            vec![SourceFile { path: Path::new(&folder).join(SOURCE), text }],
-            options.trim(),
-            folder.as_ref(),
-        )?;
+        let source = source_of(&launched.program)?;
         let built = inspect::build(worker, &ProgramSource::new(&source, Macros::default()))?;
         // On PoCL, a program has to ask for a kernel `dot` by the driver's name for it.
         let own = launched.name.strip_prefix(POCL_PREFIX).unwrap_or(&launched.name);

@@ -46,10 +46,7 @@ fn may_be_boosted(launched: &Launched) -> bool {
 fn of_part(part: &WallPart, whole_ns: f64, may_boost: bool) -> String {
     let (what, advice) = match part.kind {
         WallKind::StartUp => ("start-up", "Do more work in one process."),
-        WallKind::Builds => (
-            "building",
-            "Keep built programs between runs, as `clpace boost` does for sources without headers.",
-        ),
+        WallKind::Builds => ("building", "Keep built programs between runs, as `clpace boost` does."),
         WallKind::Transfers => (
             "transfers",
             "Keep data on the device between kernels, or try `clpace run`, which stages large copies.",

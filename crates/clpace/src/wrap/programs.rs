@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use clpace_base::files;
-use clpace_hook::cache::{Cache, Origin};
+use clpace_hook::cache::{Cache, KeptBuild, Origin};
 use clpace_hook::format::Record;
 
 use crate::{Options, Result, scratch, store};
@@ -26,9 +26,9 @@ pub fn setting(options: &Options) -> Option<Record> {
 }
 
 /// Says whether there is a folder to keep it in.
-pub fn keep(options: &Options, device: &str, origin: &Origin, binary: &[u8]) -> Result<bool> {
+pub fn keep(options: &Options, device: &str, origin: &Origin, build: &KeptBuild) -> Result<bool> {
     let Some(cache) = open(options) else { return Ok(false) };
-    let (path, contents) = cache.build_file(device, origin, binary);
+    let (path, contents) = cache.build_file(device, origin, build);
     files::write_atomically(&path, &contents)?;
     Ok(true)
 }

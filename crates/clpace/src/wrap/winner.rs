@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clpace_base::files::unreadable;
-use clpace_hook::cache::Origin;
+use clpace_hook::cache::{Headers, Origin};
 use clpace_hook::format::{Record, Sizes};
 use clpace_source::text::Source;
 use serde::{Deserialize, Serialize};
@@ -111,7 +111,7 @@ impl Winner {
             let record = record.bytes(&it.source).bytes(&it.options).field(it.arguments);
             record.list(it.global, Record::triple).list(&it.sized_axes, Record::field)
         };
-        Record::new("winner")
+        let record = Record::new("winner")
             .bytes(device)
             .bytes(source)
             .bytes(options)
@@ -122,9 +122,8 @@ impl Winner {
             .list(self.new_local, Record::triple)
             .field(self.may_split)
             .list(&self.memories, Record::field)
-            .list(&self.bounds, bound)
-            .list(&self.lookups, |record, (path, contents)| record.bytes(path).list(contents, Record::bytes))
-            .list(&self.substitute, substitute)
+            .list(&self.bounds, bound);
+        Headers(self.lookups.clone()).write(record).list(&self.substitute, substitute)
     }
 }
 

@@ -1,5 +1,6 @@
 //! OpenCL as a back end.
 
+use std::cell::RefCell;
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::ops::Range;
@@ -18,6 +19,7 @@ use super::handle::Handle;
 use super::includes::Includes;
 use super::program::{Kernel, ProgramHandle, with_own_options};
 use super::queue::{Event, Queue};
+use super::staging::{Host, Staging};
 use super::{binary, info, transfers, views};
 use crate::driver::{Driver, Ranges, missing};
 use crate::protocol::{Binary, Failure, MemorySetup, Part, Position, Result};
@@ -26,6 +28,7 @@ pub struct OpenCl {
     queue: Queue,
     helpers: Helpers,
     samplers: HashMap<Sampler, Handle>,
+    staging: RefCell<Staging>,
 }
 
 pub struct Loaded {
@@ -47,7 +50,12 @@ impl OpenCl {
             Some(part) => info::sub_device(device, &part)?,
             None => device,
         };
-        Ok(Self { queue: Queue::new(device, info)?, helpers: Helpers::default(), samplers: HashMap::new() })
+        Ok(Self {
+            queue: Queue::new(device, info)?,
+            helpers: Helpers::default(),
+            samplers: HashMap::new(),
+            staging: RefCell::default(),
+        })
     }
 }
 
@@ -88,6 +96,14 @@ impl Driver for OpenCl {
 
     fn read(&self, buffer: &Handle, offset: usize, data: &mut [u8]) -> Result<()> {
         self.queue.read(buffer, offset, data)
+    }
+
+    fn write_quickly(&self, buffer: &Handle, offset: usize, data: &[u8]) -> Result<()> {
+        self.staging.borrow_mut().copy(&self.queue, buffer, offset, Host::From(data))
+    }
+
+    fn read_quickly(&self, buffer: &Handle, offset: usize, data: &mut [u8]) -> Result<()> {
+        self.staging.borrow_mut().copy(&self.queue, buffer, offset, Host::Into(data))
     }
 
     fn copy(&self, from: (&Handle, usize), to: (&Handle, usize), bytes: usize) -> Result<()> {

@@ -9,6 +9,7 @@ mod includes;
 mod info;
 mod program;
 mod queue;
+mod staging;
 mod transfers;
 mod views;
 

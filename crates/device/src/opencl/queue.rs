@@ -45,6 +45,10 @@ impl Event {
         }
     }
 
+    pub fn wait(&self) -> Result<()> {
+        wait_for_events(&[self.0.raw()]).or_faulted()
+    }
+
     /// Fails where the command did.
     pub fn status(&self) -> Result<i32> {
         let status = get_event_data(self.0.raw(), CL_EVENT_COMMAND_EXECUTION_STATUS).or_faulted()?;

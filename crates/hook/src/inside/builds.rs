@@ -39,7 +39,7 @@ fn log_for_keeping(program: Handle, options: *const c_char) -> Option<()> {
     settings::get().capture.as_ref().filter(|request| request.only.is_none())?;
     let device = query::identity(query::only_device(program)?);
     let record = Record::new("built").bytes(device).bytes(query::source(program));
-    shared::log(record.bytes(query::c_text(options)).bytes(""));
+    shared::log(record.bytes(query::c_text(options)).bytes(working_directory()));
     Some(())
 }
 

@@ -93,7 +93,7 @@ macro_rules! with_calls {
             43 clRetainEvent retain_event(event) -> i32 => { super::boost::count_reference(event, 1); retain_event(event) };
             44 clReleaseEvent release_event(event) -> i32 => { super::boost::count_reference(event, -1); release_event(event) };
             81 clSetEventCallback set_callback(event, status: i32, function: In, data: Out) -> i32
-                => { staging::note_callback(); set_callback(event, status, function, data) };
+                => staging::set_callback(event, status, function, data);
             84 clCreateUserEvent create_user_event(context, status: Out) -> Handle => staging::user_event_made(create_user_event(context, status));
             85 clSetUserEventStatus set_user_event(event, status: i32) -> i32 => staging::user_event_set(set_user_event(event, status));
             45 clGetEventProfilingInfo profiling_info(event, name: u32, size: usize, value: Out, needed: *mut usize) -> i32

@@ -9,6 +9,7 @@ use std::sync::Mutex;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
+use super::build_inputs::working_directory;
 use super::{Handle, Map, SUCCESS, api, empty, give, items, lock, origins, query, settings};
 use crate::cache::Origin;
 
@@ -34,7 +35,8 @@ pub fn in_place_of(program: Handle) -> Handle {
 
 /// A new program from the kept binary, if there is one and the driver takes it.
 pub fn load(context: Handle, device: Handle, origin: &Origin) -> Option<Handle> {
-    let binary = settings::get().cache.as_ref()?.binary(&query::identity(device), origin)?;
+    let binary =
+        settings::get().cache.as_ref()?.binary(&query::identity(device), origin, &working_directory())?;
     let options = CString::new(origin.options.clone()).ok()?;
     let program =
         api::create_from_binary(context, 1, &device, &binary.len(), &binary.as_ptr(), null_mut(), null_mut());

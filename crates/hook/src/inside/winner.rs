@@ -1,13 +1,10 @@
 //! A faster way to launch a kernel, which `boost` found, with the launches that it was proved for.
 
-use std::ffi::OsStr;
 use std::ops::RangeInclusive;
-use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::cache::Origin;
+use crate::cache::{Headers, Origin};
 use crate::format::{Fields, Sizes, integer};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -31,8 +28,7 @@ pub struct Winner {
     /// The arguments that are buffers or images.
     pub memories: Vec<usize>,
     pub bounds: Vec<Bound>,
-    /// Each path at which a driver may look for a header, with its contents where there was one.
-    lookups: Vec<(Vec<u8>, Option<Vec<u8>>)>,
+    headers: Headers,
     pub substitute: Option<Substitute>,
     refused: AtomicBool,
 }
@@ -88,7 +84,7 @@ impl Winner {
             may_split: fields.field()?,
             memories: fields.list(Fields::field)?,
             bounds: fields.list(bound)?,
-            lookups: fields.list(|it| Some((it.bytes()?, it.list(Fields::bytes)?.pop())))?,
+            headers: Headers::read(fields)?,
             substitute: fields.list(substitute)?.pop(),
             refused: AtomicBool::new(false),
         })
@@ -111,22 +107,12 @@ impl Winner {
     }
 
     pub fn has_headers(&self) -> bool {
-        !self.lookups.is_empty()
+        !self.headers.0.is_empty()
     }
 
     /// Whether `source`, if it is built now and from `folder`, gets the headers that were checked.
     pub fn finds_its_headers(&self, source: &[u8], folder: &[u8]) -> bool {
-        let is_unchanged = |(path, contents): &(Vec<u8>, Option<Vec<u8>>)| {
-            let path = Path::new(OsStr::from_bytes(path));
-            match contents {
-                // Reading a pipe would take from the program what was meant for it.
-                Some(contents) => path.is_file() && std::fs::read(path).is_ok_and(|now| now == *contents),
-                None => !path.exists() || path.is_dir(),
-            }
-        };
-        self.program.origin.source == source
-            && self.program.folder == folder
-            && self.lookups.iter().all(is_unchanged)
+        self.program.origin.source == source && self.program.folder == folder && self.headers.are_unchanged()
     }
 
     /// Whether its local size does not divide this launch.

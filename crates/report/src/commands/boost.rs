@@ -45,7 +45,8 @@ fn finding(result: &TraceResult) -> String {
         .forecast
         .map_or_else(|| result.kernels.iter().filter_map(saved).sum(), |it| it.kernels_ns + it.builds_ns);
     if saved_ns <= 0.0 {
-        return "Nothing was made faster.".into();
+        let has_builds = result.forecast.is_some_and(|it| it.exported_builds_ns > 0.0);
+        return if has_builds { "No kernel was made faster." } else { "Nothing was made faster." }.into();
     }
     format!(
         "`clpace run` should save about {} of the program's {}.",
@@ -70,6 +71,12 @@ fn savings(result: &TraceResult, forecast: &Forecast) -> Vec<String> {
         lines.push(format!(
             "It should load {} of {} build(s) from kept binaries.",
             forecast.kept_builds, result.builds.count
+        ));
+    }
+    if forecast.exported_builds_ns > 0.0 {
+        lines.push(format!(
+            "The program asks for its binaries. Unless it caches them itself, kept builds save another {}.",
+            nanoseconds(forecast.exported_builds_ns)
         ));
     }
     lines

@@ -1,12 +1,21 @@
 // copies MODE: large blocking copies both ways, with a kernel between them. Prints a digest for each thread.
-// The modes are `plain`, `threads` (two on one queue), `out-of-order`, and `user-event` (one that another thread sets).
+// The modes are `plain`, `threads` (two on one queue), `out-of-order`, `user-event` (one that another thread sets),
+// and `callbacks` (which enqueue on the same queue).
 #include "common.h"
 #include <pthread.h>
 #include <unistd.h>
 
 enum { COUNT = 9 * 1024 * 1024 + 77, ROUNDS = 4 };
 static cl_command_queue queue;
-static int has_user_event;
+static int has_user_event, has_callbacks;
+static _Atomic int callbacks_due;
+
+static void enqueue_marker(cl_event event, cl_int status, void *data)
+{
+    CHECK(status == CL_COMPLETE && data == &queue);
+    OK(clEnqueueMarkerWithWaitList(queue, 0, NULL, NULL));
+    callbacks_due--;
+}
 
 static void *set_later(void *event)
 {
@@ -34,6 +43,10 @@ static void *work(void *result)
         OK(clEnqueueWriteBuffer(queue, buffer, CL_TRUE, 12, 4 * COUNT, host, 1, &read, &written));
         memset(host, 0, 4 * COUNT);
         OK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &global, NULL, 1, &written, &launched));
+        if (has_callbacks) {
+            callbacks_due++;
+            OK(clSetEventCallback(launched, CL_COMPLETE, enqueue_marker, &queue));
+        }
         OK(clEnqueueReadBuffer(queue, buffer, CL_TRUE, 4, 4 * COUNT, host, 1, &launched, &read));
         for (size_t i = 0; i < COUNT; i++)
             *sum = *sum * 1000003 + host[i];
@@ -56,6 +69,7 @@ int main(int count, char **words)
 {
     start("k.cl");
     has_user_event = !strcmp(words[1], "user-event");
+    has_callbacks = !strcmp(words[1], "callbacks");
     const int order = strcmp(words[1], "out-of-order") ? 0 : CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
     queue = clCreateCommandQueue(context, device, order | CL_QUEUE_PROFILING_ENABLE, NULL);
     const int threads = strcmp(words[1], "threads") ? 1 : 2;
@@ -65,5 +79,7 @@ int main(int count, char **words)
         CHECK(!pthread_create(all + i, NULL, work, sums + i));
     for (int i = 0; i < threads; i++)
         pthread_join(all[i], NULL);
+    while (callbacks_due)
+        usleep(1000);
     printf("%x %x\n", sums[0], sums[1]);
 }

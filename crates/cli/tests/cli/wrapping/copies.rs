@@ -14,6 +14,7 @@ fn copies_are_staged_only_where_that_cannot_show() {
     };
     // Each direction is tried twice before the faster way is kept.
     assert!(staged_bytes("plain") >= 4.0 * 36e6);
+    assert!(staged_bytes("callbacks") >= 2.0 * 36e6);
     assert_eq!(staged_bytes("out-of-order"), 0.0);
     // Which copies find the queue free depends on timing. The output may not.
     for mode in ["threads", "user-event"] {

@@ -37,3 +37,20 @@ fn a_winner_holds_once_the_program_loads_its_own_binary() {
     assert_eq!(boosted["verified"]["same_output"], true);
     assert_eq!(changed(&wrapped(&sandbox, "run", line)), 1, "{}", boosted["kernels"]);
 }
+
+#[test]
+fn a_kept_build_serves_only_while_its_headers_are_the_same() {
+    let sandbox = sandbox();
+    sandbox.write("k.cl", format!("#include \"value.h\"\n{}", sandbox.read("k.cl")));
+    sandbox.write("second/value.h", "#define VALUE 1\n");
+    let line = "OPTIONS=-Isecond ./program";
+    let served = || number(&wrapped(&sandbox, "run", line)["builds"]["served"]);
+    let kept = number(&wrapped(&sandbox, "boost --time 300", line)["forecast"]["kept_builds"]);
+    assert_eq!(served(), kept);
+    sandbox.write("second/value.h", "#define VALUE 2\n");
+    assert_eq!(served(), 0.0);
+    sandbox.write("second/value.h", "#define VALUE 1\n");
+    assert_eq!(served(), kept);
+    sandbox.write("value.h", "#define VALUE 3\n");
+    assert_eq!(served(), 0.0);
+}

@@ -48,20 +48,13 @@ impl<'a> Examined<'a> {
             return cannot("has arguments that alias each other");
         }
         capture::check_written(recording, capture).or_else(left_alone)?;
-        let integer = |(index, layout): (usize, Option<Layout>)| match (
-            rebuilt.kernel.parameters[index].kind.is_memory(),
-            layout?,
-        ) {
-            (false, Layout { fields, members: None, .. })
-                if fields.len() == 1 && !fields[0].scalar.is_float() =>
-            {
-                let scalar = fields[0].scalar;
-                Some(Integer {
-                    is_signed: scalar.int_of(u64::MAX >> (64 - 8 * scalar.size)) < 0,
-                    values: group.values(index, scalar)?,
-                })
+        let integer = |(index, layout): (usize, Option<Layout>)| {
+            if rebuilt.kernel.parameters[index].kind.is_memory() {
+                return None;
             }
-            _ => None,
+            let scalar = layout?.single_integer()?;
+            let is_signed = scalar.int_of(u64::MAX >> (64 - 8 * scalar.size)) < 0;
+            Some(Integer { is_signed, values: group.values(index, scalar)? })
         };
         let integers: Vec<_> = rebuilt.layouts(worker)?.into_iter().enumerate().map(integer).collect();
         let sizes = group.global().into_iter().take(capture.launched.sizes.axes);

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use clpace_hook::cache::KeptBuild;
 use clpace_job::problem::is_awkward;
 use clpace_results::Stop;
 
@@ -76,7 +77,8 @@ pub fn improve(
             is_too_brief = group.total_ns * found.gain.ratio() < (1.0 - LEAST_GAIN) * left_ns;
             if group.total_ns * found.gain.ratio() + load_ns < (1.0 - LEAST_GAIN) * left_ns {
                 let program = &group.shapes[0].program;
-                programs::keep(options, &program.device, &found.substitute.origin(), &found.binary)?;
+                let build = KeptBuild { binary: found.binary, ..KeptBuild::default() };
+                programs::keep(options, &program.device, &found.substitute.origin(), &build)?;
                 let winner = Winner {
                     substitute: Some(found.substitute),
                     may_split: false,

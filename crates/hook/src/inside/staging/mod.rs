@@ -1,43 +1,30 @@
 //! A large blocking copy to or from pageable memory goes through pinned memory, on several threads.
 //!
 //! The copy becomes several commands, and the queue is held meanwhile. So it is left alone wherever that could
-//! show or deadlock: on an out-of-order queue, while a user event is unset, and in a program with callbacks.
+//! show or deadlock: on an out-of-order queue, and while a user event is unset.
 
+mod callbacks;
 mod pinned;
-mod pipeline;
 
 use std::ops::Range;
 use std::sync::Mutex;
-use std::sync::atomic::Ordering::{Relaxed, SeqCst};
-use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::SeqCst;
 use std::time::Instant;
 
 use super::call_table::Events;
 use super::counters::HEADER;
 use super::{Handle, Map, SUCCESS, api, boost, empty, lock, query, queue_lock, settings};
 use crate::format::header;
+use crate::staging::{self, Choice, LEAST_BYTES, Mover, Way};
+pub use callbacks::set as set_callback;
 pub use pinned::release_all;
 
-const LEAST_BYTES: usize = 4 << 20;
-/// Pinning takes milliseconds, which fewer bytes than this would not repay.
-const LEAST_BYTES_IN_ALL: usize = 64 << 20;
-/// Each way is timed so often before one is chosen, and staging has to be this much faster.
-const TRIES: u32 = 2;
-const LEAST_GAIN: f64 = 1.1;
-
 static UNSET_EVENTS: AtomicUsize = AtomicUsize::new(0);
-static HAS_CALLBACKS: AtomicBool = AtomicBool::new(false);
-static BYTES_SO_FAR: AtomicUsize = AtomicUsize::new(0);
 /// What the program has mapped, by its address. That memory is pinned already.
 static MAPPED: Mutex<Map<usize, usize>> = Mutex::new(empty());
-/// By the device and whether it is an upload: the plain way, and the staged one.
-static RATES: Mutex<Map<(Handle, bool), [Rate; 2]>> = Mutex::new(empty());
-
-#[derive(Clone, Copy, Default)]
-struct Rate {
-    tries: u32,
-    best: f64,
-}
+/// By the device and whether it is an upload.
+static CHOICES: Mutex<Map<(Handle, bool), Choice>> = Mutex::new(empty());
 
 /// A call of `clEnqueueReadBuffer` or `clEnqueueWriteBuffer`.
 #[derive(Clone, Copy)]
@@ -50,8 +37,24 @@ pub struct Transfer {
     pub host: usize,
 }
 
+impl Mover for Transfer {
+    type Event = Handle;
+
+    fn send(&self, bytes: Range<usize>, pinned: usize) -> Option<Handle> {
+        let (part, mut event) =
+            (Self { at: self.at + bytes.start, size: bytes.len(), host: pinned, ..*self }, 0);
+        let status = part.send_whole(false, &raw mut event);
+        api::flush(self.queue);
+        (status == SUCCESS).then_some(event)
+    }
+
+    fn wait(&self, event: &Handle) -> bool {
+        api::wait_for(*event) == SUCCESS
+    }
+}
+
 impl Transfer {
-    fn send(&self, blocks: bool, event: *mut Handle) -> i32 {
+    fn send_whole(&self, blocks: bool, event: *mut Handle) -> i32 {
         let (Self { queue, buffer, at, size, host, .. }, waits) = (*self, std::ptr::null());
         match self.is_upload {
             true => api::write(queue, buffer, blocks.into(), at, size, host as _, 0, waits, event),
@@ -59,9 +62,24 @@ impl Transfer {
         }
     }
 
-    /// These bytes of it, to or from another place on the host.
-    fn part(&self, bytes: Range<usize>, host: usize) -> Self {
-        Self { at: self.at + bytes.start, size: bytes.len(), host, ..*self }
+    /// `None` where some of it was not copied. Nothing is in flight afterwards.
+    fn send_staged(&self, pinned: usize, event: *mut Handle) -> Option<()> {
+        let (copy, mut events) = (
+            staging::Copy { is_upload: self.is_upload, host: self.host, size: self.size, pinned },
+            Vec::new(),
+        );
+        // SAFETY: OpenCL requires the program's memory to hold the whole copy, and this thread has the pinned memory.
+        let is_done = unsafe { copy.run(self, &mut events) };
+        let unused = match &events[..] {
+            [first, between @ .., last] if is_done => {
+                boost::hand_over(*first, *last, event);
+                HEADER.add(header::STAGED_BYTES, self.size as u64);
+                between
+            }
+            all => all,
+        };
+        unused.iter().for_each(|it| _ = api::release_event(*it));
+        is_done.then_some(())
     }
 
     /// The device, if this copy may gain.
@@ -92,39 +110,29 @@ pub fn copy(transfer: Transfer, blocks: u32, count: u32, waits: Events, event: *
         return None;
     }
     let key = (transfer.device_that_may_gain()?, transfer.is_upload);
-    let is_worth_pinning =
-        BYTES_SO_FAR.fetch_add(transfer.size, Relaxed) + transfer.size >= LEAST_BYTES_IN_ALL;
-    let [plain, staged] = *lock(&RATES).entry(key).or_default();
-    let stages = match (plain.tries >= TRIES, staged.tries >= TRIES) {
-        (true, true) if staged.best > LEAST_GAIN * plain.best => true,
-        (true, _) if staged.tries >= TRIES || !is_worth_pinning => return None,
-        (_, is_timed) => is_worth_pinning && !is_timed,
+    let way = lock(&CHOICES).entry(key).or_default().next(transfer.size);
+    if way == Way::Plain {
+        return None;
+    }
+    let wait = || {
+        if UNSET_EVENTS.load(SeqCst) > 0 { None } else { wait_for_turn(transfer.queue, count, waits) }
     };
-    queue_lock::try_exclusive(transfer.queue, || {
-        if UNSET_EVENTS.load(SeqCst) > 0 || HAS_CALLBACKS.load(SeqCst) {
-            return None;
-        }
-        // An earlier command may still be using the host's memory.
-        wait_for_turn(transfer.queue, count, waits)?;
-        let pinned = if stages { Some(pinned::take(transfer.queue)?) } else { None };
+    // The long wait comes before the queue is held, so that other threads and callbacks go on meanwhile.
+    wait()?;
+    let held = || {
+        // Another thread's command may have come since, and may use the host's memory.
+        wait()?;
+        let pinned = if way == Way::Staged { Some(pinned::take(transfer.queue)?) } else { None };
         let started = Instant::now();
         match &pinned {
-            Some(pinned) => {
-                let [first, last] = pipeline::run(transfer, pinned.address)?;
-                boost::hand_over(first, last, event);
-                HEADER.add(header::STAGED_BYTES, transfer.size as u64);
-            }
-            None if transfer.send(true, event) == SUCCESS => {}
+            Some(pinned) => transfer.send_staged(pinned.address, event)?,
+            None if transfer.send_whole(true, event) == SUCCESS => {}
             None => return None,
         }
-        let mut rates = lock(&RATES);
-        let rate = &mut rates.entry(key).or_default()[usize::from(stages)];
-        *rate = Rate {
-            tries: rate.tries.saturating_add(1),
-            best: rate.best.max(transfer.size as f64 / started.elapsed().as_secs_f64()),
-        };
+        lock(&CHOICES).entry(key).or_default().record(way, transfer.size, started.elapsed());
         Some(SUCCESS)
-    })
+    };
+    callbacks::kept_apart(|| queue_lock::try_exclusive(transfer.queue, held))
 }
 
 fn wait_for_turn(queue: Handle, count: u32, waits: Events) -> Option<()> {
@@ -147,10 +155,6 @@ pub fn user_event_set(status: i32) -> i32 {
         let _ = UNSET_EVENTS.fetch_update(SeqCst, SeqCst, |count| count.checked_sub(1));
     }
     status
-}
-
-pub fn note_callback() {
-    HAS_CALLBACKS.store(true, SeqCst);
 }
 
 pub fn mapped(address: usize, size: usize) -> usize {

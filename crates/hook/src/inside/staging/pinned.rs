@@ -4,7 +4,7 @@ use std::ptr::{null, null_mut};
 use std::sync::Mutex;
 
 use super::super::{Handle, Map, api, empty, lock, query};
-use super::pipeline::PINNED_BYTES;
+use crate::staging::PINNED_BYTES;
 
 /// For each context: a buffer, and the address at which it is mapped. `None` while a thread has it.
 static PIECES: Mutex<Map<Handle, Option<(Handle, usize)>>> = Mutex::new(empty());
