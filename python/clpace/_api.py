@@ -1,6 +1,6 @@
 """The package's public names."""
 
-from ._calls import Settings, bench, devices, minimize, optimize, pick, scale, tune
+from ._calls import Settings, bench, devices, explain, minimize, optimize, pick, scale, tune
 from ._errors import CheckError, Error, InputError, NoDeviceError
 from ._job import Job
 from ._result import Record, Result
@@ -16,6 +16,7 @@ __all__ = [
     "Settings",
     "bench",
     "devices",
+    "explain",
     "minimize",
     "optimize",
     "pick",

@@ -87,6 +87,12 @@ def bench(job: JobLike, *, cold: bool = False, **settings: Unpack[Settings]) -> 
     return call_on(job, {"command": "bench", "settings": settings, "cold": cold})
 
 
+def explain(job: JobLike, *, warp: int | None = None, rewrites: bool = True, **settings: Unpack[Settings]) -> Result:
+    """Says why a job is slow, line by line. A race or an access out of bounds raises `CheckError`."""
+    search = {"warp": warp, "skip_rewrites": not rewrites}
+    return call_on(job, {"command": "explain", "settings": settings, "search": search})
+
+
 def tune(
     job: JobLike,
     *,

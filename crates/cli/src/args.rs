@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use clpace::{JobDraft, OptimizeOptions, Options, Strategy, TuneOptions};
+use clpace::{ExplainOptions, JobDraft, OptimizeOptions, Options, Strategy, TuneOptions};
 use clpace_job::description::Caller;
 use clpace_results::device::Backend;
 
@@ -36,6 +36,8 @@ pub enum Command {
     Init(Init),
     /// Time a job's default configuration
     Bench(Bench),
+    /// Say why a kernel is slow, line by line, and whether it is right
+    Explain(Explain),
     /// Find the fastest work-group size and parameters
     Tune(Tune),
     /// Rewrite a kernel so that it gives the same bits in less time
@@ -192,6 +194,9 @@ pub struct JobFlags {
     /// The kernel checks its bounds, so the global size may be rounded up
     #[arg(long)]
     pad: bool,
+    /// Let a kernel win although it has a race, an access out of bounds or a divergent barrier
+    #[arg(long)]
+    allow_faults: bool,
     /// An argument, or one key of a buffer: n=64, src.len=4096, src.file=in.npy, dst.save=out.png
     #[arg(long = "arg", value_name = "NAME=VALUE")]
     args: Vec<String>,
@@ -205,6 +210,9 @@ pub struct JobFlags {
 impl JobFlags {
     pub fn apply(&self, draft: JobDraft) -> clpace::Result<JobDraft> {
         let mut draft = self.source.apply(if self.pad { draft.pad() } else { draft })?;
+        if self.allow_faults {
+            draft = draft.allow_faults();
+        }
         if let Some(size) = &self.global {
             draft = draft.global(size);
         }
@@ -236,6 +244,29 @@ pub struct Bench {
     pub cold: bool,
     #[command(flatten)]
     pub flags: JobFlags,
+}
+
+#[derive(Args)]
+pub struct Explain {
+    /// A .toml job, or a file of OpenCL C
+    pub job: PathBuf,
+    /// The lanes of a warp; on a CPU, this shows a GPU's view [default: the device's own]
+    #[arg(long, value_name = "N")]
+    warp: Option<u32>,
+    /// Do not try the rewrites that address the findings
+    #[arg(long)]
+    no_rewrites: bool,
+    /// Save the driver's assembly, where it gives that out
+    #[arg(long, value_name = "FILE")]
+    pub assembly: Option<PathBuf>,
+    #[command(flatten)]
+    pub flags: JobFlags,
+}
+
+impl Explain {
+    pub fn options(&self) -> ExplainOptions {
+        ExplainOptions { warp: self.warp, skip_rewrites: self.no_rewrites, assembly: self.assembly.clone() }
+    }
 }
 
 #[derive(Args)]

@@ -32,6 +32,10 @@ pub fn run(cli: &Cli, options: &Options) -> Result<Outcome> {
             let job = args.flags.apply(JobDraft::open(&args.job)?)?.validate()?;
             Ok(Outcome::Bench(clpace::bench(&job, options, &BenchOptions { cold_cache: args.cold })?.into()))
         }
+        Command::Explain(args) => {
+            let job = args.flags.apply(JobDraft::open(&args.job)?)?.validate()?;
+            Ok(Outcome::Explain(clpace::explain(&job, options, &args.options())?.into()))
+        }
         Command::Tune(args) => tune(args, options),
         Command::Optimize(args) => {
             Ok(Outcome::Optimize(clpace::optimize(&args.job()?, options, &args.options())?.into()))

@@ -76,6 +76,7 @@ fn check_not_the_programs(output: &Output) -> Result<()> {
 fn named_outputs(cli: &Cli) -> Vec<Output> {
     let mut flags = match &cli.command {
         Command::Init(it) if it.force => vec![("init", Some(it.source.with_extension("toml")))],
+        Command::Explain(it) => vec![("--assembly", it.assembly.clone())],
         Command::Tune(it) => vec![("--t4", it.t4.clone())],
         Command::Trace(it) => vec![("--chrome", it.chrome.clone())],
         Command::Gallery(it) => vec![("--save", it.save.clone())],
@@ -102,6 +103,7 @@ fn own_files(command: &Command) -> FileUse {
             files
         }
         Command::Bench(it) => of_job(&it.job, &it.flags, &[]),
+        Command::Explain(it) => of_job(&it.job, &it.flags, &[]),
         Command::Tune(it) => match &it.job {
             Some(job) => of_job(job, &it.flags, &sweeps(&it.over)),
             None => FileUse::reading(&it.replay),

@@ -49,11 +49,12 @@ pub(crate) fn bench_and_save(
     let (prepared, worker) = job.with_worker();
     let mut result = measure(prepared, worker, time, bench)?;
     notes.append(&mut result.notes);
-    let (counts, transfer_ns) =
-        (prepared.problem.counts(&prepared.default)?, result.upload.median_ns + result.download.median_ns);
+    let counts = prepared.counts(worker, &prepared.default)?;
+    let (rates, transfer_ns) =
+        (Rates::new(counts, result.kernel.median_ns), result.upload.median_ns + result.download.median_ns);
     let roofline = ceilings::stored(&device.info, options)
         .map(|probe| Roofline::new(&probe, &result.job, counts, result.kernel.median_ns, transfer_ns));
-    Ok((BenchResult { notes, roofline, ..result }, prepared.save_outputs(worker, &prepared.default)?))
+    Ok((BenchResult { notes, rates, roofline, ..result }, prepared.save_outputs(worker, &prepared.default)?))
 }
 
 fn measure(
@@ -113,7 +114,7 @@ fn measure(
         },
         upload,
         download,
-        rates: Rates::new(prepared.problem.counts(&prepared.default)?, kernel.median_ns),
+        rates: Rates::default(),
         roofline: None,
         resources: prepared.resources(worker, &prepared.default)?,
         warm_up_launches: measured.warm_up_launches,

@@ -44,6 +44,12 @@ pub enum CheckError {
     )]
     AnswerNotFinite { buffer: String },
 
+    /// The job has a race, an access out of bounds or a divergent barrier before anything is changed.
+    #[error(
+        "the kernel as it was given has this fault too: {fault}\n  fix: `clpace explain` shows its lines; if it does no \
+         harm, add {example}"
+    )]
+    FaultyOriginal { fault: String, example: String },
     /// A wrong output, after which nothing could be timed.
     #[error("the output is wrong: {fault}")]
     WrongOutput { fault: String },

@@ -35,6 +35,7 @@ pub struct Settings {
 enum Command {
     Devices {},
     Bench { job: JobSpec, cold: bool },
+    Explain { job: JobSpec, search: clpace::ExplainOptions },
     Tune { job: JobSpec, search: TuneOptions },
     Optimize { job: JobSpec, search: clpace::OptimizeOptions },
     Pick { job: Option<JobSpec> },
@@ -157,6 +158,7 @@ impl Request {
         let paths = match &self.command {
             Command::Devices {} | Command::Pick { job: None } => return Vec::new(),
             Command::Bench { job, .. }
+            | Command::Explain { job, .. }
             | Command::Tune { job, .. }
             | Command::Optimize { job, .. }
             | Command::Scale { job, .. }
@@ -185,6 +187,9 @@ impl Request {
                 )?
                 .into(),
             ),
+            Command::Explain { job, search } => {
+                Outcome::Explain(clpace::explain(&job.draft(arrays)?.validate()?, options, &search)?.into())
+            }
             Command::Tune { job, search } => {
                 let job = job.draft(arrays)?.validate()?;
                 Outcome::Tune(Box::new(match cluster {

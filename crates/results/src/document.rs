@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    BenchResult, CompareResult, DeviceList, Export, GalleryResult, MinimizeResult, Note, OptimizeResult,
-    PickResult, Portability, ProbeResult, ScaleResult, SizeTunings, SpaceCount, SplitResult, StoreListing,
-    TraceResult, TspResult, TuneResult,
+    BenchResult, CompareResult, DeviceList, ExplainResult, Export, GalleryResult, MinimizeResult, Note,
+    NoteKind, OptimizeResult, PickResult, Portability, ProbeResult, ScaleResult, SizeTunings, SpaceCount,
+    SplitResult, StoreListing, TraceResult, TspResult, TuneResult,
 };
 
 /// Rises when a key changes its meaning or goes away.
@@ -49,6 +49,8 @@ pub enum Outcome {
     Count(SpaceCount),
     /// From `optimize`.
     Optimize(Box<OptimizeResult>),
+    /// From `explain`.
+    Explain(Box<ExplainResult>),
     /// From `export`.
     Export(Box<Export>),
     /// From `store`.
@@ -119,6 +121,7 @@ impl Outcome {
             Self::Tune(result) => result.notes.iter().collect(),
             Self::TuneSizes(all) => all.tunings.iter().flat_map(|result| &result.notes).collect(),
             Self::Optimize(result) => result.notes.iter().collect(),
+            Self::Explain(result) => result.notes.iter().collect(),
             Self::Export(export) => export.notes.iter().collect(),
             Self::Probe(result) => result.notes.iter().collect(),
             Self::Pick(result) => result.notes.iter().collect(),
@@ -137,6 +140,15 @@ impl Outcome {
     pub fn failure(&self) -> Option<String> {
         match self {
             Self::Bench(result) => result.wrong.as_ref().map(|fault| format!("the output is wrong: {fault}")),
+            Self::Explain(result) => match result.faults().next() {
+                Some(first) => Some(format!("the kernel has a fault: {} at {}", first.kind.name(), first.at)),
+                None => result.wrong.as_ref().map(|fault| format!("the output is wrong: {fault}")),
+            },
+            Self::Tune(result)
+                if result.best.is_none() && result.notes.iter().any(|it| it.kind == NoteKind::Fault) =>
+            {
+                Some("there is no winner, because a kernel with a fault does not win".into())
+            }
             Self::Tune(result) if result.default_is_disputed() => Some(
                 "there is no winner: other builds agree with each other, but none with the default".into(),
             ),

@@ -25,6 +25,7 @@ mod compare;
 mod configuration;
 mod device_list;
 mod document;
+mod explain;
 mod export;
 mod failure;
 mod fingerprint;
@@ -52,6 +53,10 @@ pub use compare::{CompareResult, Measured};
 pub use configuration::{Configuration, LaunchSize};
 pub use device_list::{BrokenDriver, DeviceList};
 pub use document::{Document, FORMAT_VERSION, Outcome};
+pub use explain::{
+    Bottleneck, ByteCounts, Coverage, Excerpt, ExplainResult, Finding, FindingKind, LineCost,
+    OperationCounts, SourceLine,
+};
 pub use export::Export;
 pub use failure::Failure;
 pub use fingerprint::{Digest, Fingerprint};

@@ -26,10 +26,14 @@ pub enum NoteKind {
     DefaultMoved,
     /// Other builds agree with each other, but not with the default.
     DisputedDefault,
+    /// A configuration has a race, an access out of bounds, or a barrier that not all reach.
+    Fault,
     /// The data may have come from a cache.
     FromCache,
     /// A buffer's length is a guess.
     GuessedLength,
+    /// Work-items meet in memory in a way that is harmless, or may be meant.
+    HarmlessRace,
     /// The times vary too much for what was asked.
     Noisy,
     /// There is nothing to compare with.
@@ -40,6 +44,8 @@ pub enum NoteKind {
     NoGoodDivisor,
     /// The program did not reach OpenCL through the hook.
     NotHooked,
+    /// A kernel could not be counted, or checked for faults.
+    NotInstrumented,
     /// A kernel could not be read or rewritten, or its rewrites failed.
     NotRewritten,
     /// No tuning covers what was asked for.

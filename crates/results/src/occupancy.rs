@@ -19,6 +19,9 @@ pub struct Resources {
     pub local_memory_bytes: u64,
     /// For each work-item.
     pub private_memory_bytes: u64,
+    /// For each work-item, what does not fit in registers, where the compiler says.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub spilled_bytes: Option<u64>,
     /// `None` where the vendor publishes no rule, or the driver chooses the local size.
     pub occupancy: Option<Occupancy>,
 }
@@ -153,6 +156,12 @@ pub fn registers_in_log(log: &str, kernel: &str) -> Option<u64> {
     after.split_once("Used ")?.1.split_once(" registers")?.0.parse().ok()
 }
 
+/// The bytes that `kernel` keeps on its stack, in the same log.
+pub fn spilled_in_log(log: &str, kernel: &str) -> Option<u64> {
+    let (_, after) = log.split_once(&format!("Function properties for {kernel}\n"))?;
+    after.split_once(" bytes stack frame")?.0.rsplit(' ').next()?.parse().ok()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -182,5 +191,8 @@ mod tests {
         let log = "ptxas info : Compiling entry function 'ab' for 'sm_90'\nptxas info : Used 40 registers\n\
                    ptxas info : Compiling entry function 'a' for 'sm_90'\nptxas info : Used 8 registers, 4 bytes smem";
         assert_eq!(["a", "ab", "b"].map(|kernel| registers_in_log(log, kernel)), [Some(8), Some(40), None]);
+        let log =
+            "ptxas info : Function properties for a\nptxas . 96 bytes stack frame, 64 bytes spill stores";
+        assert_eq!(["a", "b"].map(|kernel| spilled_in_log(log, kernel)), [Some(96), None]);
     }
 }

@@ -3,10 +3,12 @@
 //! [`text::Source`] is a job's files with their headers. [`kernel::KernelInfo`] is a kernel's signature as a
 //! driver reports it, and [`kernel::Launch`] is one call of it. [`types::Layout`] says where the numbers of a
 //! type lie, and [`type_probe::TypeProbe`] asks a driver for the layout of a user's type. [`safety::examine`]
-//! proves that a launch's local size does not matter, or gives a [`safety::Doubt`].
+//! proves that a launch's local size does not matter, or gives a [`safety::Doubt`]. [`instrument::Instrumented`]
+//! is a kernel that counts and checks what it does.
 
 #![deny(missing_docs)]
 
+pub mod instrument;
 pub mod kernel;
 pub mod rewrite;
 pub mod safety;

@@ -138,7 +138,8 @@ impl Source {
         self.find(pattern)
     }
 
-    fn start_of(&self, kernel: &str) -> Option<(&SourceFile, usize)> {
+    /// The file that has a kernel, and the offset of its `void` there.
+    pub fn start_of(&self, kernel: &str) -> Option<(&SourceFile, usize)> {
         let head = Regex::new(&format!(r"\bvoid\s+{}\s*\(", regex_lite::escape(kernel))).ok()?;
         self.all_files().find_map(|file| Some((file, head.find(&file.text)?.start())))
     }

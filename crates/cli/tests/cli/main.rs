@@ -6,6 +6,7 @@ mod bad_input;
 mod checking;
 mod drivers;
 mod edits;
+mod explaining;
 mod faults;
 mod files;
 mod gallery;

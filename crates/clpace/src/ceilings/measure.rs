@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use crate::timer::{Clock, Sample};
+use clpace_device::Blob;
 use clpace_device::protocol::{MemorySetup, TimeMode};
-use clpace_device::{Blob, Device};
 use clpace_job::Macros;
 use clpace_job::check::Pattern;
 use clpace_results::device::DeviceInfo;
@@ -13,9 +13,9 @@ use clpace_results::{Probe, Role};
 use clpace_source::kernel::{Argument, Launch};
 use clpace_source::text::{Source, SourceFile};
 
+use crate::Result;
 use crate::error::out_of_memory;
 use crate::worker::{Candidate, ManagedWorker, ProgramSource};
-use crate::{Options, Result};
 
 /// As in the kernels: multiply-adds side by side and in a row in one round, loads in one, and a tile's length.
 const CHAINS: u64 = 12;
@@ -33,7 +33,7 @@ const TRANSFER_BYTES: u64 = 16 << 20;
 const OUT_BYTES: usize = 4096;
 
 struct Prober<'a> {
-    worker: ManagedWorker,
+    worker: &'a mut ManagedWorker,
     program: ProgramSource<'a>,
     setups: Vec<MemorySetup>,
     /// Work-items in a group, and groups that fill the device evenly.
@@ -78,13 +78,13 @@ impl Widths {
     }
 }
 
-pub fn measure(device: &Device, options: &Options) -> Result<Probe> {
-    let (info, widths) = (&device.info, Widths::of(&device.info));
+pub fn measure(info: &DeviceInfo, worker: &mut ManagedWorker) -> Result<Probe> {
+    let widths = Widths::of(info);
     let file = SourceFile { path: "probe.cl".into(), text: include_str!("probe.cl").into() };
     let source = Source::new(vec![file], &widths.options(info), Path::new(""))?;
     let group = if info.is_cpu() { 1 } else { 1 << info.max_group_size.clamp(1, 256).ilog2() };
     let mut prober = Prober {
-        worker: ManagedWorker::new(device, Path::new(""), options.limits()),
+        worker,
         program: ProgramSource::new(&source, Macros::default()),
         setups: vec![MemorySetup::plain(OUT_BYTES, Pattern(0), Role::Output)],
         group,

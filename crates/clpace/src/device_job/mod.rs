@@ -5,6 +5,7 @@
 
 mod advice;
 mod audit;
+pub mod faults;
 mod paired;
 mod pool;
 mod search;
@@ -44,6 +45,13 @@ impl DeviceJob {
     /// Starts the workers and establishes the right answer.
     pub fn new(pool: &WorkerPool, job: &Job, options: &Options) -> Result<Self> {
         Self::announced("checking the reference", pool, job, options)
+    }
+
+    /// Like `new`, but the other workers start only when they are needed.
+    pub fn on_one_worker(pool: &WorkerPool, job: &Job, options: &Options) -> Result<Self> {
+        let mut workers = pool.take();
+        let prepared = PreparedJob::new(job, options.seed, workers.lead())?;
+        Ok(Self::assemble(prepared, workers, options, Instant::now()))
     }
 
     /// Like `new`, with the `stage` that is reported once the device has started.

@@ -6,7 +6,7 @@ use clpace_job::description::Edit;
 use clpace_results::{Outcome, SearchSummary, Stop, Trial, TuneResult};
 use clpace_space::expr::Value;
 
-use super::{DeviceJob, Workers, advice, audit};
+use super::{DeviceJob, Workers, advice, audit, faults};
 use crate::prepared::PreparedJob;
 use crate::timer::Clock;
 use crate::trials::{self, FinalsResult, JobWorker, SharedSearch, TuneOptions, TuningStorage, finals};
@@ -88,12 +88,16 @@ fn choose_winner(
     shared: &SharedSearch,
     prepared: &PreparedJob,
     workers: &mut Workers,
+    purpose: Purpose,
 ) -> Result<FinalsResult> {
     if let Some(dispute) = audit::audit(shared, prepared, workers)? {
         shared.progress.lock().notes.push(dispute);
         return Ok(FinalsResult::default());
     }
-    finals::hold(shared, &mut JobWorker::all(prepared, workers))
+    match purpose {
+        Purpose::Tuning => faults::sound_winner(shared, prepared, workers),
+        Purpose::OnTheWay => finals::hold(shared, &mut JobWorker::all(prepared, workers)),
+    }
 }
 
 fn conclude(
@@ -105,7 +109,7 @@ fn conclude(
 ) -> Result<Found> {
     let (job, options): (_, &Options) = (&prepared.problem.job, shared.options);
     options.report(Event::Stage("timing the finalists"));
-    let finals = choose_winner(&shared, prepared, workers);
+    let finals = choose_winner(&shared, prepared, workers, purpose);
     // The search's deadline must not end what the workers do next.
     workers.set_limits(&options.limits());
     let finals = finals?;

@@ -16,14 +16,14 @@ mod search;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use clpace_base::error::{Place, quoted_list};
 use clpace_base::overwrites::Output;
 use clpace_job::Job;
 use clpace_results::device::Backend;
 use clpace_results::stats::{Interval, Timing, median};
-use clpace_results::{JobTime, Note, NoteKind, OptimizeResult, Outcome, Status};
+use clpace_results::{JobTime, Note, NoteKind, OptimizeResult, Outcome, Rewrite, Status};
 use indexmap::IndexSet;
 use serde::Deserialize;
 
@@ -78,23 +78,49 @@ pub fn optimize(job: &Job, options: &Options, settings: &OptimizeOptions) -> Res
     let pool = WorkerPool::for_builds(&device, &job.folder, options, settings.workers.map(Into::into));
     let mut device_job = DeviceJob::new(&pool, job, options)?;
     let given = options.time.map(|time| time.saturating_sub(device_job.elapsed()));
-    let (prepared, workers) = device_job.with_workers();
-    prepared.require_dependable()?;
-    let original = Original::run(prepared, workers.lead())?;
+    device_job.prepared().require_dependable()?;
     folder.create()?;
-
-    let parts = Parts::read(&prepared.problem, &original.candidate, &Variation::default(), workers.lead())?;
-    let varied = if parts.may_be_steered_by_data() { Varied::FloatsInMemory } else { Varied::AllData };
-    let budget = Budget::new(&device.info, began, given, original.launch, prepared.buffers.device_bytes());
-    let mut optimizer = Optimizer::new(&original, workers, options, budget, Stress::new(&original, varied));
-    let parts = improve(&mut optimizer, parts)?;
-
-    notes.extend(prepared.notes());
-    notes.extend(parts.refusals.iter().map(|why| NoteKind::NotRewritten.says(why)));
-    let mut result = conclude(&mut optimizer, &parts, &folder, notes)?;
-    result.seconds = began.elapsed().as_secs_f64();
-    let unsaved = folder.write(&original, &optimizer.leader, &result).err();
+    let (result, unsaved) = with_optimizer(
+        &mut device_job,
+        options,
+        (began, given),
+        &Variation::default(),
+        None,
+        |optimizer, parts| {
+            let (parts, prepared) = (improve(optimizer, parts)?, optimizer.original.prepared);
+            notes.extend(prepared.notes());
+            notes.extend(parts.refusals.iter().map(|why| NoteKind::NotRewritten.says(why)));
+            optimizer.drop_faulty_leader(&mut notes)?;
+            let mut result = conclude(optimizer, &parts, &folder, notes)?;
+            result.seconds = began.elapsed().as_secs_f64();
+            let unsaved = folder.write(optimizer.original, &optimizer.leader, &result).err();
+            Ok((result, unsaved))
+        },
+    )?;
     Error::unless_unsaved(result, unsaved, |result| Outcome::Optimize(result.into()))
+}
+
+/// Runs the original, reads its source, and hands over. The time is when the work began, and how much of it is left.
+/// With no `varied`, the source decides what data may be generated.
+fn with_optimizer<T>(
+    device_job: &mut DeviceJob,
+    options: &Options,
+    (began, given): (Instant, Option<Duration>),
+    variation: &Variation,
+    varied: Option<Varied>,
+    work: impl FnOnce(&mut Optimizer, Parts) -> Result<T>,
+) -> Result<T> {
+    let (prepared, workers) = device_job.with_workers();
+    let original = Original::run(prepared, workers.lead())?;
+    let parts = Parts::read(&prepared.problem, &original.candidate, variation, workers.lead())?;
+    let varied = varied.unwrap_or(if parts.may_be_steered_by_data() {
+        Varied::FloatsInMemory
+    } else {
+        Varied::AllData
+    });
+    let budget =
+        Budget::new(&prepared.problem.device, began, given, original.launch, prepared.buffers.device_bytes());
+    work(&mut Optimizer::new(&original, workers, options, budget, Stress::new(&original, varied)), parts)
 }
 
 /// The fastest rewrite of a job with one step and no parameters, if any is clearly faster.
@@ -104,15 +130,40 @@ pub(crate) fn fastest_rewrite(
     variation: &Variation,
     varied: Varied,
 ) -> Result<Option<Plan>> {
-    let (began, (prepared, workers)) = (Instant::now(), device_job.with_workers());
-    let original = Original::run(prepared, workers.lead())?;
-    let parts = Parts::read(&prepared.problem, &original.candidate, variation, workers.lead())?;
-    let Some(part) = parts.parts.first() else { return Ok(None) };
-    let bytes = prepared.buffers.device_bytes();
-    let budget = Budget::new(&prepared.problem.device, began, options.time, original.launch, bytes);
-    let mut optimizer = Optimizer::new(&original, workers, options, budget, Stress::new(&original, varied));
-    optimizer.rewrite(part, 1.0)?;
-    Ok(Some(optimizer.leader.plan).filter(|plan| !plan.changes.is_empty()))
+    with_optimizer(
+        device_job,
+        options,
+        (Instant::now(), options.time),
+        variation,
+        Some(varied),
+        |optimizer, parts| {
+            rewrite_all(optimizer, &parts)?;
+            Ok(Some(optimizer.leader.plan.clone()).filter(|plan| !plan.changes.is_empty()))
+        },
+    )
+}
+
+/// What rewriting the default configuration gains, and by which rewrites. `None` where nothing can be rewritten.
+pub(crate) fn try_rewrites(
+    device_job: &mut DeviceJob,
+    options: &Options,
+) -> Result<Option<(f64, Vec<Rewrite>)>> {
+    with_optimizer(
+        device_job,
+        options,
+        (Instant::now(), options.time),
+        &Variation::default(),
+        None,
+        |optimizer, parts| {
+            if parts.parts.is_empty() {
+                return Ok(None);
+            }
+            rewrite_all(optimizer, &parts)?;
+            let Some(records) = optimizer.settle()? else { return Ok(Some((1.0, Vec::new()))) };
+            let [before, after] = records.map(|it| median(&optimizer.clock.times(&it.samples)));
+            Ok(Some((before / after, ladder::climb(optimizer, before, after)?)))
+        },
+    )
 }
 
 /// Runs the searches, and gives the parts of the configuration that they chose.
@@ -129,13 +180,18 @@ fn improve(optimizer: &mut Optimizer, mut parts: Parts) -> Result<Parts> {
                 Parts::read(&prepared.problem, &optimizer.leader.candidate, &Variation::default(), worker)?;
         }
     }
+    rewrite_all(optimizer, &parts)?;
+    Ok(parts)
+}
+
+fn rewrite_all(optimizer: &mut Optimizer, parts: &Parts) -> Result<()> {
     let weighted = by_weight(optimizer, &parts.parts)?;
     for (index, (_, part)) in weighted.iter().enumerate() {
         // The root leaves a light part enough for its first guesses.
         let weights = || weighted[index..].iter().map(|(weight, _)| weight.sqrt());
         optimizer.rewrite(part, weighted[index].0.sqrt() / weights().sum::<f64>())?;
     }
-    Ok(parts)
+    Ok(())
 }
 
 /// The parts that are worth a search, each with its share of the job's time, the heaviest first.
@@ -146,10 +202,7 @@ fn by_weight<'p>(optimizer: &mut Optimizer, parts: &'p [Arc<Part>]) -> Result<Ve
     }
     let samples = optimizer.sample_leader()?;
     if Clock::choose(&samples).0 == Clock::Events {
-        let step_ns = |&step: &usize| {
-            let alone = |it: &Sample| Sample { events: it.events[step..=step].to_vec(), ..it.clone() };
-            median(&Clock::Events.times(&samples.iter().map(alone).collect::<Vec<_>>()))
-        };
+        let step_ns = |&step: &usize| median(&timer::step_times(&samples, step));
         let whole: f64 = (0..parts[0].launches.len()).map(|step| step_ns(&step)).sum();
         for (weight, part) in &mut weighted {
             *weight = part.steps.iter().map(step_ns).sum::<f64>() / whole;

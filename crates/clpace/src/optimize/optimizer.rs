@@ -8,7 +8,7 @@ use clpace_device::protocol::TimeMode;
 use clpace_job::catalog;
 use clpace_results::stats::{Interval, median};
 use clpace_results::verdict::{self, Verdict};
-use clpace_results::{Origin, Trial};
+use clpace_results::{Note, NoteKind, Origin, Trial};
 use clpace_space::expr::Value;
 use clpace_space::{Dimension, Space};
 
@@ -17,7 +17,7 @@ use super::budget::{Budget, Span};
 use super::parts::Part;
 use super::plan::Plan;
 use super::search::{self, Plans, Tried};
-use crate::device_job::Workers;
+use crate::device_job::{Workers, faults};
 use crate::stress::DataSet;
 use crate::timer::race::{self, Record};
 use crate::timer::{self, Clock, Sample};
@@ -245,6 +245,25 @@ impl<'a> Optimizer<'a> {
 
     fn leads_with_original(&self) -> bool {
         self.leader.plan.changes.is_empty() && self.leader.plan.values == self.original.prepared.default
+    }
+
+    /// A leader with a race or an access out of bounds gives way to the original, unless that has one too.
+    pub fn drop_faulty_leader(&mut self, notes: &mut Vec<Note>) -> Result<()> {
+        self.options.report(Event::Stage("checking for races and bounds"));
+        let (prepared, is_original) = (self.original.prepared, self.leads_with_original());
+        let mut check =
+            |candidate| faults::first_fault(prepared, candidate, Self::worker(self.workers), notes);
+        let Some(fault) = check(&self.leader.candidate)? else { return Ok(()) };
+        if let Some(fault) = if is_original { Some(fault.clone()) } else { check(&self.original.candidate)? }
+        {
+            return Err(faults::faulty_original(prepared, &fault).into());
+        }
+        notes.push(
+            NoteKind::Fault
+                .says(format!("the fastest version has a fault, so the original is kept: {fault}")),
+        );
+        (self.leader, self.race_with_original) = (Leader::original(self.original), None);
+        Ok(())
     }
 
     /// Gives the race of the original and the leader. Where that shows no clear gain, the original leads again.

@@ -7,11 +7,11 @@ use clpace_job::problem::{BoundStep, Problem};
 use clpace_results::device::DeviceInfo;
 use clpace_source::kernel::{Argument, Launch};
 use clpace_source::rewrite::{LaunchFacts, Rewriter, Target};
-use clpace_source::syntax;
 use clpace_source::types::Layout;
 
 use crate::Result;
-use crate::worker::{Candidate, ManagedWorker, ProgramSource};
+use crate::prepared::inspect;
+use crate::worker::{Candidate, ManagedWorker};
 
 /// How the launches that a rewritten kernel has to serve differ from the job's.
 #[derive(Default)]
@@ -48,8 +48,13 @@ impl Parts {
         variation: &Variation,
         worker: &mut ManagedWorker,
     ) -> Result<Self> {
-        let (source, launches) = (&*original.program.source, &original.launches);
-        let macros = macros(&original.program, worker)?;
+        let (launches, unit) = match inspect::parse(worker, &original.program)? {
+            Ok(unit) => (&original.launches, unit),
+            Err(error) => {
+                let why = format!("the source is not rewritten: {}: {}", error.place, error.message);
+                return Ok(Self { parts: Vec::new(), refusals: vec![why] });
+            }
+        };
         let mut groups: Vec<(LaunchFacts, Vec<usize>)> = Vec::new();
         for (index, (step, launch)) in problem.steps.iter().zip(launches).enumerate() {
             let facts = facts(problem, step, launch, variation);
@@ -60,15 +65,8 @@ impl Parts {
         }
         let mut all = Self::default();
         for (facts, steps) in groups {
-            let unit = match syntax::parse(source, &macros) {
-                Ok(unit) => unit,
-                Err(error) => {
-                    let why = format!("the source is not rewritten: {}: {}", error.place, error.message);
-                    return Ok(Self { parts: Vec::new(), refusals: vec![why] });
-                }
-            };
             let kernel = facts.kernel.clone();
-            match Rewriter::new(unit, &facts, &target(&problem.device)) {
+            match Rewriter::new(unit.clone(), &facts, &target(&problem.device)) {
                 Ok(rewriter) => {
                     let is_shared = launches.iter().filter(|it| it.kernel == kernel).count() > steps.len();
                     let new_name =
@@ -86,18 +84,6 @@ impl Parts {
     pub fn may_be_steered_by_data(&self) -> bool {
         !self.refusals.is_empty() || self.parts.iter().any(|part| part.rewriter.is_steered_by_data())
     }
-}
-
-/// The configuration's macros, and those of the driver's that the source tests.
-fn macros(program: &ProgramSource, worker: &mut ManagedWorker) -> Result<Vec<(String, String)>> {
-    let mut macros = program.macros.values.clone();
-    let names = syntax::driver_macros_used(&program.source, &macros);
-    if !names.is_empty() {
-        let built = worker.process()?.build(syntax::macro_probe(&names), &program.source.driver_options())?;
-        let kernels: Vec<String> = built.kernels.into_iter().map(|kernel| kernel.name).collect();
-        macros.extend(syntax::read_macro_probe(&names, &kernels));
-    }
-    Ok(macros)
 }
 
 fn facts(problem: &Problem, step: &BoundStep, launch: &Launch, variation: &Variation) -> LaunchFacts {

@@ -1,7 +1,7 @@
 //! The starting state of a problem's memories, held once on the host for all workers.
 
 use clpace_device::Blob;
-use clpace_device::protocol::{MemorySetup, Start};
+use clpace_device::protocol::{MemorySetup, Ran, Start};
 use clpace_job::check::{Blank, Pattern};
 use clpace_job::problem::{Memory, Problem};
 use clpace_results::Role;
@@ -40,6 +40,17 @@ impl Buffers {
             }
         };
         Ok(Self { setups: problem.memories.iter().zip(&data).enumerate().map(setup).collect(), data })
+    }
+
+    /// From what a launch changed, where no right answer tells.
+    pub fn learn_roles(&mut self, ran: &Ran) {
+        for (setup, print) in self.setups.iter_mut().zip(&ran.memories) {
+            setup.role = match setup.start {
+                Start::Pattern(_) => Role::Output,
+                Start::Data(_) if print.changed => Role::InPlace,
+                Start::Data(_) => Role::Input,
+            };
+        }
     }
 
     /// What one worker allocates on the device.

@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use clpace_base::error::{Place, quoted_list};
+use clpace_base::error::{InputError, Place, quoted_list};
 use clpace_base::limits::STRUCT_FIELDS;
 use clpace_device::Blob;
 use clpace_device::protocol::{Built, Failure, MemorySetup};
 use clpace_job::check::Pattern;
 use clpace_results::Role;
 use clpace_source::kernel::{Argument, Launch};
+use clpace_source::syntax::{self, Unit};
 use clpace_source::text::{captures, has_word};
 use clpace_source::type_probe::{self, TypeProbe};
 use clpace_source::types::Layout;
@@ -110,6 +111,21 @@ fn colliding_macros(worker: &mut ManagedWorker, program: &ProgramSource, log: &s
         }
     }
     suspects.into_iter().cloned().collect()
+}
+
+/// The front end's tree of a program, with the driver's macros that it tests. The inner error says why there is none.
+pub fn parse(
+    worker: &mut ManagedWorker,
+    program: &ProgramSource,
+) -> Result<std::result::Result<Unit, InputError>> {
+    let mut macros = program.macros.values.clone();
+    let names = syntax::driver_macros_used(&program.source, &macros);
+    if !names.is_empty() {
+        let built = worker.process()?.build(syntax::macro_probe(&names), &program.source.driver_options())?;
+        let kernels: Vec<String> = built.kernels.into_iter().map(|kernel| kernel.name).collect();
+        macros.extend(syntax::read_macro_probe(&names, &kernels));
+    }
+    Ok(syntax::parse(&program.source, &macros))
 }
 
 pub fn layouts(

@@ -16,6 +16,7 @@ mod robustness;
 mod saving;
 mod summary;
 mod types;
+mod unchecked;
 
 use std::sync::Arc;
 
@@ -24,16 +25,20 @@ use clpace_device::protocol::{self, Built, MemorySetup};
 use clpace_job::problem::Problem;
 use clpace_job::{Job, Local};
 
+use clpace_results::occupancy::Resources;
 use clpace_results::{Answer, Note};
 use clpace_space::expr::Value;
 
 use crate::Result;
+use crate::inspection::{self, Target};
 use crate::worker::{Candidate, ManagedWorker, ProgramSource};
 use buffers::Buffers;
 use perturbed::PerturbedRuns;
 use reference::Reference;
+pub use resources::resources;
 use right_answer::Evidence;
 use robustness::AnswerSource;
+pub use unchecked::UncheckedJob;
 
 pub struct PreparedJob {
     pub problem: Problem,
@@ -195,6 +200,18 @@ impl PreparedJob {
     }
 
     pub fn summary(&self) -> clpace_results::JobSummary {
-        summary::job(self)
+        let answer_of = |index| self.reference.right_answer.expected(index).map(|expected| expected.answer);
+        summary::job(&self.problem, &self.buffers, self.seed, answer_of)
+    }
+
+    pub fn resources(&self, worker: &mut ManagedWorker, values: &[Value]) -> Result<Vec<Resources>> {
+        resources(&self.problem.device, &self.load(worker, values)?, worker)
+    }
+
+    /// The operations and bytes of a configuration: by the job's formulas, or else counted.
+    pub fn counts(&self, worker: &mut ManagedWorker, values: &[Value]) -> Result<(Option<f64>, Option<f64>)> {
+        let candidate = &self.load(worker, values)?;
+        let target = Target { problem: &self.problem, setups: self.setups(), candidate };
+        inspection::counts(target, self.problem.counts(values)?, worker)
     }
 }

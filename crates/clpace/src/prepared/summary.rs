@@ -3,30 +3,36 @@
 use clpace_job::Local;
 use clpace_job::check::{Blank, Contents, Method};
 use clpace_job::description::Edit;
-use clpace_job::problem::Memory;
-use clpace_results::{BufferSummary, JobSummary, Note, NoteKind};
+use clpace_job::problem::{Memory, Problem};
+use clpace_results::{Answer, BufferSummary, JobSummary, Note, NoteKind};
 use clpace_space::expr::Expr;
 
 use super::PreparedJob;
+use super::buffers::Buffers;
 
-pub fn job(prepared: &PreparedJob) -> JobSummary {
-    let problem = &prepared.problem;
+/// `answer_of` says what a memory is checked against.
+pub fn job(
+    problem: &Problem,
+    buffers: &Buffers,
+    seed: u64,
+    answer_of: impl Fn(usize) -> Option<Answer>,
+) -> JobSummary {
     let buffer = |(index, memory): (usize, &Memory)| BufferSummary {
         name: memory.name.clone(),
         type_name: memory.layout.name.clone(),
         len: memory.len,
         bytes: memory.bytes(),
         guessed: memory.len_is_guessed,
-        role: prepared.setups()[index].role,
-        checked_against: prepared.reference.right_answer.expected(index).map(|expected| expected.answer),
+        role: buffers.setups[index].role,
+        checked_against: answer_of(index),
     };
-    let mut filled = problem.memories.iter().zip(&prepared.buffers.data).filter(|(_, data)| data.is_some());
+    let mut filled = problem.memories.iter().zip(&buffers.data).filter(|(_, data)| data.is_some());
     JobSummary {
         name: problem.job.place.to_string(),
         kernels: problem.steps.iter().map(|step| step.kernel.name.clone()).collect(),
         options: problem.job.source.options.clone(),
         sizes: problem.job.sizes.clone(),
-        seed: prepared.seed,
+        seed,
         has_float_arithmetic: !problem.job.source.find(r"\b(float|double|half)\d*\b").is_empty(),
         synthetic_data: filled.any(|(memory, _)| memory.fill.as_ref().is_some_and(|fill| fill.is_random())),
         buffers: problem.memories.iter().enumerate().map(buffer).collect(),
@@ -34,7 +40,7 @@ pub fn job(prepared: &PreparedJob) -> JobSummary {
 }
 
 pub fn notes(prepared: &PreparedJob) -> Vec<Note> {
-    [guessed_lengths(prepared), moved_default(prepared)]
+    [guessed_lengths(&prepared.problem), moved_default(prepared)]
         .into_iter()
         .flatten()
         .chain(unused_parameters(prepared))
@@ -43,14 +49,14 @@ pub fn notes(prepared: &PreparedJob) -> Vec<Note> {
         .collect()
 }
 
-fn guessed_lengths(prepared: &PreparedJob) -> Option<Note> {
-    let memories = prepared.problem.memories.iter().filter(|memory| memory.len_is_guessed);
-    let locals = prepared.problem.guessed_local_arguments().map(|name| format!("{name} = local_size"));
+pub fn guessed_lengths(problem: &Problem) -> Option<Note> {
+    let memories = problem.memories.iter().filter(|memory| memory.len_is_guessed);
+    let locals = problem.guessed_local_arguments().map(|name| format!("{name} = local_size"));
     let guesses: Vec<String> = memories.map(|it| format!("{} = {}", it.name, it.len)).chain(locals).collect();
     if guesses.is_empty() {
         return None;
     }
-    let example = prepared.problem.job.example(Edit::Key("NAME", "len", "N"));
+    let example = problem.job.example(Edit::Key("NAME", "len", "N"));
     let message = format!("guessed lengths: {}; change one with {example}", guesses.join(", "));
     Some(NoteKind::GuessedLength.says(message))
 }

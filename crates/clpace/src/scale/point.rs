@@ -96,7 +96,7 @@ impl<'a> Meter<'a> {
             }
             None => alone(side, *time)?,
         };
-        let prepared = job.prepared();
+        let (prepared, worker) = job.with_worker();
         match processors {
             Some(counts) => add_efficiency(&mut point, counts, scale.weak.is_some()),
             None => {
@@ -111,9 +111,8 @@ impl<'a> Meter<'a> {
                     )
                     .ok()
                 });
-                let counts = prepared.problem.counts(own_values)?;
-                let memory_alone =
-                    "the job gives no `flops`, so its share of the roofline counts memory alone";
+                let counts = prepared.counts(worker, own_values)?;
+                let memory_alone = "the job gives no `flops` and none could be counted, so its share of the roofline counts memory alone";
                 if counts == (None, None) {
                     findings.notes.push(NoteKind::NoCounts.says(memory_alone));
                 }

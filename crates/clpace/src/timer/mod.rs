@@ -109,6 +109,12 @@ pub fn screen<E>(
     Ok(Screening { samples, slow })
 }
 
+/// One step's part of each sample, by its events.
+pub fn step_times(samples: &[Sample], step: usize) -> Vec<f64> {
+    let alone = |it: &Sample| Sample { events: it.events[step..=step].to_vec(), ..it.clone() };
+    Clock::Events.times(&samples.iter().map(alone).collect::<Vec<_>>())
+}
+
 /// The clock that `samples` can be read by, with a note if that is not the driver's.
 pub fn choose_clock(samples: &[Sample], notes: &mut Vec<Note>) -> Clock {
     let (clock, fault) = Clock::choose(samples);

@@ -26,6 +26,8 @@ pub enum Edit<'a> {
     Local,
     /// Allowing the global size to be rounded up.
     Pad,
+    /// Letting a kernel with a fault win.
+    AllowFaults,
     /// Naming the kernel.
     Kernel,
     /// Making a parameter of this name.
@@ -61,6 +63,10 @@ impl Caller {
             (Edit::Pad, Self::CommandLine) => "`--pad`".into(),
             (Edit::Pad, Self::File) => "`pad = true`".into(),
             (Edit::Pad, Self::Python) => "`pad=True`".into(),
+            (Edit::AllowFaults, Self::Rust) => "`.allow_faults()`".into(),
+            (Edit::AllowFaults, Self::CommandLine) => "`--allow-faults`".into(),
+            (Edit::AllowFaults, Self::File) => "`allow_faults = true`".into(),
+            (Edit::AllowFaults, Self::Python) => "`more={\"allow_faults\": True}`".into(),
             (Edit::Kernel, Self::File) => "`kernel = \"NAME\"`".into(),
             (Edit::Kernel, Self::Python) => "`kernel=\"NAME\"`".into(),
             (Edit::Kernel, _) => assignment("kernel", "NAME".into()),

@@ -45,6 +45,8 @@ pub struct JobDescription {
     pub bytes: Option<Term>,
     /// Configurations to try.
     pub budget: Option<Term>,
+    /// A winner is not checked for races, bounds and barriers.
+    pub allow_faults: Option<bool>,
     /// The dimension along which `split` divides.
     pub split_axis: Option<Term>,
     /// The problem's sizes. Each may use those before it.

@@ -184,6 +184,13 @@ impl JobDraft {
         self
     }
 
+    /// Lets a kernel win although it has a race, an access out of bounds, or a barrier that not all reach.
+    #[must_use]
+    pub fn allow_faults(mut self) -> Self {
+        self.description.allow_faults = Some(true);
+        self
+    }
+
     /// Narrows the search. The default configuration still gives the right answer.
     #[must_use]
     pub fn filter(mut self, condition: &str) -> Self {

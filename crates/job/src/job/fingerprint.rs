@@ -111,7 +111,13 @@ impl Job {
             if let Local::Open { default: Some(sizes), .. } = &step.local { texts(sizes) } else { Vec::new() }
         });
         let default = json!([self.whole_default()?, default_locals.collect::<Vec<_>>()]);
-        Ok(Digest::of(&json!([args, self.positional, self.short_form, reference, default])))
+        let mut parts =
+            vec![json!(args), json!(self.positional), json!(self.short_form), json!(reference), default];
+        // A trial that lost for a fault has another chance once faults are allowed.
+        if self.allows_faults {
+            parts.push(json!("allow_faults"));
+        }
+        Ok(Digest::of(&json!(parts)))
     }
 
     /// An argument's settings, with each file's contents in place of its path.

@@ -66,6 +66,8 @@ pub struct Job {
     pub positional: bool,
     /// Trials, where the caller gives no budget.
     pub budget: Option<usize>,
+    /// A winner is not checked for races, bounds and barriers.
+    pub allows_faults: bool,
     /// The dimension that `split` divides; `None` for the last.
     pub(crate) split_axis: Option<usize>,
     pub(crate) scope: Scope,

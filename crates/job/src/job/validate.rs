@@ -75,6 +75,7 @@ fn validate(draft: &JobDraft) -> Result<Job> {
         bytes: count(&job.bytes)?,
         args: job.args.clone(),
         positional: draft.positional,
+        allows_faults: job.allow_faults.unwrap_or(false),
         split_axis: job.split_axis.as_ref().map(axis).transpose()?,
         draft: draft.clone().into(),
         budget: count(&job.budget)?
@@ -107,6 +108,7 @@ fn check_for_stray_keys(job: &JobDescription, source: &Source) -> Result<()> {
         ("default_local", job.launch.default_local.is_some()),
         ("pad", job.launch.pad.is_some()),
         ("constraints", job.constraints.is_some()),
+        ("allow_faults", job.allow_faults.is_some()),
         ("flops", job.flops.is_some()),
         ("bytes", job.bytes.is_some()),
     ];

@@ -4,6 +4,7 @@ mod bench;
 mod boost;
 mod compare;
 mod devices;
+mod explain;
 mod gallery;
 mod minimize;
 mod optimize;
@@ -44,6 +45,7 @@ pub fn sections(outcome: &Outcome) -> Vec<Section> {
         Outcome::Copied { files } => vec![short::copied(files)],
         Outcome::Count(count) => vec![short::count(count)],
         Outcome::Devices(list) => vec![devices::section(list)],
+        Outcome::Explain(result) => vec![explain::section(result)],
         Outcome::Export(export) => vec![short::export(export)],
         Outcome::Gallery(result) => gallery::sections(result),
         Outcome::Generated { text } => vec![short::generated(text)],

@@ -32,6 +32,8 @@ pub enum Block {
     Table(Table),
     /// A table that only a page has room for.
     LongTable(Table),
+    /// Likewise, with source code in its last column.
+    Listing(Table),
     /// Only a page shows it.
     Chart(Box<Chart>),
 }
@@ -69,6 +71,10 @@ impl Section {
         self.blocks.push(Block::LongTable(table));
     }
 
+    pub fn listing(&mut self, table: Table) {
+        self.blocks.push(Block::Listing(table));
+    }
+
     /// Adds the chart, if there is one.
     pub fn chart(&mut self, chart: impl Into<Option<Chart>>) {
         self.blocks.extend(chart.into().map(|chart| Block::Chart(chart.into())));
@@ -92,7 +98,7 @@ impl Section {
     /// Every table, with those behind the charts.
     pub fn tables(&self) -> impl Iterator<Item = &Table> {
         self.blocks.iter().filter_map(|block| match block {
-            Block::Table(table) | Block::LongTable(table) => Some(table),
+            Block::Table(table) | Block::LongTable(table) | Block::Listing(table) => Some(table),
             Block::Chart(chart) => chart.table.as_ref(),
             _ => None,
         })

@@ -26,6 +26,7 @@ fn section(section: &Section, charts_so_far: &mut usize) -> Value {
             Block::Line(line) => context! { line },
             Block::Verbatim(verbatim) => context! { verbatim },
             Block::Table(it) | Block::LongTable(it) => context! { table => table(it) },
+            Block::Listing(it) => context! { listing => table(it) },
             Block::Chart(chart) => {
                 *charts_so_far += 1;
                 let svg = Value::from_safe_string(embeddable(&draw::svg(chart), *charts_so_far));

@@ -15,7 +15,7 @@ fn section(section: &Section) -> String {
         Block::Gap => "\n".into(),
         Block::Verbatim(text) => text.clone(),
         Block::Table(table) => aligned(table),
-        Block::LongTable(_) | Block::Chart(_) => String::new(),
+        Block::LongTable(_) | Block::Listing(_) | Block::Chart(_) => String::new(),
     };
     section.blocks.iter().map(block).collect()
 }

@@ -30,7 +30,7 @@ impl Binary {
     }
 }
 
-pub(super) fn value(expr: &Expr) -> Option<i128> {
+pub(crate) fn value(expr: &Expr) -> Option<i128> {
     match &expr.kind {
         ExprKind::Integer(value, _) => Some(*value),
         ExprKind::Unary(Unary::Plus, operand) => value(operand),

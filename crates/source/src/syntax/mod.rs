@@ -23,6 +23,7 @@ use clpace_base::error::{Place, Result};
 use crate::text::Source;
 pub(crate) use builtins::is_among;
 pub use builtins::{Effect, effect_of_builtin};
+pub(crate) use condition::value as integer_value;
 pub use driver_macros::{driver_macros_used, macro_probe, read_macro_probe};
 pub use print::{Printer, print};
 pub use tree::*;

@@ -113,7 +113,7 @@ impl Printer<'_> {
         (joined([own, base], " "), name.into())
     }
 
-    fn typed(&self, ty: &Type, name: &str) -> String {
+    pub(crate) fn typed(&self, ty: &Type, name: &str) -> String {
         let (base, declarator) = self.split_type(ty, name);
         joined([base, declarator], " ")
     }
@@ -128,7 +128,7 @@ impl Printer<'_> {
         joined([format!("{head} {{\n{fields}}}"), joined(&record.attributes, " ")], " ")
     }
 
-    fn variable(&self, variable: &Variable) -> String {
+    pub(crate) fn variable(&self, variable: &Variable) -> String {
         joined(
             [
                 joined(&variable.storage, " "),
@@ -139,7 +139,7 @@ impl Printer<'_> {
         )
     }
 
-    fn block(&self, block: &[Stmt], depth: usize) -> String {
+    pub(crate) fn block(&self, block: &[Stmt], depth: usize) -> String {
         let line = |(nth, stmt): (usize, &Stmt)| {
             // C allows a label only before a statement, which a declaration is not.
             let is_label = matches!(stmt, Stmt::Case(_) | Stmt::Label(_));
