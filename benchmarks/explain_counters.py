@@ -15,7 +15,7 @@ METRICS = {
     "sectors": [f"l1tex__t_sectors_pipe_lsu_mem_global_op_{it}.sum" for it in ("ld", "st")],
     "requests": [f"l1tex__t_requests_pipe_lsu_mem_global_op_{it}.sum" for it in ("ld", "st")],
     "conflicts": [f"l1tex__data_bank_conflicts_pipe_lsu_mem_shared_op_{it}.sum" for it in ("ld", "st")],
-    "local": [f"smsp__inst_executed_op_shared_{it}.sum" for it in ("ld", "st")],
+    "local": [f"smsp__inst_executed_op_shared_{it}_pred_on_any.sum" for it in ("ld", "st")],
     "lanes": ["smsp__thread_inst_executed_per_inst_executed.ratio"],
 }
 TOLERANCE = 0.1
@@ -24,6 +24,8 @@ TOLERANCE = 0.1
 def jobs() -> list[list[str]]:
     # The back ends choose different sizes where the job gives none.
     sized = [it for it in sorted(SUITE.glob("*/*.toml")) if "default_local" in it.read_text()]
+    # The CUDA back end has no swizzles.
+    sized = [it for it in sized if ".xyz" not in it.with_suffix(".cl").read_text()]
     return [
         *([str(it), *small_size_flags(it)] for it in sized[:PLAIN_KERNELS]),
         *([str(ROOT / f"gallery/gemm/{it}.toml")] for it in RUNGS),

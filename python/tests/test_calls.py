@@ -152,3 +152,11 @@ def test_optimize_writes_a_job_that_has_the_arrays(tmp_path):
     assert result.gain >= 1
     assert np.array_equal(np.fromfile(tmp_path / "x.input.bin", np.float32), X)
     assert not clpace.bench(result.job_file, time=0.1).wrong
+
+
+def test_explain_counts_a_kernel_and_raises_for_a_fault():
+    assert clpace.explain(job(), rewrites=False).flops == 256
+    overrun = clpace.Job(TWICE, 512, {"x": X, "gain": np.float32(2)}, local_size=16, params={"V": [0]})
+    with pytest.raises(clpace.CheckError) as raised:
+        clpace.explain(overrun)
+    assert raised.value.result.findings[0].kind == "out-of-bounds"

@@ -25,10 +25,13 @@ pub fn first_fault(
     if prepared.problem.job.allows_faults || prepared.problem.device.backend != Backend::OpenCl {
         return Ok(None);
     }
+    // A search reports only the builds of its own configurations.
+    let builds = worker.builds;
     let inspection = Inspection::for_faults(
         Target { problem: &prepared.problem, setups: prepared.setups(), candidate },
         worker,
     )?;
+    worker.builds = builds;
     notes.extend(inspection.notes());
     Ok(inspection.faults.into_iter().next())
 }

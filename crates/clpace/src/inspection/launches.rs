@@ -18,7 +18,7 @@ use crate::worker::{Candidate, ManagedWorker, ProgramSource};
 use crate::{Error, Result};
 
 /// A first launch of so many work-items for each compute unit shows how long all would take.
-const PILOT_ITEMS_FOR_UNIT: u64 = 4096;
+const PILOT_ITEMS_FOR_UNIT: u64 = 256;
 /// The source's macros are expanded already, and one might have the name of a variable of ours.
 const DEFINE_OPTION: &str = r#"(^|\s)-D\s*("[^"]*"|\S)+"#;
 
@@ -113,7 +113,7 @@ impl Launcher<'_> {
             step,
             goal,
             candidate: Candidate { program: ProgramSource::generated(source), launches: launches.to_vec() },
-            report: Blob::new(added[0].bytes).map_err(|cause| Stop::Error(out_of_memory(cause).into()))?,
+            report: Blob::new(added[0].bytes).map_err(|cause| Stop::Error(out_of_memory(cause)))?,
             setups: setups.iter().cloned().chain(added).collect(),
             work_items: product(&launches[step].global),
             compute_units: problem.device.compute_units.max(1),

@@ -17,7 +17,7 @@ pub const PINNED_BYTES: usize = SLOTS * SLOT_BYTES;
 const SLOTS: usize = 3;
 const SLOT_BYTES: usize = 8 << 20;
 /// Even a short copy has so many chunks, so that the device and the threads overlap.
-const LEAST_CHUNKS: usize = 8;
+const LEAST_CHUNKS: usize = 5;
 const LEAST_CHUNK_BYTES: usize = 1 << 20;
 
 /// The commands between pinned memory and one buffer, on an in-order queue.

@@ -31,10 +31,15 @@ pub fn set(event: Handle, status: i32, function: In, data: Out) -> i32 {
     // SAFETY: OpenCL requires a callback to have this signature.
     let function = unsafe { std::mem::transmute::<In, extern "C" fn(Handle, i32, usize)>(function) };
     let callback = Box::into_raw(Box::new(Callback { function, data: data as usize }));
+    // The program may release its event first, and one that has no references cannot be retained later.
+    let is_retained = api::retain_event(event) == SUCCESS;
     let outcome = api::set_callback(event, status, called_back as In, callback.cast());
     if outcome != SUCCESS {
         // SAFETY: The driver has refused it, and so never passes it on.
         drop(unsafe { Box::from_raw(callback) });
+        if is_retained {
+            api::release_event(event);
+        }
     }
     outcome
 }
@@ -43,17 +48,12 @@ extern "C" fn called_back(event: Handle, status: i32, callback: *mut Callback) {
     // SAFETY: `set` made the box, and a driver calls each callback once.
     let Callback { function, data } = *unsafe { Box::from_raw(callback) };
     RUNNING.fetch_add(1, SeqCst);
-    if COPIES.load(SeqCst) == 0 {
+    let call = move || {
         function(event, status, data);
-    } else {
-        api::retain_event(event);
-        let call = move || {
-            function(event, status, data);
-            api::release_event(event);
-        };
-        if std::thread::Builder::new().spawn(call).is_err() {
-            call();
-        }
+        api::release_event(event);
+    };
+    if COPIES.load(SeqCst) == 0 || std::thread::Builder::new().spawn(call).is_err() {
+        call();
     }
     RUNNING.fetch_sub(1, SeqCst);
 }
