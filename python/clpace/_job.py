@@ -2,10 +2,11 @@
 
 import io
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, SupportsIndex
 
+from ._callbacks import number_of
 from ._errors import InputError
 
 Extent = SupportsIndex | str | Iterable[SupportsIndex | str]
@@ -15,8 +16,8 @@ Extent = SupportsIndex | str | Iterable[SupportsIndex | str]
 class Job:
     """A kernel with its arguments, sizes and parameters. The fields mean what a job file's keys do."""
 
-    source: str | os.PathLike[str]
-    """OpenCL C, or the `Path` of a file of it."""
+    source: str | os.PathLike[str] | Callable[[dict[str, Any]], str]
+    """OpenCL C, the `Path` of a file of it, or a function that makes it from the parameters."""
     global_size: Extent
     args: Mapping[str, Any] | Sequence[Any] = field(default_factory=dict)
     """By name or in order: arrays, numbers, expressions, or dicts of a buffer's keys."""
@@ -31,6 +32,8 @@ class Job:
     pad: bool = False
     more: Mapping[str, Any] = field(default_factory=dict)
     """Any other keys of a job file."""
+    check: Mapping[str, Callable[[Any, Any], Any]] = field(default_factory=dict)
+    """For an output, a function of it and its right answer. It rejects by returning false, or by raising."""
 
 
 JobLike = Job | str | os.PathLike[str]
@@ -63,9 +66,9 @@ def spec(job: JobLike) -> tuple[Any, Arrays]:
         return {"file": os.path.abspath(job)}, []
     args = _arguments(job)
     inputs, expected = (_take_arrays(args, key) for key in ("file", "expect"))
-    is_file = not isinstance(job.source, str) or job.source.endswith(".cl") and "\n" not in job.source
+    is_text = isinstance(job.source, str) and not (job.source.endswith(".cl") and "\n" not in job.source)
     table = {
-        "source": job.source if is_file else None,
+        "source": None if is_text or callable(job.source) else job.source,
         "global_size": job.global_size,
         "local_size": job.local_size,
         "kernel": job.kernel,
@@ -78,7 +81,9 @@ def spec(job: JobLike) -> tuple[Any, Arrays]:
         **job.more,
     }
     inline = {
-        "source": None if is_file else job.source,
+        "source": job.source if is_text else None,
+        "writer": number_of(job.source, job) if callable(job.source) else None,
+        "checks": {name: number_of(function, job) for name, function in job.check.items()},
         "table": {key: value for key, value in table.items() if value is not None},
         "positional": not isinstance(job.args, Mapping),
         "inputs": list(inputs),

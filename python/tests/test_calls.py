@@ -160,3 +160,16 @@ def test_explain_counts_a_kernel_and_raises_for_a_fault():
     with pytest.raises(clpace.CheckError) as raised:
         clpace.explain(overrun)
     assert raised.value.result.findings[0].kind == "out-of-bounds"
+
+
+def test_functions_make_the_source_and_judge_the_output():
+    def source(params):
+        return f"kernel void k(global float2 *y) {{ y[get_global_id(0)] = {params['LEVEL']}; }}"
+
+    def is_high(found, expected):
+        assert found.shape == expected.shape == (64, 2)
+        return found.min() > 1
+
+    made = clpace.Job(source, 64, local_size=8, params={"LEVEL": [2, 1, 3]}, check={"y": is_high})
+    trials = clpace.tune(made).trials
+    assert [it.params["LEVEL"] for it in trials if it.status == "wrong"] == [1]

@@ -16,6 +16,8 @@ pub const EXPRESSION_DEPTH: usize = 100;
 pub const LIST_ITEMS: usize = 100_000;
 /// Tunable parameters in a job.
 pub const PARAMETERS: usize = 256;
+/// Of one host loop.
+pub const PASSES: u64 = 1 << 24;
 /// Numbers in one struct.
 pub const STRUCT_FIELDS: usize = 4096;
 /// Bytes in a table or a TSPLIB file. A `.npy` file for an objective holds a quarter as many numbers.

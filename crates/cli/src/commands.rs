@@ -123,7 +123,7 @@ fn tune(args: &Tune, options: &Options) -> Result<Outcome> {
     }
     let job = draft.validate()?;
     if args.count {
-        clpace::count(&job).map(Outcome::Count)
+        clpace::count(&clpace::on_device(&job, options)?).map(Outcome::Count)
     } else {
         Ok(Outcome::Tune(clpace::tune(&job, options, &search)?.into()))
     }

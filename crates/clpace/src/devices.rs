@@ -8,6 +8,7 @@ use clpace_results::{BrokenDriver, DeviceList, Note, NoteKind};
 use crate::rank::{PickOptions, rank_present};
 use crate::store::{self, Fact};
 use crate::{Error, Event, Options, Result};
+use clpace_job::Job;
 
 /// A device, and a note for each broken driver.
 pub(crate) type Chosen = (Device, Vec<Note>);
@@ -117,4 +118,13 @@ fn with_notes(error: Error, notes: &[Note]) -> Error {
         }
         other => other,
     }
+}
+
+/// The job with the chosen device's properties in its expressions. It looks for a device only if one is named.
+pub fn on_device(job: &Job, options: &Options) -> Result<Job> {
+    if !job.names_the_device() {
+        return Ok(job.clone());
+    }
+    let quiet = Options { observer: None, backend: Default::default(), ..options.clone() };
+    Ok(job.on_device(&choose(&quiet)?.0.info)?)
 }

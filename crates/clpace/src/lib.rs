@@ -69,7 +69,7 @@ pub use clpace_search::Strategy;
 pub use clpace_solvers::minimize::{Array, Method, Objective, Problem};
 pub use clpace_solvers::tsp::Cities;
 pub use compare::{Compared, compare};
-pub use devices::devices;
+pub use devices::{devices, on_device};
 pub use error::{Error, Result};
 pub use explain::{ExplainOptions, explain};
 pub use export::{best, catalog, export};

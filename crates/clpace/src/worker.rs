@@ -10,8 +10,8 @@ use crate::timer::Sample;
 use clpace_base::error::InputError;
 use clpace_device::protocol::{Built, Failure, MemorySetup, Ran, Result, TimeMode};
 use clpace_device::{Device, Limits, Worker};
-use clpace_job::Macros;
 use clpace_job::problem::Problem;
+use clpace_job::{Job, Macros};
 use clpace_results::LaunchSize;
 use clpace_source::kernel::{KernelInfo, Launch};
 use clpace_source::text::Source;
@@ -42,7 +42,11 @@ impl<'a> ProgramSource<'a> {
 
     /// One configuration's program.
     pub fn of(problem: &'a Problem, values: &[Value]) -> std::result::Result<Self, InputError> {
-        Ok(Self::new(&problem.job.source, problem.job.macros(values)?))
+        Self::of_job(&problem.job, values)
+    }
+
+    pub fn of_job(job: &'a Job, values: &[Value]) -> std::result::Result<Self, InputError> {
+        Ok(Self { source: job.source_for(values)?, macros: job.macros(values)?, prelude: "" })
     }
 
     pub fn key(&self) -> ProgramKey {
@@ -143,6 +147,10 @@ impl ManagedWorker {
 
     pub fn close(&mut self) {
         self.process = None;
+    }
+
+    pub fn limits(&self) -> &Limits {
+        &self.limits
     }
 
     pub fn set_limits(&mut self, limits: Limits) {

@@ -73,3 +73,38 @@ fn a_splitter_works_again_after_data_that_crashed_it() {
     splitter.run().unwrap();
     assert_eq!(splitter.output("y").unwrap(), 1i64.to_le_bytes().repeat(64));
 }
+
+#[test]
+fn functions_make_the_source_and_judge_the_output() -> clpace::Result<()> {
+    let job = clpace::JobDraft::from_source("")
+        .source_from(|params| match params["TERMS"].as_int() {
+            Some(4) => Err("too many".into()),
+            terms => Ok(format!(
+                "kernel void k(global float *y) {{ y[get_global_id(0)] = 0{}; }}",
+                " + 1".repeat(terms.unwrap_or(0) as usize)
+            )),
+        })
+        .check_with(
+            "y",
+            |found: &[f32], _| {
+                if found.iter().all(|it| *it >= 2.0) { Ok(()) } else { Err("too small".into()) }
+            },
+        )
+        .global("64")
+        .local("8")
+        .filter("local_size == 8")
+        .param("TERMS=1,2,3,4")?
+        .validate()?;
+    let trials =
+        clpace::tune(&job, &clpace::Options { fresh: true, ..Default::default() }, &Default::default())?
+            .trials;
+    let message = |terms: i128| {
+        trials
+            .iter()
+            .find(|it| it.configuration.params["TERMS"].as_int() == Some(terms))
+            .map(|it| it.message.clone())
+    };
+    assert_eq!([1, 2, 3].map(message), [Some(Some("in `y`, too small".into())), Some(None), Some(None)]);
+    assert!(message(4).flatten().is_some_and(|it| it.contains("too many")));
+    Ok(())
+}

@@ -25,6 +25,7 @@ mod opencl;
 mod openmp;
 #[allow(unsafe_code)]
 mod os;
+mod passes;
 mod process;
 pub mod protocol;
 mod server;

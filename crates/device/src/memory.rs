@@ -87,7 +87,7 @@ impl<D: Driver> Memory<D> {
         Ok(())
     }
 
-    fn fill(&self, driver: &D, pattern: Pattern) -> Result<()> {
+    pub fn fill(&self, driver: &D, pattern: Pattern) -> Result<()> {
         let MemorySetup { bytes, guard_bytes, .. } = self.setup;
         let words_end = guard_bytes + bytes / 4 * 4;
         if bytes >= 4 {
@@ -97,6 +97,16 @@ impl<D: Driver> Memory<D> {
             0 => Ok(()),
             rest => driver.write(&self.whole, words_end, &pattern.0.to_le_bytes()[..rest]),
         }
+    }
+
+    /// Swaps contents with a buffer of its size.
+    pub fn exchange(&self, driver: &D, other: &Self) -> Result<()> {
+        let (bytes, spare) = (self.setup.bytes, driver.buffer(self.setup.bytes)?);
+        let [own, others] = [self, other].map(|it| (&it.whole, it.setup.guard_bytes));
+        [(own, (&spare, 0)), (others, own), ((&spare, 0), others)]
+            .into_iter()
+            .try_for_each(|(from, to)| driver.copy(from, to, bytes))?;
+        driver.finish()
     }
 
     /// After a launch that was not examined.

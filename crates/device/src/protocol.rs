@@ -180,6 +180,8 @@ pub struct Ran {
     pub memories: Vec<Fingerprint>,
     /// How long the launches took by the host's clock.
     pub wall_ns: f64,
+    /// For each launch, in all passes of its loop.
+    pub work_items: Vec<u64>,
 }
 
 /// Why a call to a worker gave no result.

@@ -12,6 +12,7 @@ use memmap2::MmapMut;
 
 use crate::driver::{Driver, missing};
 use crate::memory::Memory;
+use crate::passes::Passes;
 use crate::protocol::{Built, Chunk, Failure, MemorySetup, ProgramId, Ran, Result, Slice, Start, TimeMode};
 
 /// Copies that are timed, after one that warms up.
@@ -59,21 +60,23 @@ impl<D: Driver> Session<D> {
     }
 
     pub fn run(&mut self, program: ProgramId, launches: &[Launch], limit: Duration) -> Result<Ran> {
-        let steps = self.bind(program, launches)?;
-        let Self { driver, memories, .. } = self;
+        let Self { driver, memories, programs, .. } = self;
+        let mut passes = Passes::new(driver, held(programs, program)?, launches, memories)?;
         memories.iter_mut().try_for_each(|memory| memory.reset(driver))?;
         driver.finish()?;
         let started = Instant::now();
-        let launched = steps.iter().try_for_each(|step| driver.wait_within(&driver.enqueue(step)?, limit));
+        let launched = passes.enqueue(driver, memories, Some(limit)).map(drop);
         let wall_ns = started.elapsed().as_nanos() as f64;
         if let Some(failure) = launched.as_ref().err().filter(|failure| failure.is_fatal()) {
             return Err(failure.clone());
         }
         // Also where a later step was refused, since the earlier ones have changed the memories.
-        let examined =
-            driver.finish().and_then(|()| memories.iter_mut().map(|it| it.fingerprint(driver)).collect());
+        let examined = passes
+            .settle(driver, memories)
+            .and_then(|()| driver.finish())
+            .and_then(|()| memories.iter_mut().map(|it| it.fingerprint(driver)).collect());
         let memories = examined.map_err(|failure| Failure::Crashed(failure.to_string()))?;
-        launched.map(|()| Ran { memories, wall_ns })
+        launched.map(|()| Ran { memories, wall_ns, work_items: passes.work_items })
     }
 
     pub fn time(
@@ -83,8 +86,8 @@ impl<D: Driver> Session<D> {
         count: usize,
         mode: TimeMode,
     ) -> Result<Vec<Sample>> {
-        let steps = self.bind(program, launches)?;
-        let Self { driver, memories, .. } = self;
+        let Self { driver, memories, programs, .. } = self;
+        let mut passes = Passes::new(driver, held(programs, program)?, launches, memories)?;
         let mut previous_end = Instant::now();
         let mut sample = || {
             for memory in memories.iter_mut() {
@@ -102,7 +105,7 @@ impl<D: Driver> Session<D> {
                     memory.send_input(driver)?;
                 }
             }
-            let events = steps.iter().map(|step| driver.enqueue(step)).collect::<Result<Vec<_>>>()?;
+            let enqueued = passes.enqueue(driver, memories, None)?;
             if transfers {
                 for memory in memories.iter_mut() {
                     memory.fetch_output(driver)?;
@@ -112,7 +115,7 @@ impl<D: Driver> Session<D> {
             let ended = Instant::now();
             let since = |earlier: Instant| (ended - earlier).as_nanos() as u64;
             let cost_ns = since(std::mem::replace(&mut previous_end, ended));
-            let events = events.iter().map(|event| driver.stamps(event)).collect::<Result<_>>()?;
+            let events = enqueued.iter().map(|it| it.stamps(driver)).collect::<Result<Vec<_>>>()?.concat();
             Ok(Sample { events, wall_ns: since(started), cost_ns })
         };
         (0..count).map(|_| sample()).collect()
@@ -147,9 +150,9 @@ impl<D: Driver> Session<D> {
         program: ProgramId,
         Chunk { launches, uploads, downloads }: Chunk,
     ) -> Result<()> {
-        let steps = self.bind(program, &launches)?;
-        let Self { driver, memories, blobs, .. } = self;
-        let mut copy = |slices: Vec<Slice>, upload: bool| {
+        let Self { driver, memories, blobs, programs, .. } = self;
+        let mut passes = Passes::new(driver, held(programs, program)?, &launches, memories)?;
+        let mut copy = |driver: &D, memories: &mut [Memory<D>], slices: Vec<Slice>, upload: bool| {
             slices.into_iter().try_for_each(|Slice { memory, bytes, host }| {
                 let host = match blobs.entry(host.serial) {
                     Entry::Occupied(known) => known.into_mut(),
@@ -164,23 +167,17 @@ impl<D: Driver> Session<D> {
                 }
             })
         };
-        copy(uploads, true)?;
-        steps.iter().try_for_each(|step| driver.enqueue(step).map(drop))?;
-        copy(downloads, false)?;
+        copy(driver, memories, uploads, true)?;
+        passes.enqueue(driver, memories, None)?;
+        passes.settle(driver, memories)?;
+        copy(driver, memories, downloads, false)?;
         memories.iter_mut().for_each(Memory::assume_used);
         driver.finish()
     }
+}
 
-    fn bind(&mut self, program: ProgramId, launches: &[Launch]) -> Result<Vec<D::Ready>> {
-        let (program, kernels) = self.programs.get_mut(&program).ok_or_else(|| missing("program"))?;
-        let views: Vec<&D::View> = self.memories.iter().map(|memory| &memory.view).collect();
-        let bind = |(step, launch): (usize, &Launch)| {
-            let kernel =
-                kernels.iter().find(|it| it.name == launch.kernel).ok_or_else(|| missing(&launch.kernel))?;
-            self.driver.bind(program, step, kernel, launch, &views)
-        };
-        launches.iter().enumerate().map(bind).collect()
-    }
+fn held<T>(programs: &mut HashMap<ProgramId, T>, program: ProgramId) -> Result<&mut T> {
+    programs.get_mut(&program).ok_or_else(|| missing("program"))
 }
 
 /// The median time of a copy that has finished when it returns.

@@ -22,5 +22,5 @@ mod job;
 pub mod problem;
 
 pub use description::capture_format::CAPTURE_HEADING;
-pub use draft::{AXES, JobDraft, header_paths};
+pub use draft::{AXES, CheckFunction, JobDraft, header_paths};
 pub use job::{Job, Local, Macros, Over, Reference, Step, template};

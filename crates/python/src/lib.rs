@@ -2,6 +2,7 @@
 
 #![deny(missing_docs)]
 
+mod callbacks;
 mod request;
 
 use std::ffi::OsString;

@@ -13,6 +13,8 @@ use clpace_solvers::minimize::{Data, spread_bounds};
 use indexmap::IndexMap;
 use serde::Deserialize;
 
+use crate::callbacks;
+
 #[derive(Deserialize)]
 pub struct Request {
     pub settings: Settings,
@@ -54,6 +56,9 @@ pub enum JobSpec {
         positional: bool,
         inputs: Vec<String>,
         expected: Vec<String>,
+        /// The numbers by which Python knows the caller's functions: those that check buffers, and the one that makes the source.
+        checks: IndexMap<String, u64>,
+        writer: Option<u64>,
     },
 }
 
@@ -77,11 +82,19 @@ impl JobSpec {
     pub fn draft(&self, arrays: Vec<HeldArray>) -> Result<JobDraft> {
         Ok(match self {
             Self::File(path) => JobDraft::open(path)?.called_from(Caller::Python),
-            Self::Inline { source, table, positional, inputs, expected } => {
+            Self::Inline { source, table, positional, inputs, expected, checks, writer } => {
                 let mut draft =
                     JobDraft::new(describe(table)?, "").called_from(Caller::Python).positional(*positional);
                 if let Some(text) = source {
                     draft = draft.with_source(text);
+                }
+                if let &Some(function) = writer {
+                    draft = draft.source_from(move |params| callbacks::source(function, params));
+                }
+                for (name, &function) in checks {
+                    draft = draft.check_bytes_with(name, move |layout, found, expected| {
+                        callbacks::check(function, layout, found, expected)
+                    });
                 }
                 let mut arrays = arrays.into_iter();
                 for (name, array) in inputs.iter().zip(&mut arrays) {

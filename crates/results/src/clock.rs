@@ -23,6 +23,14 @@ pub struct Stamps {
     pub started: u64,
     /// When it finished.
     pub ended: u64,
+    /// The step was switched off, and has no times.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_left_out: bool,
+}
+
+impl Stamps {
+    /// Of a step that was switched off.
+    pub const LEFT_OUT: Self = Self { queued: 0, submitted: 0, started: 0, ended: 0, is_left_out: true };
 }
 
 /// One launch of each of a job's steps.
@@ -37,18 +45,26 @@ pub struct Sample {
 }
 
 impl Sample {
+    fn launched(&self) -> impl Iterator<Item = &Stamps> {
+        self.events.iter().filter(|it| !it.is_left_out)
+    }
+
+    fn last_end(&self) -> Option<u64> {
+        self.launched().map(|it| it.ended).max()
+    }
+
     /// `None` where the timestamps are zero or impossible.
     fn event_ns(&self) -> Option<f64> {
         let duration =
             |event: &Stamps| event.ended.checked_sub(event.started).filter(|&ns| ns > 0 && event.started > 0);
         let total: f64 =
-            self.events.iter().map(|event| duration(event).map(|ns| ns as f64)).sum::<Option<_>>()?;
+            self.launched().map(|event| duration(event).map(|ns| ns as f64)).sum::<Option<_>>()?;
         (total <= self.wall_ns as f64 * SLACK_SHARE + SLACK_NS).then_some(total)
     }
 
     /// From enqueue to submission, and from there to the start.
     pub fn waits_ns(&self) -> Option<(f64, f64)> {
-        let first = self.events.first().filter(|first| first.queued > 0)?;
+        let first = self.launched().next().filter(|first| first.queued > 0)?;
         Some((
             first.submitted.checked_sub(first.queued)? as f64,
             first.started.checked_sub(first.submitted)? as f64,
@@ -92,7 +108,7 @@ fn fault(samples: &[Sample]) -> Option<String> {
         return Some("are zero, end before they start, or last longer than the wall clock allows".into());
     }
     let rate = |pair: &[Sample]| {
-        let elapsed = pair[1].events.last()?.ended.checked_sub(pair[0].events.last()?.ended)?;
+        let elapsed = pair[1].last_end()?.checked_sub(pair[0].last_end()?)?;
         Some(elapsed as f64 / pair[1].cost_ns as f64)
     };
     let rates: Vec<f64> = samples.windows(2).filter_map(rate).collect();
@@ -108,10 +124,7 @@ fn fault(samples: &[Sample]) -> Option<String> {
 
 /// The host waited long after the kernel is said to have ended.
 fn waits_too_little(sample: &Sample) -> bool {
-    let span = sample
-        .events
-        .first()
-        .zip(sample.events.last())
-        .map(|(first, last)| last.ended.saturating_sub(first.queued));
+    let span =
+        sample.launched().next().zip(sample.last_end()).map(|(first, end)| end.saturating_sub(first.queued));
     span.is_some_and(|span| sample.wall_ns.saturating_sub(span) as f64 > LONGEST_OVERHEAD_NS / 5.0)
 }

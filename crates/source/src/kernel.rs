@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use crate::repetition::Repetition;
+
 /// PoCL's macros put this before every name that a built-in function has, such as an argument `step`.
 pub const POCL_PREFIX: &str = "_cl_";
 
@@ -88,7 +90,7 @@ impl ParameterKind {
 }
 
 /// One call of a kernel.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Launch {
     /// The kernel's name.
     pub kernel: String,
@@ -101,6 +103,9 @@ pub struct Launch {
     pub offset: Vec<u64>,
     /// By the name of the kernel's parameter.
     pub args: BTreeMap<String, Argument>,
+    /// Its part in a host's loop. The sizes and arguments above are those of the first pass.
+    #[serde(default, skip_serializing_if = "Repetition::is_none")]
+    pub repetition: Repetition,
 }
 
 /// What a launch gives to one parameter.

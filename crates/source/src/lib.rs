@@ -10,6 +10,7 @@
 
 pub mod instrument;
 pub mod kernel;
+pub mod repetition;
 pub mod rewrite;
 pub mod safety;
 pub mod syntax;

@@ -11,6 +11,7 @@ mod faults;
 mod files;
 mod gallery;
 mod interchange;
+mod loops;
 mod manual;
 mod minimizing;
 mod optimizing;

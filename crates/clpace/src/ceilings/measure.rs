@@ -123,7 +123,7 @@ impl Prober<'_> {
             Some(vec![self.group]),
             args.map(|(name, it)| (name.into(), it)).into(),
         );
-        let launches = vec![Launch { kernel: kernel.into(), global, local, offset: Vec::new(), args }];
+        let launches = vec![Launch { kernel: kernel.into(), global, local, args, ..Launch::default() }];
         Ok(self.worker.time(
             &Candidate { program: self.program.clone(), launches },
             &self.setups,

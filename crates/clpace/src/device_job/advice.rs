@@ -37,6 +37,25 @@ pub fn group_dependence(prepared: &PreparedJob, trials: &[Trial]) -> Option<Note
              tile, make the tile's size a parameter and give `local` in terms of it")))
 }
 
+/// Where each value of a parameter but the default's gives a wrong output, and nothing else does.
+pub fn answer_follows_parameter(prepared: &PreparedJob, trials: &[Trial]) -> Option<Note> {
+    let default = prepared.problem.configuration(&prepared.answer_values, None).params;
+    let ran: Vec<&Trial> =
+        trials.iter().filter(|it| it.kernel.is_some() || it.status == Status::Wrong).collect();
+    let decides = |(name, value): &(&String, &Value)| {
+        ran.iter()
+            .all(|it| (it.status == Status::Wrong) == (it.configuration.params.get(*name) != Some(*value)))
+    };
+    let (name, _) =
+        default.iter().find(decides).filter(|_| ran.iter().any(|it| it.status == Status::Wrong))?;
+    let param = prepared.problem.job.params.iter().find(|it| it.name == *name)?;
+    let values = Vec::from_iter(param.values.iter().take(4).map(Value::to_string)).join(",");
+    Some(NoteKind::Unlike.says(format!(
+        "each other value of `{name}` gives another output. If it changes the answer by design, make it a size, and tune each \
+         value with `--over {name}={values}`"
+    )))
+}
+
 /// Measures what an awkward global size costs, by launching a slightly smaller one that divides well.
 pub fn awkward_size(
     prepared: &PreparedJob,

@@ -123,6 +123,7 @@ fn conclude(
     let mut notes = prepared.notes();
     notes.append(&mut progress.notes);
     notes.extend(advice::group_dependence(prepared, &trials));
+    notes.extend(advice::answer_follows_parameter(prepared, &trials));
     let best = finals.best_values.as_ref().zip(finals.finalists.first());
     let unfinished = stop == Stop::Interrupted || purpose == Purpose::OnTheWay && stop != Stop::Complete;
     let tuned = storage.save_winner(best, &trials, unfinished)?;

@@ -240,7 +240,7 @@ fn narrow(it: &AccessModel, names: &str) -> Option<Waste> {
 
 fn arithmetic(model: &StepModel, all: &mut Vec<Waste>) {
     for it in &model.step.sites().operations {
-        let times = model.step.counts[it.block] / model.step.coverage.work_items as f64;
+        let times = model.step.counts[it.block] / (model.step.passes * model.step.coverage.work_items as f64);
         if it.accidental_doubles > 0 {
             let functions: f64 =
                 it.costly.iter().map(|(_, instructions)| model.costly_ns(it, *instructions)).sum();
@@ -318,7 +318,7 @@ fn divergence(model: &StepModel, all: &mut Vec<Waste>) {
 /// A loop with a barrier on either side of its loads computes nothing while it loads. Other groups fill that time, if
 /// the compute unit has any that are not loading too.
 fn exposed_latency(model: &StepModel, resident: u64, all: &mut Vec<Waste>) {
-    let (sites, groups) = (model.step.sites(), model.step.groups() as f64);
+    let (sites, groups) = (model.step.sites(), model.step.passes * model.step.groups() as f64);
     for (block, start) in sites.blocks.iter().enumerate() {
         let Some(span) = start.starts_loop else { continue };
         let barriers = Vec::from_iter(

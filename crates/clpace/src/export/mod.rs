@@ -20,6 +20,7 @@ const MOST_CHECKS: usize = 8;
 
 /// The job's stored winners that need no run, for every size and device. It needs no device.
 pub fn catalog(job: &Job, options: &Options) -> Result<Catalog> {
+    let job = &devices::on_device(job, options)?;
     let stored = Stored::read(job, open_store(options)?.as_ref())?;
     let stands = |tuned: &Tuned| {
         let Ok(own) = job.with_sizes(&tuned.fingerprint.sizes) else { return false };
@@ -45,6 +46,7 @@ pub fn catalog(job: &Job, options: &Options) -> Result<Catalog> {
 ///
 /// A program that knows its device's name can skip the drivers' start with [`Catalog::choose`].
 pub fn best(job: &Job, options: &Options) -> Result<Choice> {
+    let job = &devices::on_device(job, options)?;
     job.check_runnable()?;
     let ((device, notes), store) = (devices::choose(options)?, open_store(options)?);
     let stored = Stored::read(job, store.as_ref())?;
@@ -54,6 +56,7 @@ pub fn best(job: &Job, options: &Options) -> Result<Choice> {
 
 /// What [`best`] gives, with the winners for every other size and device.
 pub fn export(job: &Job, options: &Options) -> Result<Export> {
+    let job = &devices::on_device(job, options)?;
     job.check_runnable()?;
     let ((device, notes), store) = (devices::choose(options)?, open_store(options)?);
     let stored = Stored::read(job, store.as_ref())?;

@@ -8,6 +8,8 @@ use clpace_job::check::Pattern;
 use clpace_results::units::product;
 use clpace_results::{Coverage, Role};
 use clpace_source::instrument::{FaultKind, Goal, Instrumented, Plan};
+use clpace_source::kernel::Launch;
+use clpace_source::repetition;
 use clpace_source::syntax::Unit;
 use clpace_source::text::{Source, SourceFile};
 use regex_lite::Regex;
@@ -19,8 +21,8 @@ use crate::{Error, Result};
 
 /// A first launch of so many work-items for each compute unit shows how long all would take.
 const PILOT_ITEMS_FOR_UNIT: u64 = 256;
-/// The source's macros are expanded already, and one might have the name of a variable of ours.
-const DEFINE_OPTION: &str = r#"(^|\s)-D\s*("[^"]*"|\S)+"#;
+/// The source's macros are expanded already, and one might have the name of a variable of ours. Our code needs OpenCL C 1.2.
+const UNFIT_OPTIONS: &str = r#"(^|\s)(-D\s*("[^"]*"|\S)+|-cl-std=CL1\.[01])"#;
 
 /// Why a step could not be inspected, or an error that ends the command.
 enum Stop {
@@ -81,6 +83,16 @@ pub fn inspect(
     }
 }
 
+/// The last launch's loop is cut off where that launch first runs, since the shadow cannot tell two launches apart.
+fn up_to_first_pass(launches: &[Launch]) -> Vec<Launch> {
+    let mut launches = launches.to_vec();
+    let start = repetition::loops(&launches).pop().map_or(0, |steps| steps.start);
+    if let Some(it) = &mut launches[start].repetition.starts {
+        (it.passes, it.flag, it.swaps) = (1, None, Vec::new());
+    }
+    launches
+}
+
 struct Launcher<'a> {
     step: usize,
     goal: Goal,
@@ -103,8 +115,8 @@ impl Launcher<'_> {
             (&candidate.launches[..=step], Vec::from_iter(setups.iter().map(|it| it.bytes as u64)));
         let kernel = Instrumented::new(unit, launches, &sizes, goal, &problem.device)
             .map_err(|why| Stop::Obstacle(why.to_string()))?;
-        let defines = Regex::new(DEFINE_OPTION).expect("the pattern is a valid constant");
-        let options = defines.replace_all(&candidate.program.source.options, "") + " -w";
+        let unfit = Regex::new(UNFIT_OPTIONS).expect("the pattern is a valid constant");
+        let options = unfit.replace_all(&candidate.program.source.options, "") + " -w";
         let file = SourceFile { path: problem.job.folder.join("instrumented.cl"), text: kernel.text.clone() };
         let source = Source::new(vec![file], &options, &problem.job.folder)
             .map_err(|error| Stop::Obstacle(error.message.to_string()))?;
@@ -112,7 +124,10 @@ impl Launcher<'_> {
         Ok(Self {
             step,
             goal,
-            candidate: Candidate { program: ProgramSource::generated(source), launches: launches.to_vec() },
+            candidate: Candidate {
+                program: ProgramSource::generated(source),
+                launches: up_to_first_pass(launches),
+            },
             report: Blob::new(added[0].bytes).map_err(|cause| Stop::Error(out_of_memory(cause)))?,
             setups: setups.iter().cloned().chain(added).collect(),
             work_items: product(&launches[step].global),
@@ -124,7 +139,8 @@ impl Launcher<'_> {
     /// Gives the launch's time.
     fn launch(&mut self, plan: Plan, worker: &mut ManagedWorker) -> std::result::Result<Duration, Failure> {
         let first_added = self.setups.len() - 2;
-        self.candidate.launches[self.step] = self.kernel.launch(first_added, plan);
+        let launch = &mut self.candidate.launches[self.step];
+        *launch = Launch { repetition: launch.repetition.clone(), ..self.kernel.launch(first_added, plan) };
         let ran = worker.run(&self.candidate, &self.setups)?;
         if !worker.is_open() {
             return Err(Failure::Crashed("it wrote outside its buffers".into()));
@@ -183,6 +199,7 @@ impl Launcher<'_> {
             report: self.report,
             faults,
             counts,
+            passes: 1.0,
             coverage,
         })
     }

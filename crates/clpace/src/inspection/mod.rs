@@ -7,8 +7,8 @@ mod launches;
 
 use std::time::Duration;
 
-use clpace_device::Blob;
 use clpace_device::protocol::MemorySetup;
+use clpace_device::{Blob, Limits};
 use clpace_job::problem::Problem;
 use clpace_results::device::Backend;
 use clpace_results::{Coverage, Finding, Note, NoteKind, SourceLine};
@@ -23,6 +23,9 @@ use crate::worker::{Candidate, ManagedWorker};
 /// For the launches that check a winner, and for those that only count. Where all groups take longer, some run.
 const CHECKING_TIME: Duration = Duration::from_millis(500);
 const COUNTING_TIME: Duration = Duration::from_millis(100);
+
+/// An instrumented copy that takes longer to build or to run is given up.
+const PATIENCE: Duration = Duration::from_secs(15);
 
 /// A configuration of a job, with its data.
 #[derive(Clone, Copy)]
@@ -41,6 +44,8 @@ pub struct InspectedStep {
     faults: Vec<Fault>,
     /// For each block, scaled to the whole launch.
     pub counts: Vec<f64>,
+    /// The work of all passes of its loop over that of the first, by which `counts` are scaled too.
+    pub passes: f64,
     pub coverage: Coverage,
 }
 
@@ -82,7 +87,7 @@ impl InspectedStep {
             moving
                 .map(|it| self.counts[it.block] * it.bytes as f64)
                 .sum::<f64>()
-                .min(sites.regions[region].bytes as f64)
+                .min(self.passes * sites.regions[region].bytes as f64)
         };
         [false, true].map(|stores| (0..sites.regions.len()).map(|region| of_region(region, stores)).sum())
     }
@@ -136,8 +141,18 @@ impl Inspection {
         all.listing = Listing::new(&unit, &target.candidate.program.source);
         all.image_bytes =
             target.setups.iter().filter(|it| it.image.is_some()).map(|it| it.bytes as f64).sum();
-        for (step, launch) in launches.iter().enumerate() {
-            match launches::inspect(target, &unit, step, goal, time / launches.len() as u32, worker)? {
+        for (step, launch) in launches.iter().enumerate().filter(|(_, it)| it.runs_in(0)) {
+            let usual = worker.limits().clone();
+            let patience = PATIENCE.max(4 * time);
+            worker.set_limits(Limits {
+                build: usual.build.min(patience),
+                launch: usual.launch.min(patience),
+                ..usual.clone()
+            });
+            let inspected =
+                launches::inspect(target, &unit, step, goal, time / launches.len() as u32, worker);
+            worker.set_limits(usual);
+            match inspected? {
                 Ok(inspected) => {
                     faults::describe(&inspected, &all.listing, &mut all.faults, &mut all.remarks);
                     all.steps.push(inspected);
@@ -145,7 +160,15 @@ impl Inspection {
                 Err(why) => all.obstacles.push(format!("in `{}`, {why}", launch.kernel)),
             }
             if !all.faults.is_empty() {
-                break;
+                return Ok(all);
+            }
+        }
+        if goal != Goal::Faults && launches.iter().any(|it| it.repetition.starts.is_some()) {
+            let work_items = worker.run(target.candidate, target.setups)?.work_items;
+            for step in &mut all.steps {
+                step.passes = work_items[step.step] as f64 / step.coverage.work_items as f64;
+                step.counts.iter_mut().for_each(|count| *count *= step.passes);
+                step.coverage.share_run /= step.passes.max(1.0);
             }
         }
         Ok(all)

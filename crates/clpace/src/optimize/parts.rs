@@ -6,6 +6,7 @@ use std::sync::Arc;
 use clpace_job::problem::{BoundStep, Problem};
 use clpace_results::device::DeviceInfo;
 use clpace_source::kernel::{Argument, Launch};
+use clpace_source::repetition::Changing;
 use clpace_source::rewrite::{LaunchFacts, Rewriter, Target};
 use clpace_source::types::Layout;
 
@@ -55,15 +56,23 @@ impl Parts {
                 return Ok(Self { parts: Vec::new(), refusals: vec![why] });
             }
         };
+        let mut resized = Vec::new();
         let mut groups: Vec<(LaunchFacts, Vec<usize>)> = Vec::new();
         for (index, (step, launch)) in problem.steps.iter().zip(launches).enumerate() {
+            if launch.repetition.changes_sizes() {
+                resized.push(format!(
+                    "`{}` is not rewritten: its sizes change from pass to pass",
+                    launch.kernel
+                ));
+                continue;
+            }
             let facts = facts(problem, step, launch, variation);
             match groups.iter_mut().find(|(known, _)| *known == facts) {
                 Some((_, steps)) => steps.push(index),
                 None => groups.push((facts, vec![index])),
             }
         }
-        let mut all = Self::default();
+        let mut all = Self { parts: Vec::new(), refusals: resized };
         for (facts, steps) in groups {
             let kernel = facts.kernel.clone();
             match Rewriter::new(unit.clone(), &facts, &target(&problem.device)) {
@@ -103,7 +112,14 @@ fn facts(problem: &Problem, step: &BoundStep, launch: &Launch, variation: &Varia
         }
     }
     let Launch { kernel, global, local, .. } = launch.clone();
-    integers.retain(|name, _| !variation.arguments.contains(name));
+    let changes = |name: &String| {
+        launch
+            .repetition
+            .changes
+            .iter()
+            .any(|(what, _)| matches!(what, Changing::Field { name: own, .. } if own == name))
+    };
+    integers.retain(|name, _| !variation.arguments.contains(name) && !changes(name));
     LaunchFacts { kernel, global, local, integers, aliased, largest_global: variation.largest_global.clone() }
 }
 

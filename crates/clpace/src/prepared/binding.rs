@@ -10,7 +10,7 @@ use crate::worker::{ManagedWorker, ProgramSource};
 
 /// Also says whether the job's source, and the reference's, reach a work-group built-in.
 pub fn bind(job: &Job, device: &DeviceInfo, worker: &mut ManagedWorker) -> Result<(Problem, bool, bool)> {
-    let own = ProgramSource::new(&job.source, job.macros(&job.default_values()?)?);
+    let own = ProgramSource::of_job(job, &job.default_values()?)?;
     let open_reference = job.reference.as_ref().is_some_and(|it| matches!(it.step.local, Local::Open { .. }));
     let answer_macros = job.macros(&job.whole_settings()?[0])?;
     let separate = match job.reference.as_ref().map(|it| &it.source) {

@@ -169,7 +169,7 @@ pub fn read_out(
 ) -> Result<Blob> {
     worker.prepare(&[MemorySetup::plain(bytes, Pattern(0), Role::Output)])?;
     let launch =
-        Launch { kernel: kernel.into(), global: vec![1], local: Some(vec![1]), offset: Vec::new(), args };
+        Launch { kernel: kernel.into(), global: vec![1], local: Some(vec![1]), args, ..Launch::default() };
     let mut output = Blob::new(bytes).map_err(out_of_memory)?;
     let worker = worker.process()?;
     worker.run(built.program, &[launch])?;

@@ -70,11 +70,11 @@ impl PreparedJob {
 
     fn on_opencl(job: &Job, seed: u64, worker: &mut ManagedWorker) -> Result<Self> {
         let device = &worker.device().info.clone();
-        let job = &types::with_set_types(job, worker)?;
+        let job = &types::with_set_types(&job.on_device(device)?, worker)?;
         let (problem, sees_group, reference_sees_group) = binding::bind(job, device, worker)?;
         let (default, answer_values) = (problem.default_values()?, problem.answer_values()?);
-        let built = inspect::build(worker, &ProgramSource::new(&job.source, job.macros(&default)?))?;
-        let program = ProgramSource::new(&problem.job.source, job.macros(&answer_values)?);
+        let built = inspect::build(worker, &ProgramSource::of_job(job, &default)?)?;
+        let program = ProgramSource::of(&problem, &answer_values)?;
 
         let by_files = reference::is_given_by_files(&problem);
         let answer_steps = problem.reference.as_ref().map_or(&problem.steps[..], std::slice::from_ref);

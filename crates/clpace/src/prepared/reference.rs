@@ -3,7 +3,7 @@
 use clpace_device::Blob;
 use clpace_device::protocol::{Ran, Start};
 use clpace_job::check::{self, Contents, Method, Pattern};
-use clpace_job::problem::{Memory, Problem};
+use clpace_job::problem::{BoundStep, Memory, Problem};
 use clpace_results::{Answer, Role};
 
 use super::buffers::{Buffers, blank};
@@ -43,7 +43,8 @@ pub fn establish(
     };
     let mut right_answer = snapshot(answer_source, worker, buffers, &first, None)?;
     let mut unchecked = vec![false; problem.memories.len()];
-    for index in answer_source.intermediates(worker, &buffers.setups)? {
+    let stale = answer_source.steps.iter().flat_map(|step| step.stale_after_swaps(answer_source.steps));
+    for index in answer_source.intermediates(worker, &buffers.setups)?.into_iter().chain(stale) {
         unchecked[index] = problem.memories[index].rule.method.is_none();
     }
     let ignore = |right_answer: &mut RightAnswer| {
@@ -67,8 +68,11 @@ pub fn establish(
         ignore(&mut right_answer);
     }
     for (index, (setup, print)) in buffers.setups.iter_mut().zip(&ran.memories).enumerate() {
-        setup.role =
-            role(&problem.memories[index], &setup.start, print.changed || !answer_source.takes(index));
+        setup.role = role(
+            &problem.memories[index],
+            &setup.start,
+            print.changed || !answer_source.takes(index) || may_change_and_return(problem, index),
+        );
     }
     let (unstable, launch_ns) = match varying {
         Some(doubt) => (Some(doubt), f64::INFINITY),
@@ -87,12 +91,27 @@ pub fn establish(
     })
 }
 
+/// A loop may leave a buffer as it found it, such as a flag, and a step that the default leaves out may change any.
+fn may_change_and_return(problem: &Problem, memory: usize) -> bool {
+    problem.steps.iter().any(|it| it.step.conditions().next().is_some() && it.takes(memory))
+}
+
 fn role(memory: &Memory, start: &Start, may_change: bool) -> Role {
     match start {
         Start::Pattern(_) => Role::Output,
         Start::Data(_) if memory.writable && (may_change || memory.expect.is_some()) => Role::InPlace,
         Start::Data(_) => Role::Input,
     }
+}
+
+/// Scratch space of a step that a parameter can switch on.
+fn is_only_for_optional_steps(problem: &Problem, memory: &Memory, index: usize) -> bool {
+    let is_optional = |step: &BoundStep| {
+        step.step.conditions().any(|it| it.slots().iter().any(|&slot| slot < problem.job.params.len()))
+    };
+    memory.writable
+        && memory.fill.is_none()
+        && problem.steps.iter().any(|step| step.takes(index) && is_optional(step))
 }
 
 /// Takes what the answer source has just written as the answer. `earlier` spares the downloads that would repeat.
@@ -112,6 +131,11 @@ pub(super) fn snapshot(
         let shared =
             answer_source.takes(index) && answer_source.problem.steps.iter().any(|step| step.takes(index));
         expectations.push(if memory.rule.method == Some(Method::Skip) || memory.writable && !shared {
+            Expectation::Anything
+        } else if !print.changed
+            && memory.rule.method.is_none()
+            && is_only_for_optional_steps(answer_source.problem, memory, index)
+        {
             Expectation::Anything
         } else if !print.changed {
             Expectation::Unchanged
@@ -137,7 +161,19 @@ pub(super) fn snapshot(
             ))
         });
     }
-    RightAnswer::new(expectations).map_err(out_of_memory)
+    with_counts_and_functions(expectations, answer_source.problem, buffers, false)
+}
+
+fn with_counts_and_functions(
+    expectations: Vec<Expectation>,
+    problem: &Problem,
+    buffers: &Buffers,
+    is_final: bool,
+) -> Result<RightAnswer> {
+    let mut right_answer = RightAnswer::new(expectations).map_err(out_of_memory)?;
+    right_answer.apply_counts(&problem.memories, &buffers.data);
+    right_answer.apply_functions(&problem.memories, is_final);
+    Ok(right_answer)
 }
 
 /// A buffer that was given random contents unasked, and is only written, becomes an output. Restoring it
@@ -202,7 +238,13 @@ fn with_expected_files(
         };
         let read = |borders_of: Option<Contents>| {
             let mut bytes = Blob::new(setup.bytes).map_err(out_of_memory)?;
-            let given = if memory.rule.expects_total { memory.layout.size } else { setup.bytes };
+            let given = match (file.file(), memory.count) {
+                _ if memory.rule.expects_total => memory.layout.size,
+                (Some(file), Some(_)) => {
+                    setup.bytes.min(file.extent(&memory.layout)?.elements as usize * memory.layout.size)
+                }
+                _ => setup.bytes,
+            };
             file.generate(&memory.layout, 0, &mut bytes[..given])?;
             borders_of.inspect(|output| check::accept_untouched_zeros(&memory.layout, &mut bytes, *output));
             Ok::<_, crate::Error>(Expected::new(
@@ -224,7 +266,7 @@ fn with_expected_files(
         let is_wrong = output.is_some_and(|output| bordered.difference(output).is_some());
         *expectation = Expectation::Contents(if is_wrong { read(None)? } else { bordered });
     }
-    RightAnswer::new(expectations).map_err(out_of_memory)
+    with_counts_and_functions(expectations, answer_source.problem, buffers, true)
 }
 
 /// An answer that any kernel, or any broken one, would match.

@@ -5,9 +5,11 @@ use std::sync::Arc;
 
 use clpace_device::Blob;
 use clpace_device::protocol::{self, Fingerprint, MemorySetup, Ran};
-use clpace_job::check::{Blank, Checker, Contents, Method, Rule};
-use clpace_job::problem::{Memory, Problem};
+use clpace_job::CheckFunction;
+use clpace_job::check::{self, Blank, Checker, Contents, Method, Rule};
+use clpace_job::problem::{Count, Memory, Problem};
 use clpace_results::Answer;
+use clpace_source::types::Layout;
 use parking_lot::Mutex;
 
 use super::buffers::blank;
@@ -29,6 +31,10 @@ pub struct Expected {
     checker: Checker,
     memory: usize,
     perturbed: Arc<PerturbedRuns>,
+    /// The bytes at its start that are checked, where the job says.
+    counted_bytes: Option<usize>,
+    /// The caller's function with the type that it gets, which takes the checker's place.
+    function: Option<(CheckFunction, Layout)>,
     /// The reference changed it, so a kernel that does not is wrong, however small the change was.
     must_change: bool,
     /// The verdict on each digest so far. Most configurations give the same bits.
@@ -61,6 +67,8 @@ impl Expected {
             checker,
             memory,
             perturbed: perturbed.clone(),
+            counted_bytes: None,
+            function: None,
             must_change: digest.is_some(),
             verdicts,
         })
@@ -75,6 +83,14 @@ impl Expected {
     }
 
     fn difference_from(&self, wanted: Contents, found: Contents) -> Option<String> {
+        let [wanted, found] = [wanted, found].map(|it| match self.counted_bytes {
+            // An element that is counted was written, whatever it holds.
+            Some(bytes) => Contents { bytes: &it.bytes[..bytes.min(it.bytes.len())], blank: Blank::Nothing },
+            None => it,
+        });
+        if let Some((function, layout)) = &self.function {
+            return function.0(layout, found.bytes, wanted.bytes).err();
+        }
         self.checker.difference(wanted, found, || self.perturbed.sensitivity(self.memory))
     }
 }
@@ -100,6 +116,60 @@ impl RightAnswer {
         };
         let scratch = Mutex::new(Blob::new(expectations.iter().map(bytes).max().unwrap_or(1))?);
         Ok(Self { expectations, scratch })
+    }
+
+    /// Gives each output its count, and puts what does not matter out of sight of those who read the answer.
+    /// `data` has what the memories start with.
+    pub fn apply_counts(&mut self, memories: &[Memory], data: &[Option<Blob>]) {
+        for (index, Memory { count, layout, rule, .. }) in memories.iter().enumerate() {
+            let counted = |counter: usize| {
+                let bytes = self.expected(counter).map(|it| &it.bytes).or(data[counter].as_ref())?;
+                let scalar = memories[counter].layout.single_integer()?;
+                Some(scalar.int_of(scalar.read_bits(bytes)).max(0) as u64)
+            };
+            let count = count.and_then(|count| match count {
+                Count::Given(count) => Some(count),
+                Count::InMemory(counter) => counted(counter),
+            });
+            let (Some(count), Expectation::Contents(expected)) = (count, &mut self.expectations[index])
+            else {
+                continue;
+            };
+            let bytes = (count as usize).saturating_mul(layout.size).min(expected.bytes.len());
+            if rule.method == Some(Method::Unordered) {
+                let sorted = check::sorted(
+                    layout,
+                    Contents { bytes: &expected.bytes[..bytes], blank: Blank::Nothing },
+                );
+                expected.bytes[..bytes].copy_from_slice(&sorted);
+            }
+            expected.bytes[bytes..].fill(0);
+            // Tolerances follow the size of the numbers, and the rest may have had any.
+            expected.checker = expected
+                .checker
+                .for_answer(Contents { bytes: &expected.bytes[..bytes], blank: Blank::Nothing });
+            expected.counted_bytes = Some(bytes);
+        }
+    }
+
+    /// Hands outputs over to the caller's functions. Without `even_if_wrong`, one that rejects the answer itself is
+    /// left out, so that the answer can still be told from a changed one.
+    pub fn apply_functions(&mut self, memories: &[Memory], even_if_wrong: bool) {
+        for (memory, expectation) in memories.iter().zip(&mut self.expectations) {
+            let (Some(function), Expectation::Contents(expected)) = (&memory.check_function, expectation)
+            else {
+                continue;
+            };
+            if expected.function.is_some() {
+                continue;
+            }
+            expected.function = Some((function.clone(), memory.layout.clone()));
+            if even_if_wrong {
+                expected.verdicts.get_mut().clear();
+            } else if expected.difference(expected.contents()).is_some() {
+                expected.function = None;
+            }
+        }
     }
 
     pub fn expected(&self, memory: usize) -> Option<&Expected> {

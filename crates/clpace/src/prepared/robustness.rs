@@ -1,5 +1,6 @@
 //! Running the reference under changed surroundings, to catch a job whose defaults would mislead.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use clpace_base::error::InputError;
@@ -10,6 +11,7 @@ use clpace_job::problem::{BoundStep, Memory, Problem};
 use clpace_job::{Job, Local};
 use clpace_results::Answer;
 use clpace_source::kernel::Argument;
+use clpace_source::repetition;
 
 use super::perturbed::PerturbedRuns;
 use super::right_answer::{Evidence, RightAnswer};
@@ -227,25 +229,32 @@ impl AnswerSource<'_> {
 
     /// Memories that one step leaves for a later one, which does not change them.
     pub fn intermediates(&self, worker: &mut ManagedWorker, setups: &[MemorySetup]) -> Result<Vec<usize>> {
-        if self.steps.len() < 2 {
+        // A loop counts as one step.
+        let steps = repetition::loops(&self.candidate.launches);
+        if steps.len() < 2 {
             return Ok(Vec::new());
         }
+        let takes = |steps: Range<usize>, memory: usize| self.steps[steps].iter().any(|it| it.takes(memory));
         let mut last_writer: Vec<Option<(usize, u64)>> = vec![None; setups.len()];
-        for step in 0..self.steps.len() {
-            let prefix =
-                Candidate { launches: self.candidate.launches[..=step].to_vec(), ..self.candidate.clone() };
+        for step in steps {
+            let prefix = Candidate {
+                launches: self.candidate.launches[..step.end].to_vec(),
+                ..self.candidate.clone()
+            };
             let prints = worker.run(&prefix, setups)?.memories.into_iter().enumerate();
-            for (index, print) in
-                prints.filter(|(index, print)| print.changed && self.steps[step].takes(*index))
+            for (index, print) in prints.filter(|(index, print)| print.changed && takes(step.clone(), *index))
             {
                 if last_writer[index].is_none_or(|(_, digest)| digest != print.digest) {
-                    last_writer[index] = Some((step, print.digest));
+                    last_writer[index] = Some((step.end, print.digest));
                 }
             }
         }
+        let is_launched =
+            |step: &usize| self.candidate.launches[*step].runs_in(0) || self.steps[*step].step.is_repeated();
         let read_later = |&index: &usize| {
-            last_writer[index]
-                .is_some_and(|(step, _)| self.steps[step + 1..].iter().any(|it| it.takes(index)))
+            last_writer[index].is_some_and(|(end, _)| {
+                (end..self.steps.len()).filter(is_launched).any(|step| self.steps[step].takes(index))
+            })
         };
         Ok((0..setups.len()).filter(read_later).collect())
     }

@@ -77,6 +77,7 @@ fn unused_parameters(prepared: &PreparedJob) -> Vec<Note> {
     let sizes = job.steps.iter().flat_map(|step| {
         step.global.iter().chain(if let Local::Given(sizes) = &step.local { &sizes[..] } else { &[] })
     });
+    let sizes = sizes.chain(job.steps.iter().flat_map(|step| step.conditions()));
     let mut used: Vec<usize> = sizes.flat_map(Expr::slots).copied().chain(job.build_slots()).collect();
     used.extend(prepared.problem.steps.iter().flat_map(|step| step.argument_slots()));
     let unused =

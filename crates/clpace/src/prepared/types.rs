@@ -19,7 +19,7 @@ type Types = BTreeMap<(usize, String), Layout>;
 /// `None` where the configuration does not build.
 fn types_at(job: &Job, values: &[Value], worker: &mut ManagedWorker) -> Result<Option<Types>> {
     let mut find = || -> Result<Types> {
-        let program = ProgramSource::new(&job.source, job.macros(values)?);
+        let program = ProgramSource::of_job(job, values)?;
         let built = worker.build(&program)?;
         let steps = job.steps.iter().map(|step| problem::find_kernel(step, &built.kernels).cloned());
         let kernels = Kernels { steps: steps.collect::<std::result::Result<_, _>>()?, reference: None };

@@ -18,7 +18,8 @@ pub struct UncheckedJob {
 impl UncheckedJob {
     pub fn new(job: &Job, seed: u64, worker: &mut ManagedWorker) -> Result<Self> {
         let device = &worker.device().info.clone();
-        let (problem, ..) = binding::bind(&types::with_set_types(job, worker)?, device, worker)?;
+        let (problem, ..) =
+            binding::bind(&types::with_set_types(&job.on_device(device)?, worker)?, device, worker)?;
         let mut tiled =
             problem.steps.iter().filter(|step| step.kernel.uses_local_memory() || step.needs_known_local());
         if let Some(step) = tiled.find(|step| robustness::is_left_to_driver(step)) {

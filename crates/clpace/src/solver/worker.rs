@@ -193,7 +193,7 @@ impl SolverWorker {
             Some((parameter.name.clone(), argument))
         });
         let (global, args) = (vec![global.next_multiple_of(local)], args.collect());
-        Launch { kernel, global, local: Some(vec![local]), offset: Vec::new(), args }
+        Launch { kernel, global, local: Some(vec![local]), args, ..Launch::default() }
     }
 
     /// One round trip to the worker: uploads, then launches, then downloads.

@@ -25,8 +25,13 @@ impl<F: FnMut(usize) -> f64> Script<F> {
             let (ns, queued) = ((self.time)(self.launches) as u64, self.now);
             self.launches += 1;
             self.now += ns + OVERHEAD_NS;
-            let stamps =
-                Stamps { queued, submitted: queued + 10, started: queued + 90, ended: queued + 90 + ns };
+            let stamps = Stamps {
+                queued,
+                submitted: queued + 10,
+                started: queued + 90,
+                ended: queued + 90 + ns,
+                is_left_out: false,
+            };
             Sample { events: vec![stamps], wall_ns: ns + OVERHEAD_NS, cost_ns: ns + OVERHEAD_NS }
         };
         Ok((0..count).map(|_| sample()).collect())

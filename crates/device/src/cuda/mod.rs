@@ -245,6 +245,7 @@ impl Driver for Cuda {
         // SAFETY: Both events are live and were recorded.
         let ms = unsafe { cu::event::elapsed(start.0, end.0) }.map_err(faulted)?;
         Ok(Stamps {
+            is_left_out: false,
             started: *enqueued_ns,
             ended: enqueued_ns + (f64::from(ms) * 1e6) as u64,
             ..Stamps::default()

@@ -42,6 +42,7 @@ impl Event {
             submitted: stamp(CL_PROFILING_COMMAND_SUBMIT),
             started: stamp(CL_PROFILING_COMMAND_START),
             ended: stamp(CL_PROFILING_COMMAND_END),
+            is_left_out: false,
         }
     }
 

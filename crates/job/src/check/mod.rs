@@ -1,5 +1,6 @@
 //! The one checker: whether a buffer holds the right answer.
 
+mod norm;
 mod record;
 #[cfg(test)]
 mod record_tests;
@@ -8,15 +9,17 @@ mod sensitivity;
 mod sum;
 #[cfg(test)]
 mod tests;
+mod unordered;
 
 use rayon::prelude::*;
 
-pub use clpace_source::types::Pattern;
-use clpace_source::types::{Class, Field, Layout, Scalar};
+use clpace_source::types::{Class, Field, Scalar};
+pub use clpace_source::types::{Layout, Pattern};
 pub use record::{buffer_record, written};
 use rounding::Allowance;
 pub use sensitivity::{Perturbation, Sensitivity};
 pub use sum::Terms;
+pub use unordered::sorted;
 
 /// Elements that one thread compares at a time.
 const BLOCK: usize = 1 << 14;
@@ -30,6 +33,10 @@ pub enum Method {
     Elements,
     /// The sum of the written elements, for outputs such as one partial sum for each work-group.
     Sum,
+    /// Element by element, after both are sorted.
+    Unordered,
+    /// By the length of the difference, against that of the right answer.
+    Norm,
     /// Not at all.
     Skip,
 }
@@ -190,6 +197,12 @@ impl Checker {
         Self { layout: layout.clone(), rule: *rule, tolerances }
     }
 
+    /// The same rule, for another right answer.
+    #[must_use]
+    pub fn for_answer(&self, expected: Contents) -> Self {
+        Self::new(&self.layout, &self.rule, expected)
+    }
+
     /// How `found` differs from `expected`, if it does. An element that both leave alone is no difference.
     /// `sensitivity` costs launches, so it is called only where the verdict may depend on it.
     pub fn difference<'a>(
@@ -198,11 +211,24 @@ impl Checker {
         found: Contents,
         sensitivity: impl Fn() -> &'a Sensitivity,
     ) -> Option<String> {
-        if self.rule.method == Some(Method::Sum) {
-            self.sum_difference(expected, found, sensitivity)
-        } else {
-            self.element_difference(expected, found, sensitivity)
+        match self.rule.method {
+            Some(Method::Sum) => self.sum_difference(expected, found, sensitivity),
+            Some(Method::Norm) => self.norm_difference(expected, found),
+            Some(Method::Unordered) => self.unordered_difference(expected, found),
+            _ => self.element_difference(expected, found, Some(sensitivity)),
         }
+    }
+
+    fn unordered_difference(&self, expected: Contents, found: Contents) -> Option<String> {
+        let sorted = [expected, found].map(|it| sorted(&self.layout, it));
+        let [wanted, got] = sorted.each_ref().map(|it| it.len() / self.layout.size);
+        if wanted != got {
+            return Some(format!("{got} elements are written, not {wanted}"));
+        }
+        let [expected, found] = sorted.each_ref().map(|bytes| Contents { bytes, blank: Blank::Nothing });
+        // What is known of each element's terms goes by its place, which it has lost.
+        let how = self.element_difference(expected, found, None::<fn() -> &'static Sensitivity>)?;
+        Some(format!("once sorted, {how}"))
     }
 
     /// The offset and field of the first wrong number, and how many elements are wrong.
@@ -230,14 +256,18 @@ impl Checker {
         &self,
         expected: Contents,
         found: Contents,
-        sensitivity: impl Fn() -> &'a Sensitivity,
+        sensitivity: Option<impl Fn() -> &'a Sensitivity>,
     ) -> Option<String> {
         let ((mut offset, mut nth), mut count) = self.wrong_elements(expected, found, &[])?;
         let is_finite = |it: Contents| {
             let field = &self.layout.fields[nth];
             it.written(offset, field).is_some_and(|bits| field.scalar.number_of(bits).is_finite())
         };
-        if self.tolerances[nth].follows_terms && is_finite(expected) && is_finite(found) {
+        if let Some(sensitivity) = sensitivity
+            && self.tolerances[nth].follows_terms
+            && is_finite(expected)
+            && is_finite(found)
+        {
             let allowance = |(nth, tolerance): (usize, &Tolerance)| match tolerance.follows_terms {
                 true => Some(Allowance::new(&self.layout, nth, *tolerance, sensitivity(), [expected, found])),
                 false => None,

@@ -42,8 +42,10 @@ pub struct ArgumentTable {
     pub expect: Option<Setting>,
     /// Where to write the output.
     pub save: Option<Setting>,
-    /// `"elements"`, `"sum"` or `false`.
+    /// `"elements"`, `"sum"`, `"unordered"`, `"norm"` or `false`.
     pub check: Option<Setting>,
+    /// How many elements are checked: a number, or a buffer whose first element says.
+    pub count: Option<Setting>,
     /// The relative tolerance.
     pub rtol: Option<Setting>,
     /// The absolute tolerance.
@@ -92,7 +94,7 @@ macro_rules! keys {
     };
 }
 keys!(
-    len, shape, channels, format, fill, range, file, expect, save, check, rtol, atol, split, halo,
+    len, shape, channels, format, fill, range, file, expect, save, check, count, rtol, atol, split, halo,
     normalized, address, filter
 );
 

@@ -97,9 +97,54 @@ pub struct StepDescription {
     /// Its kernel and sizes.
     #[serde(flatten)]
     pub launch: LaunchDescription,
+    /// How often it runs.
+    #[serde(flatten)]
+    pub repetition: RepetitionDescription,
+    /// The steps of a group, which repeat together. A group has no kernel of its own.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub steps: Vec<StepDescription>,
     /// For a parameter of the kernel, a buffer of the job's that has another name, or a value.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub args: IndexMap<String, Argument>,
+}
+
+/// How often a step or a group runs, and what the host does between its passes.
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+pub struct RepetitionDescription {
+    /// It runs only where this holds.
+    pub when: Option<Term>,
+    /// Its passes, or the most that it may have. Its expressions get the pass's number as `iteration`, from 0.
+    pub repeat: Option<Term>,
+    /// Two buffers whose names change places after each pass, or a list of such pairs.
+    pub swap: Option<Setting>,
+    /// Buffers that become zeros before each pass.
+    pub clear: Option<List<Text>>,
+    /// It stops after a pass that leaves this buffer's first element other than zero.
+    pub until: Option<Text>,
+    /// It stops after a pass that leaves this buffer's first element zero.
+    #[serde(rename = "while")]
+    pub go_on_while: Option<Text>,
+}
+
+impl RepetitionDescription {
+    pub(crate) fn is_loop(&self) -> bool {
+        self.repeat.is_some()
+            || self.swap.is_some()
+            || self.clear.is_some()
+            || self.until.is_some()
+            || self.go_on_while.is_some()
+    }
+}
+
+impl StepDescription {
+    /// The steps of a group, or else itself.
+    pub(crate) fn launched(&self) -> &[Self] {
+        if self.steps.is_empty() { std::slice::from_ref(self) } else { &self.steps }
+    }
+
+    pub(crate) fn launched_mut(&mut self) -> &mut [Self] {
+        if self.steps.is_empty() { std::slice::from_mut(self) } else { &mut self.steps }
+    }
 }
 
 /// A kernel whose output is the right answer.
@@ -165,7 +210,8 @@ impl JobDescription {
 
     /// Whether a launch size, an argument, a constraint or another back end's parameter has this word.
     pub(crate) fn launches_mention(&self, word: &str) -> bool {
-        let steps = || self.steps.iter().chain(self.reference.iter().map(|it| &it.step));
+        let outer = || self.steps.iter().chain(self.reference.iter().map(|it| &it.step));
+        let steps = || outer().chain(outer().flat_map(|it| &it.steps));
         let launches = steps().map(|step| &step.launch).chain([&self.launch]);
         let sizes = launches.flat_map(|it| [&it.global, &it.local, &it.default_local]);
         let constraints = self.versions().map(|it| &it.constraints).chain([&self.constraints]);
@@ -173,6 +219,10 @@ impl JobDescription {
             || steps()
                 .flat_map(|step| step.args.values())
                 .chain(self.args.values())
+                .any(|it| it.mentions(word))
+            || steps()
+                .flat_map(|it| [&it.repetition.when, &it.repetition.repeat])
+                .flatten()
                 .any(|it| it.mentions(word))
             || self.versions().flat_map(|it| it.params.values()).any(|it| it.mentions(word))
     }

@@ -5,8 +5,8 @@ use clpace_space::expr::Value;
 use indexmap::IndexMap;
 
 use super::{
-    Argument, BackendVersion, Form, JobDescription, LaunchDescription, List, ReferenceDescription, Setting,
-    StepDescription, Term, Text, Values,
+    Argument, BackendVersion, Form, JobDescription, LaunchDescription, List, ReferenceDescription,
+    RepetitionDescription, Setting, StepDescription, Term, Text, Values,
 };
 
 impl JobDescription {
@@ -78,7 +78,21 @@ fn read_launch(keys: &mut Keys) -> Result<LaunchDescription> {
 
 fn read_step(keys: &mut Keys) -> Result<StepDescription> {
     let place = keys.table.place.clone();
-    Ok(StepDescription { place, launch: read_launch(keys)?, args: keys.or_empty("args")? })
+    let repetition = RepetitionDescription {
+        when: keys.optional("when")?,
+        repeat: keys.optional("repeat")?,
+        swap: keys.optional("swap")?,
+        clear: keys.optional("clear")?,
+        until: keys.optional("until")?,
+        go_on_while: keys.optional("while")?,
+    };
+    Ok(StepDescription {
+        place,
+        launch: read_launch(keys)?,
+        repetition,
+        steps: keys.or_empty("steps")?,
+        args: keys.or_empty("args")?,
+    })
 }
 
 trait FromSetting: Sized {
@@ -115,6 +129,12 @@ impl FromSetting for BackendVersion {
                 params: keys.or_empty("params")?,
             })
         })
+    }
+}
+
+impl FromSetting for Setting {
+    fn read(setting: &Setting) -> Result<Self> {
+        Ok(setting.clone())
     }
 }
 

@@ -1,6 +1,7 @@
 //! A job before validation: a description with the caller's changes on top.
 
 mod arguments;
+mod functions;
 mod paths;
 
 use std::collections::HashSet;
@@ -16,6 +17,8 @@ use crate::description::capture_format::{self, CAPTURE_HEADING};
 use crate::description::{
     BackendVersion, Caller, Edit, JobDescription, List, Setting, Term, Text, Values, t1,
 };
+pub use functions::CheckFunction;
+use functions::SourceFunction;
 pub use paths::header_paths;
 
 /// The names of a launch's dimensions.
@@ -47,6 +50,10 @@ pub struct JobDraft {
     pub(crate) positional: bool,
     /// Arrays in memory, by the names that stand for their paths.
     pub(crate) held: IndexMap<String, HeldArray>,
+    pub(crate) check_functions: IndexMap<String, CheckFunction>,
+    pub(crate) source_function: Option<SourceFunction>,
+    /// Whose properties the expressions get, once it is known.
+    pub(crate) device: Option<std::sync::Arc<clpace_results::device::DeviceInfo>>,
     /// Why the job can only be counted.
     pub(crate) unrunnable: Option<InputError>,
 }

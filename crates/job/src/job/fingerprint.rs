@@ -18,7 +18,7 @@ use clpace_space::expr::Expr;
 /// Rises when a part covers something else, or when the same job would get other data or a stricter check.
 pub const FINGERPRINT_VERSION: u32 = 1;
 
-const TOLERANCE_KEYS: [&str; 3] = ["check", "rtol", "atol"];
+const TOLERANCE_KEYS: [&str; 4] = ["check", "rtol", "atol", "count"];
 /// Keys of an argument that change neither a launch nor its right answer.
 const IDLE_KEYS: [&str; 3] = ["save", "split", "halo"];
 
@@ -34,7 +34,8 @@ impl Job {
     pub fn fingerprint_without_data(&self) -> Result<Fingerprint> {
         let kernels = self.steps.iter().filter_map(|step| step.kernel.as_deref());
         let sizes = self.size_vector()?;
-        let is_all_seen = self.sources().all(|source| !source.has_unknown_headers);
+        let is_all_seen =
+            self.sources().all(|source| !source.has_unknown_headers) && self.draft.check_functions.is_empty();
         Ok(Fingerprint {
             version: FINGERPRINT_VERSION,
             program: kernels
@@ -137,7 +138,7 @@ impl Job {
 
 fn tolerance_of(arg: &Argument) -> String {
     let Argument::Table(table) = arg else { return String::new() };
-    let settings = TOLERANCE_KEYS.iter().zip([&table.check, &table.rtol, &table.atol]);
+    let settings = TOLERANCE_KEYS.iter().zip([&table.check, &table.rtol, &table.atol, &table.count]);
     settings.filter_map(|(key, setting)| Some(format!("{key}={};", setting.as_ref()?.to_json()))).collect()
 }
 
@@ -149,7 +150,18 @@ fn describe_step(step: &Step, global_is_a_size: bool) -> Json {
     let local = if let Local::Given(sizes) = &step.local { texts(sizes) } else { Vec::new() };
     let args: BTreeMap<_, _> =
         step.renames.iter().map(|(name, setting)| (name, setting.to_setting().to_json())).collect();
-    json!([step.kernel, global, local, step.pad, args])
+    let mut parts = vec![json!(step.kernel), json!(global), json!(local), json!(step.pad), json!(args)];
+    parts.extend(step.conditions().map(|it| json!(it.text())));
+    if let Some(it) = &step.starts {
+        let names: Vec<&str> = it.changed_names().map(|name| name.value.as_str()).collect();
+        parts.push(json!([
+            it.steps,
+            it.swaps.len(),
+            names,
+            it.flag.as_ref().map(|(name, stops_at_zero)| (&name.value, stops_at_zero))
+        ]));
+    }
+    json!(parts)
 }
 
 fn texts(exprs: &[Expr]) -> Vec<&str> {

@@ -1,7 +1,9 @@
 //! A job: kernels with their arguments, sizes and tunable parameters.
 
+mod device_names;
 mod fingerprint;
 mod kernel_tuner;
+mod loops;
 mod macros;
 mod over;
 mod port;
@@ -14,6 +16,7 @@ pub mod template;
 mod tests;
 mod validate;
 
+use std::borrow::Cow;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
@@ -21,13 +24,14 @@ use indexmap::IndexMap;
 
 use crate::data::DataFile;
 use crate::description::{Argument, Edit, List, Setting, Term, Values};
-use crate::draft::{AXES, JobDraft};
+use crate::draft::{AXES, CheckFunction, JobDraft};
 use clpace_base::error::{Place, Result};
 use clpace_base::overwrites::FileUse;
 use clpace_results::Fingerprint;
 use clpace_source::text::Source;
 use clpace_space::expr::{Expr, Scope, Value};
 use clpace_space::{Dimension, Space};
+pub(crate) use loops::{ITERATION, Loop};
 pub use macros::Macros;
 pub use over::Over;
 pub use step::{Local, Step};
@@ -96,7 +100,7 @@ impl Job {
         let mut draft = JobDraft::clone(&self.draft);
         let Some(chosen) = draft.fixed_local.take() else { return draft };
         let job = &mut draft.description;
-        let launch = job.steps.first_mut().map_or(&mut job.launch, |step| &mut step.launch);
+        let launch = job.steps.first_mut().map_or(&mut job.launch, |step| &mut step.launched_mut()[0].launch);
         let Local::Given(sizes) = &self.steps[0].local else {
             launch.default_local = Some(chosen);
             return draft;
@@ -127,7 +131,23 @@ impl Job {
 
     /// The parameters that may change the program. Configurations that agree on them share a build.
     pub fn build_slots(&self) -> Vec<usize> {
-        self.macros.slots()
+        if self.draft.source_function.is_some() {
+            (0..self.params.len()).collect()
+        } else {
+            self.macros.slots()
+        }
+    }
+
+    /// The source of the configuration whose slots hold `values`.
+    pub fn source_for(&self, values: &[Value]) -> Result<Cow<'_, Source>> {
+        let named = self.params.iter().zip(values).map(|(param, value)| (param.name.clone(), value.clone()));
+        Ok(validate::written_source(&self.draft, named.collect())?
+            .map_or(Cow::Borrowed(&self.source), Cow::Owned))
+    }
+
+    /// The caller's functions that judge outputs, by their buffers' names.
+    pub(crate) fn check_functions(&self) -> &IndexMap<String, CheckFunction> {
+        &self.draft.check_functions
     }
 
     /// The settings of the parameters, apart from open local sizes, which depend on a device.
@@ -175,6 +195,7 @@ impl Job {
     /// Whether the job has no `expect` and no reference, so that the whole job's default gives the right answer.
     pub fn default_is_the_answer(&self) -> bool {
         self.reference.is_none()
+            && self.draft.check_functions.is_empty()
             && self.args.values().filter_map(Argument::as_table).all(|it| it.expect.is_none())
     }
 

@@ -56,7 +56,7 @@ impl Job {
         if job.steps.is_empty() {
             (job.launch.global, job.launch.local) = (one.clone(), one.clone());
         }
-        for step in &mut job.steps {
+        for step in job.steps.iter_mut().flat_map(|it| it.launched_mut()) {
             (step.launch.global, step.launch.local) = (one.clone(), one.clone());
         }
         Ok(())

@@ -2,6 +2,7 @@
 
 use indexmap::IndexMap;
 
+use super::loops::{self, ITERATION, Loop};
 use crate::description::{Argument, Caller, Edit, List, StepDescription, Term};
 use crate::draft::{AXES, JobDraft};
 use clpace_base::error::{InputError, Place, Result};
@@ -25,6 +26,24 @@ pub struct Step {
     pub(crate) renames: IndexMap<String, Argument>,
     /// Whose words a fix uses.
     pub(crate) author: Caller,
+    /// The host loop that it is the first step of.
+    pub(crate) starts: Option<Loop>,
+    pub(crate) in_passes: InPasses,
+}
+
+/// What decides a step's launch in each pass of its loop. Everywhere else, `iteration` is 0.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct InPasses {
+    /// The slot of `iteration` in these expressions.
+    pub slot: usize,
+    /// `None` outside a loop.
+    pub repeat: Option<Expr>,
+    /// Its own `when`, and its group's.
+    pub conditions: Vec<Expr>,
+    /// Empty unless a size follows `iteration`.
+    pub global: Vec<Expr>,
+    /// Empty unless the local size does.
+    pub local: Vec<Expr>,
 }
 
 /// A step's local size.
@@ -42,13 +61,55 @@ pub enum Local {
 }
 
 impl Step {
-    /// The draft's own launch has what a step leaves out. An open local size takes slots from `next_slot` on.
-    pub(super) fn read(
-        step: &StepDescription,
+    /// The steps of a group, or else the one step. An open local size takes slots from `next_slot` on.
+    pub(super) fn read_all(
+        given: &StepDescription,
         draft: &JobDraft,
         scope: &Scope,
         next_slot: &mut usize,
-    ) -> Result<Self> {
+    ) -> Result<Vec<Self>> {
+        if !given.steps.is_empty() {
+            loops::check_group(given)?;
+        }
+        let mut starts = Loop::read(given, scope)?;
+        let repeat = starts.as_ref().map(|it| it.repeat.clone());
+        // It lies beyond the slots of any step's local size.
+        let slot = *next_slot + AXES.len() * given.launched().len();
+        let (mut first_pass, mut any_pass) = (scope.clone(), scope.clone());
+        if starts.is_some() {
+            first_pass.constant(ITERATION, Value::Int(0));
+            any_pass.slot(ITERATION, slot);
+        }
+        let read = |step: &StepDescription| {
+            let own = Self::read(step, draft, &first_pass, next_slot)?;
+            let changing = |sizes: Option<&List<Term>>| {
+                sizes.filter(|it| repeat.is_some() && it.mentions(ITERATION)).is_some()
+            };
+            let (global, local) = (
+                step.launch.global.as_ref().or(draft.description.launch.global.as_ref()),
+                step.launch.local.as_ref(),
+            );
+            let exprs = |sizes: Option<&List<Term>>, changes: bool| {
+                sizes.filter(|_| changes).map_or(Ok(Vec::new()), |it| it.exprs(&any_pass))
+            };
+            let of_group = given.repetition.when.iter().filter(|_| !given.steps.is_empty());
+            let in_passes = InPasses {
+                slot,
+                repeat: repeat.clone(),
+                conditions: of_group
+                    .chain(&step.repetition.when)
+                    .map(|it| it.expr(&any_pass))
+                    .collect::<Result<_>>()?,
+                global: exprs(global, changing(global) || changing(local))?,
+                local: exprs(local, changing(local))?,
+            };
+            Ok(Self { starts: starts.take(), in_passes, ..own })
+        };
+        given.launched().iter().map(read).collect()
+    }
+
+    /// The draft's own launch has what a step leaves out.
+    fn read(step: &StepDescription, draft: &JobDraft, scope: &Scope, next_slot: &mut usize) -> Result<Self> {
         let (own, outer, author) = (&step.launch, &draft.description.launch, draft.author());
         let Some(global) = own.global.as_ref().or(outer.global.as_ref()) else {
             let fix =
@@ -77,7 +138,19 @@ impl Step {
             pad: own.pad.or(outer.pad).unwrap_or(false),
             renames: step.args.clone(),
             author,
+            starts: None,
+            in_passes: InPasses::default(),
         })
+    }
+
+    /// Whether it is part of a host loop.
+    pub fn is_repeated(&self) -> bool {
+        self.in_passes.repeat.is_some()
+    }
+
+    /// What decides how often it runs.
+    pub fn conditions(&self) -> impl Iterator<Item = &Expr> {
+        self.in_passes.repeat.iter().chain(&self.in_passes.conditions)
     }
 
     /// The slots of an open local size.

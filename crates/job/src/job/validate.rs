@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 
 use super::macros::Definitions;
 use super::step::{self, Local, Step};
-use super::{Job, Reference, kernel_tuner};
+use super::{Job, Reference, device_names, kernel_tuner};
 use crate::description::{
     Argument, Edit, JobDescription, List, ReferenceDescription, StepDescription, Term, Text, Values,
 };
@@ -26,7 +26,7 @@ impl JobDraft {
 
 fn validate(draft: &JobDraft) -> Result<Job> {
     let job = &draft.description;
-    let mut scope = Scope::default();
+    let mut scope = device_names::scope(draft);
     let sizes = read_sizes(job, &mut scope)?;
     let mut params = read_params(job, &mut scope)?;
 
@@ -36,9 +36,15 @@ fn validate(draft: &JobDraft) -> Result<Job> {
     if let Some(local) = &draft.fixed_local {
         fix_local(draft, local, &mut steps, &mut params, &scope)?;
     }
-    let source = match &draft.inline_source {
-        Some(file) => Source::new(vec![file.clone()], &options(&job.options), &draft.folder)?,
-        None => read_source(&job.source, &job.place, &options(&job.options), draft)?,
+    let first_value = |param: &Dimension| match draft.before_set.get(&param.name) {
+        Some(whole) => Ok((param.name.clone(), param_values(whole, &scope)?.swap_remove(0))),
+        None => Ok((param.name.clone(), param.values[0].clone())),
+    };
+    let written = written_source(draft, params.iter().map(first_value).collect::<Result<_>>()?)?;
+    let source = match (written, &draft.inline_source) {
+        (Some(source), _) => source,
+        (None, Some(file)) => Source::new(vec![file.clone()], &options(&job.options), &draft.folder)?,
+        (None, None) => read_source(&job.source, &job.place, &options(&job.options), draft)?,
     };
     check_for_stray_keys(job, &source)?;
     let reference =
@@ -94,6 +100,21 @@ fn validate(draft: &JobDraft) -> Result<Job> {
         scope,
         macros,
     })
+}
+
+/// What the caller's function makes of these parameters, where there is one.
+pub(super) fn written_source(draft: &JobDraft, params: IndexMap<String, Value>) -> Result<Option<Source>> {
+    let Some(function) = &draft.source_function else { return Ok(None) };
+    let text = function.0(&params)
+        .map_err(|why| Place::new("source").error(format!("its function failed: {why}")))?;
+    let mut source = Source::new(
+        vec![SourceFile { path: "<source>".into(), text }],
+        &options(&draft.description.options),
+        &draft.folder,
+    )?;
+    // Another configuration's text may use any macro, and nothing stored can vouch for it.
+    source.has_unknown_headers = true;
+    Ok(Some(source))
 }
 
 /// Whether a condition names a parameter that only another back end has.
@@ -223,14 +244,22 @@ fn check_identifier(name: &str, place: &Place) -> Result<()> {
 fn read_steps(draft: &JobDraft, scope: &Scope, next_slot: &mut usize) -> Result<Vec<Step>> {
     let job = &draft.description;
     if job.steps.is_empty() {
-        let only =
-            StepDescription { place: job.place.clone(), launch: job.launch.clone(), args: IndexMap::new() };
-        return Ok(vec![Step::read(&only, draft, scope, next_slot)?]);
+        let only = StepDescription {
+            place: job.place.clone(),
+            launch: job.launch.clone(),
+            ..StepDescription::default()
+        };
+        return Step::read_all(&only, draft, scope, next_slot);
     }
     if let Some(stray) = job.launch.local.as_ref().or(job.launch.default_local.as_ref()) {
         return Err(stray.place.error("each step has its own local size").fix("move it under `[[steps]]`"));
     }
-    job.steps.iter().map(|step| Step::read(step, draft, scope, next_slot)).collect()
+    Ok(job
+        .steps
+        .iter()
+        .map(|step| Step::read_all(step, draft, scope, next_slot))
+        .collect::<Result<Vec<_>>>()?
+        .concat())
 }
 
 fn read_reference(
@@ -240,7 +269,12 @@ fn read_reference(
     mut next_slot: usize,
 ) -> Result<Reference> {
     let (job, place) = (&draft.description, &given.step.place);
-    let mut step = Step::read(&given.step, draft, scope, &mut next_slot)?;
+    let Ok([mut step]) = <[Step; 1]>::try_from(Step::read_all(&given.step, draft, scope, &mut next_slot)?)
+    else {
+        return Err(place
+            .error("a reference has one kernel")
+            .fix("give the right answer with `expect`, or leave it to the default"));
+    };
     let names_kernel = given.step.launch.kernel.is_some();
     if given.source.is_none() && given.options.is_none() {
         if !names_kernel {

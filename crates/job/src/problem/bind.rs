@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::memory::{self, Memory, Request};
-use super::{Binding, BoundStep, Kernels, Problem, values};
+use super::{Binding, BoundStep, Kernels, Problem, loops, values};
 use crate::description::{Argument, ArgumentTable, Edit, Setting};
-use crate::job::{Job, Step};
+use crate::job::{ITERATION, Job, Step};
 use clpace_base::error::{InputError, Result, suggest};
 use clpace_results::device::DeviceInfo;
 use clpace_results::units;
@@ -162,11 +162,17 @@ pub fn bind(
     for ((step, kernel), uses) in all_steps.zip(all_kernels).zip(&uses) {
         steps.push(BoundStep {
             bindings: binder.step(step, uses)?,
+            bindings_in_passes: binder.step_in_passes(step, uses)?,
+            starts: None,
             step: step.clone(),
             kernel: kernel.clone(),
         });
     }
-    let memories = binder.memories;
+    let mut memories = binder.memories;
+    for step in &mut steps {
+        step.starts = step.step.starts.as_ref().map(|it| loops::bind(it, &memories)).transpose()?;
+    }
+    memory::bind_checks(&job, &mut memories)?;
     check_fit(&job, &memories, &device)?;
     if memories.iter().any(|memory| memory.save.is_some()) {
         job.files().check()?;
@@ -189,7 +195,25 @@ impl Binder<'_> {
     fn step(&mut self, step: &Step, uses: &[Use]) -> Result<Vec<(String, Binding)>> {
         let mut scope = self.job.scope.clone();
         step.name_local_size("", &mut scope)?;
+        if step.is_repeated() {
+            scope.constant(ITERATION, Value::Int(0));
+        }
         uses.iter().map(|it| Ok((it.parameter.name.clone(), self.argument(step, it, &scope)?))).collect()
+    }
+
+    fn step_in_passes(&mut self, step: &Step, uses: &[Use]) -> Result<Vec<(String, Binding)>> {
+        let mut scope = self.job.scope.clone();
+        step.name_local_size("", &mut scope)?;
+        scope.slot(ITERATION, step.in_passes.slot);
+        let changes = |it: &&Use| {
+            step.is_repeated()
+                && !it.parameter.kind.is_memory()
+                && it.argument.is_some_and(|it| it.mentions(ITERATION))
+        };
+        uses.iter()
+            .filter(changes)
+            .map(|it| Ok((it.parameter.name.clone(), self.argument(step, it, &scope)?)))
+            .collect()
     }
 
     fn argument(
@@ -258,8 +282,11 @@ impl Binder<'_> {
             return Ok(known);
         }
         let global = step.global.iter().map(|it| it.count(&self.settings[0])).collect::<Result<Vec<_>>>()?;
-        let writable =
-            self.uses.iter().flatten().any(|it| it.name == name && it.parameter.kind.is_writable());
+        let all_steps = self.job.steps.iter().chain(self.job.reference.iter().map(|it| &it.step));
+        let is_changed_by_host =
+            all_steps.flat_map(|it| &it.starts).flat_map(|it| it.changed_names()).any(|it| it.value == name);
+        let writable = is_changed_by_host
+            || self.uses.iter().flatten().any(|it| it.name == name && it.parameter.kind.is_writable());
         let (job, device, settings) = (self.job, self.device, &self.settings);
         let request = Request {
             name,

@@ -65,6 +65,9 @@ impl Division {
         let [step] = &problem.steps[..] else {
             return Err(job.place.error("a job of several steps cannot be split"));
         };
+        if step.step.conditions().next().is_some() {
+            return Err(job.place.error("a job with `repeat` or `when` cannot be split"));
+        }
         let items = step.sizes(values)?.0;
         let mut launch = step.launch(values, std::slice::from_ref(&step.kernel), &problem.device)?;
         let axis = job.split_axis.unwrap_or(items.len() - 1);

@@ -149,7 +149,8 @@ impl Problem {
         // Without options of its own, a reference would take those of the new source.
         let options = |source| self.movable_options(source, "").or(Some(List::of([""], place)));
         if let Some(launch) = frozen.reference {
-            let args = job.steps.first().map(|step| step.args.clone()).unwrap_or_default();
+            let outer = job.steps.first().cloned().unwrap_or_default();
+            let (args, repetition) = (outer.launched()[0].args.clone(), outer.repetition.clone());
             let own = &self.steps[0].step;
             // It follows the sizes, which may still change where the kernel is not rewritten.
             let global = own.global.iter().map(|size| match size.text().parse::<u64>() {
@@ -158,7 +159,7 @@ impl Problem {
             });
             let (global, pad) = (Some(List::of(global, place)), Some(own.pad));
             let launch = LaunchDescription { global, pad, ..described(launch, place) };
-            let step = StepDescription { place: place.clone(), launch, args };
+            let step = StepDescription { place: place.clone(), launch, repetition, steps: Vec::new(), args };
             return Some(ReferenceDescription { source: original, options: options(&self.job.source), step });
         }
         let (mut reference, bound) = job.reference.clone().zip(self.reference.as_ref())?;
@@ -177,7 +178,8 @@ impl Problem {
         let mut constraints: Vec<String> =
             own.map(|it| it.value.to_string()).filter(|it| !it.contains("local_")).collect();
         for (index, (bound, step)) in self.steps.iter().zip(&frozen.steps).enumerate() {
-            let (launch, args) = match job.steps.get_mut(index) {
+            let (launch, args) = match job.steps.iter_mut().flat_map(StepDescription::launched_mut).nth(index)
+            {
                 Some(step) => (&mut step.launch, &mut step.args),
                 None => (&mut job.launch, &mut job.args),
             };

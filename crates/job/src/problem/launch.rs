@@ -7,6 +7,7 @@ use clpace_results::device::DeviceInfo;
 use clpace_results::units;
 use clpace_results::{Configuration, LaunchSize};
 use clpace_source::kernel::{Argument, KernelInfo, Launch};
+use clpace_source::types::{Field, Layout};
 use clpace_space::expr::{Expr, Value};
 
 impl Problem {
@@ -70,7 +71,8 @@ impl BoundStep {
         let argument =
             |(name, binding): &(String, Binding)| Ok((name.clone(), argument(name, binding, &values)?));
         let args = self.bindings.iter().map(argument).collect::<Result<_>>()?;
-        Ok(Launch { kernel: self.kernel.name.clone(), global, local, offset: Vec::new(), args })
+        let first = Launch { kernel: self.kernel.name.clone(), global, local, args, ..Launch::default() };
+        Ok(Launch { repetition: self.repetition(&first, &values, device)?, ..first })
     }
 
     /// Rounds `global` up where that is allowed, and says why a launch with `local` would be refused.
@@ -96,6 +98,18 @@ impl BoundStep {
     }
 }
 
+pub(super) fn bits_of(
+    name: &str,
+    layout: &Layout,
+    field: &Field,
+    expr: &Expr,
+    values: &[Value],
+) -> Result<u64> {
+    let unfit =
+        |why| expr.place().error(format!("for `{name}`, {why}")).fix("give a value of the argument's type");
+    layout.encode(field.scalar, &expr.eval(values)?).map_err(unfit)
+}
+
 fn argument(name: &str, binding: &Binding, values: &[Value]) -> Result<Argument> {
     Ok(match binding {
         Binding::Memory(index) => Argument::Memory(*index),
@@ -106,11 +120,7 @@ fn argument(name: &str, binding: &Binding, values: &[Value]) -> Result<Argument>
         Binding::Value { layout, fields } => {
             let mut bytes = vec![0; layout.size];
             for (field, expr) in layout.fields.iter().zip(fields) {
-                let bits = layout.encode(field.scalar, &expr.eval(values)?).map_err(|why| {
-                    expr.place()
-                        .error(format!("for `{name}`, {why}"))
-                        .fix("give a value of the argument's type")
-                })?;
+                let bits = bits_of(name, layout, field, expr, values)?;
                 field.scalar.write_bits(bits, &mut bytes[field.offset..]);
             }
             Argument::Bytes(bytes)

@@ -5,17 +5,18 @@ use super::{image, values};
 use crate::check::{Method, Rule};
 use crate::data::{DataFile, FieldFill, Fill};
 use crate::description::{Argument, ArgumentTable, Edit, Setting};
+use crate::draft::CheckFunction;
 use crate::job::Job;
-use clpace_base::error::{Place, Result};
+use clpace_base::error::{Place, Result, suggest};
 use clpace_results::device::DeviceInfo;
 use clpace_results::units::{self, product};
 use clpace_source::kernel::{ImageFormat, ParameterKind};
 use clpace_source::types::{Layout, Scalar};
 use clpace_space::expr::{Expr, Scope, Value};
 
-const KEYS: [&str; 14] = [
+const KEYS: [&str; 15] = [
     "split", "halo", "len", "shape", "fill", "range", "file", "expect", "save", "check", "rtol", "atol",
-    "channels", "format",
+    "count", "channels", "format",
 ];
 
 /// A buffer or an image.
@@ -43,12 +44,25 @@ pub struct Memory {
     pub fill_is_guessed: bool,
     /// How it is checked.
     pub rule: Rule,
+    /// How much of it is checked, unless all is.
+    pub count: Option<Count>,
+    /// The caller's function that judges it.
+    pub check_function: Option<CheckFunction>,
     /// How `split` divides it.
     pub slicing: Slicing,
     /// The right answer, where the job gives it.
     pub expect: Option<Fill>,
     /// Where its output goes.
     pub save: Option<DataFile>,
+}
+
+/// The elements at the start of a buffer that hold its output.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Count {
+    /// So many.
+    Given(u64),
+    /// As many as the first element of this memory says.
+    InMemory(usize),
 }
 
 impl Memory {
@@ -119,6 +133,10 @@ pub fn read(request: Request) -> Result<Memory> {
             expected_file = None;
         }
     }
+    // A file may have only the elements that count.
+    expected_file = expected_file.filter(|_| {
+        keys.count.is_none() || input.is_none() && keys.len.as_ref().or(keys.shape.as_ref()).is_none()
+    });
     let (len, mut shape, len_is_guessed) = size(&request, &keys, &layout, input.iter().chain(expected_file))?;
     if let (Some(image), ParameterKind::Image { dimensions, .. }) = (&mut image, request.kind) {
         // An array's own axis for a single channel.
@@ -160,10 +178,61 @@ pub fn read(request: Request) -> Result<Memory> {
         fill,
         fill_is_guessed,
         rule,
+        count: None,
+        check_function: None,
         slicing: slicing(&keys, &job.scope)?,
         expect,
         save,
     })
+}
+
+/// Gives the memories their `count` and their functions, which may name any of them.
+pub fn bind_checks(job: &Job, memories: &mut [Memory]) -> Result<()> {
+    let names = Vec::from_iter(memories.iter().map(|it| it.name.clone()));
+    let find = |name: &str| names.iter().position(|it| it == name);
+    for (name, function) in job.check_functions() {
+        let Some(index) = find(name).filter(|&index| memories[index].writable) else {
+            return Err(job
+                .place
+                .error(format!("a function checks `{name}`, which is no buffer that a kernel writes"))
+                .fix(suggest(name, &names)));
+        };
+        memories[index].check_function = Some(function.clone());
+        memories[index].rule.method.get_or_insert(Method::Elements);
+    }
+    for (index, name) in names.iter().enumerate() {
+        let Some(given) = job.args.get(name).and_then(Argument::as_table).and_then(|it| it.count.as_ref())
+        else {
+            continue;
+        };
+        let count = match given.as_text().and_then(find) {
+            Some(counter) if memories[counter].layout.single_integer().is_none() || counter == index => {
+                return Err(given.place.error(format!(
+                    "`{}` is no other buffer of integers, so it cannot count `{name}`",
+                    names[counter]
+                )));
+            }
+            // The counts are compared there, so that the elements can be compared alone.
+            Some(counter)
+                if *memories[counter].rule.method.get_or_insert(Method::Elements) != Method::Elements =>
+            {
+                return Err(given
+                    .place
+                    .error(format!("`{}` counts `{name}`, so it has to be checked", names[counter]))
+                    .fix("remove its `check`"));
+            }
+            Some(counter) => Count::InMemory(counter),
+            None => Count::Given(
+                given
+                    .expr(&job.scope)
+                    .map_err(|error| error.fix("give a number, or the name of a buffer"))?
+                    .count(&[])?,
+            ),
+        };
+        memories[index].count = Some(count);
+        memories[index].rule.method.get_or_insert(Method::Elements);
+    }
+    Ok(())
 }
 
 fn table(&Request { name, kernel, argument, job, ref layout, .. }: &Request) -> Result<ArgumentTable> {
@@ -314,9 +383,13 @@ fn default_fill(request: &Request, place: &Place, layout: &Layout) -> Result<Opt
 fn rule(keys: &ArgumentTable, scope: &Scope, image: Option<&ImageFormat>) -> Result<Rule> {
     let method = |given: &Setting| match given.flag() {
         Ok(checked) => Ok(if checked { Method::Elements } else { Method::Skip }),
-        Err(_) => {
-            given.choice(&[("elements", Method::Elements), ("sum", Method::Sum), ("none", Method::Skip)])
-        }
+        Err(_) => given.choice(&[
+            ("elements", Method::Elements),
+            ("sum", Method::Sum),
+            ("unordered", Method::Unordered),
+            ("norm", Method::Norm),
+            ("none", Method::Skip),
+        ]),
     };
     let tolerance = |given: &Setting| match given.expr(scope)?.number(&[])? {
         tolerance if tolerance >= 0.0 => Ok(tolerance),

@@ -6,6 +6,7 @@ mod frozen;
 mod image;
 mod launch;
 mod local_sizes;
+mod loops;
 mod memory;
 mod values;
 
@@ -19,12 +20,13 @@ use clpace_base::error::{Result, quoted_list, suggest};
 use clpace_results::device::DeviceInfo;
 use clpace_results::units;
 use clpace_source::kernel::{KernelInfo, Sampler};
+use clpace_source::repetition::HostLoop;
 use clpace_source::types::Layout;
 use clpace_space::expr::Expr;
 pub use division::Division;
 pub use frozen::{Frozen, FrozenJob, FrozenStep};
 pub use local_sizes::{is_awkward, round_sizes};
-pub use memory::Memory;
+pub use memory::{Count, Memory};
 
 /// The terms that a work-item is taken to add where it computes them, and so no input tells their number.
 const UNSEEN_TERMS: u64 = 4096;
@@ -84,7 +86,7 @@ impl Problem {
 
     /// The same buffers and arguments, with the implementation of `job` for the back end of `device`.
     pub fn port(self, job: &Job, device: DeviceInfo) -> Result<Self> {
-        let job = job.for_backend(device.backend)?;
+        let job = job.on_device(&self.device)?.for_backend(device.backend)?;
         let kernel = |(bound, step): (&BoundStep, &Step)| KernelInfo {
             name: step.kernel.clone().unwrap_or(bound.kernel.name.clone()),
             // The default configuration's required size would refuse every other's.
@@ -133,12 +135,31 @@ pub struct BoundStep {
     /// Its signature.
     pub kernel: KernelInfo,
     bindings: Vec<(String, Binding)>,
+    /// Those that follow `iteration`, with its slot in their expressions.
+    bindings_in_passes: Vec<(String, Binding)>,
+    starts: Option<HostLoop>,
 }
 
 impl BoundStep {
     /// Whether the memory of this index is among its arguments.
     pub fn takes(&self, memory: usize) -> bool {
         self.bindings.iter().any(|(_, binding)| matches!(binding, Binding::Memory(it) if *it == memory))
+    }
+
+    /// The memories that end up with the older contents after its loop's swaps: each that is written while its
+    /// partner is only read.
+    pub fn stale_after_swaps<'a>(&'a self, steps: &'a [Self]) -> impl Iterator<Item = usize> {
+        let is_written = move |memory: usize| {
+            let mut all = steps
+                .iter()
+                .filter(|it| it.step.is_repeated())
+                .flat_map(|it| it.kernel.parameters.iter().zip(&it.bindings));
+            all.any(|(parameter, (_, binding))| {
+                parameter.kind.is_writable() && matches!(binding, Binding::Memory(it) if *it == memory)
+            })
+        };
+        let pairs = self.starts.iter().flat_map(|it| &it.swaps).flat_map(|&[a, b]| [(a, b), (b, a)]);
+        pairs.filter(move |&(own, partner)| is_written(own) && !is_written(partner)).map(|(own, _)| own)
     }
 
     /// Whether an argument is computed from the local size, which then cannot be left to the driver.

@@ -7,6 +7,7 @@ use super::accesses::Wrapper;
 use super::regions::Regions;
 use super::sites::{Barrier, Block, LoopSpan, Sites};
 use super::sizes::Sizes;
+use super::uniform::Varying;
 use super::{Goal, operations};
 use crate::syntax::{
     Binary, Expr, ExprKind, Function, Location, Loop, Number, Stmt, Type, TypeKind, Unit, VariableId,
@@ -29,6 +30,7 @@ pub struct Marker<'a> {
     /// How many of the function's barriers are still to come.
     barriers_ahead: usize,
     is_kernel: bool,
+    varying: Varying,
 }
 
 pub struct OpenLoop {
@@ -63,12 +65,19 @@ fn waits_for_group(name: &str) -> bool {
 }
 
 impl<'a> Marker<'a> {
-    pub fn new(unit: &'a Unit, regions: &'a Regions, sizes: &'a Sizes<'a>, goal: Goal) -> Self {
+    pub fn new(
+        unit: &'a Unit,
+        regions: &'a Regions,
+        sizes: &'a Sizes<'a>,
+        varying: Varying,
+        goal: Goal,
+    ) -> Self {
         Self {
             unit,
             regions,
             sizes,
             goal,
+            varying,
             sites: Sites { regions: regions.all.clone(), ..Sites::default() },
             wrappers: Vec::new(),
             block: 0,
@@ -193,7 +202,11 @@ impl<'a> Marker<'a> {
 
     /// Whether work-items that go different ways here may come to different barriers.
     fn decides_barrier(&self, stmt: &Stmt) -> bool {
-        if !self.goal.checks() || !matches!(stmt, Stmt::If(..) | Stmt::Loop(_) | Stmt::Switch(..)) {
+        let may_differ = stmt.expressions().first().is_some_and(|test| self.varying.may_differ(test));
+        if !self.goal.checks()
+            || !may_differ
+            || !matches!(stmt, Stmt::If(..) | Stmt::Loop(_) | Stmt::Switch(..))
+        {
             return false;
         }
         let whole = std::slice::from_ref(stmt);

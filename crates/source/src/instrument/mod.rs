@@ -16,6 +16,7 @@ mod report;
 mod requests;
 mod sites;
 mod sizes;
+mod uniform;
 
 use std::fmt;
 
@@ -32,6 +33,7 @@ pub use report::{Fault, FaultKind, Report};
 pub use requests::{CACHE_LINE_BYTES, SECTOR_BYTES, Traffic};
 pub use sites::{Access, Action, Barrier, Block, LoopSpan, Operations, Region, Sites};
 use sizes::Sizes;
+use uniform::Varying;
 
 /// The report, the shadow and the [`Plan`].
 const PARAMETERS: [&str; 3] = ["clpace_results", "clpace_shadow", "clpace_plan"];
@@ -124,7 +126,7 @@ impl Instrumented {
         add_with_helpers(unit, kernel, &mut Vec::new(), &mut functions)?;
         let regions = Regions::new(unit, &functions, launch, memories, &sizes)?;
         let printer = Printer { variables: &unit.variables, records: &unit.records };
-        let mut marker = Marker::new(unit, &regions, &sizes, goal);
+        let mut marker = Marker::new(unit, &regions, &sizes, Varying::new(unit, &functions), goal);
         let copy = |function: &&Function| {
             let is_kernel = function.name == kernel.name;
             program::copy(

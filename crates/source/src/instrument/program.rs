@@ -10,18 +10,15 @@ use super::{Goal, PARAMETERS};
 use crate::kernel::Launch;
 use crate::syntax::{Function, Printer, Space, Stmt, TypeKind, Unit};
 
-/// A helper's copy takes the state first, and a kernel's takes the added arguments last.
+/// A helper's copy takes the state first, and a kernel's takes the added arguments last. No copy is `static`: a
+/// compiler would then name a kernel's local array in it, which PoCL gets wrong.
 pub fn copy(printer: &Printer, function: &Function, body: Vec<Stmt>, launch: Option<&Launch>) -> String {
     let mut parameters: Vec<String> =
         function.parameters.iter().map(|id| printer.variable(&printer.variables[id.0])).collect();
     let head = printer.typed(&function.result.unqualified(), &copy_name(&function.name));
     let Some(launch) = launch else {
         parameters.insert(0, "CLPACE_STATE".into());
-        return format!(
-            "\nstatic inline {head}({})\n{{\n{}}}\n",
-            parameters.join(", "),
-            printer.block(&body, 1)
-        );
+        return format!("\n{head}({})\n{{\n{}}}\n", parameters.join(", "), printer.block(&body, 1));
     };
     let [report, shadow, plan] = PARAMETERS;
     parameters.extend([

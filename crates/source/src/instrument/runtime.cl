@@ -37,7 +37,8 @@ typedef struct {
     uint count[CLPACE_BLOCKS];
     uint reached[CLPACE_BARRIERS];
     uint item, first_item, group_size, phase;
-    uint local_epoch, global_epoch, decisions;
+    // The barriers so far: those with each fence, and all.
+    uint local_epoch, global_epoch, any_epoch, decisions;
     uint used, muted_until;
 } clpace_state;
 
@@ -114,6 +115,7 @@ CLPACE_INLINE void clpace_loop(CLPACE_STATE, uint block, uint position, uint end
 CLPACE_INLINE void clpace_passed(CLPACE_STATE, uint nth, uint position, uint fences)
 {
     clpace->reached[nth]++;
+    clpace->any_epoch += clpace->any_epoch < CLPACE_LAST_EPOCH;
     clpace->local_epoch += (fences & CLK_LOCAL_MEM_FENCE) && clpace->local_epoch < CLPACE_LAST_EPOCH;
     clpace->global_epoch += (fences & CLK_GLOBAL_MEM_FENCE) && clpace->global_epoch < CLPACE_LAST_EPOCH;
     clpace_note(clpace, position, 0);
@@ -156,15 +158,17 @@ CLPACE_INLINE bool clpace_is_unordered(ulong other, ulong mine, uint first_item,
 typedef struct {
     __global uint *report;
     CLPACE_CELLS cells;
-    ulong record;
+    // For comparing with stores, and with loads. A load has its value before any barrier, so that needs no fence.
+    ulong record, record_for_loads;
     uint first_item, group_size, phase;
 } clpace_watcher;
 
 CLPACE_INLINE clpace_watcher clpace_watcher_of(CLPACE_STATE, bool is_local, ulong cells_at, ulong site)
 {
     const uint epoch = is_local ? clpace->local_epoch : clpace->global_epoch;
+    const ulong own = (ulong)clpace->item << 32 | site;
     const clpace_watcher watcher = {
-        clpace->report, (is_local ? clpace->slot : clpace->shadow) + cells_at, (ulong)clpace->item << 32 | epoch << 20 | site,
+        clpace->report, (is_local ? clpace->slot : clpace->shadow) + cells_at, own | epoch << 20, own | clpace->any_epoch << 20,
         clpace->first_item, clpace->group_size, clpace->phase,
     };
     return watcher;
@@ -194,15 +198,15 @@ CLPACE_INLINE void clpace_watch(clpace_watcher by, uint region, bool is_local, u
             }
         } else {
             // Of two different readers, at least one differs from whoever stores later.
-            if (!clpace_is_unordered(cells[1], mine, by.first_item, by.group_size, is_local))
-                cells[1] = mine;
-            if (cells[1] != mine)
-                cells[2] = mine;
+            if (!clpace_is_unordered(cells[1], by.record_for_loads, by.first_item, by.group_size, is_local))
+                cells[1] = by.record_for_loads;
+            if (cells[1] != by.record_for_loads)
+                cells[2] = by.record_for_loads;
             others[0] = cells[0];
         }
         for (uint which = 0; which < (stores ? width : 1); which++) {
             const ulong other = others[which];
-            if (!clpace_is_unordered(other, mine, by.first_item, by.group_size, is_local) || (other & mine & CLPACE_ATOMIC))
+            if (!clpace_is_unordered(other, which ? by.record_for_loads : mine, by.first_item, by.group_size, is_local) || (other & mine & CLPACE_ATOMIC))
                 continue;
             const bool is_same_value = value && ((other ^ mine) & CLPACE_VALUE_MASK) == 0;
             const uint kind = is_same_value ? CLPACE_SAME_VALUE : clpace_is_of_group(other, by.first_item, by.group_size) ? CLPACE_IN_GROUP : CLPACE_BETWEEN_GROUPS;

@@ -108,6 +108,7 @@ pub fn generate(seed: u64) -> Generated {
         source,
         buffers: arguments.filled_buffers(&dice),
         launch: Launch {
+            repetition: Default::default(),
             kernel: KERNEL_NAME.into(),
             global,
             local,
