@@ -44,7 +44,7 @@ pub enum Command {
     Optimize(Optimize),
     /// Sweep a job, and give its speed-up over a named baseline
     Scale(Scale),
-    /// Say whether one job or saved result is faster than another
+    /// Say whether one job or saved result is faster than another, or guard a folder of jobs
     Compare(Compare),
     /// Turn saved results into one HTML page
     Report(Report),
@@ -237,7 +237,7 @@ pub struct Init {
 
 #[derive(Args)]
 pub struct Bench {
-    /// A .toml job, or a file of OpenCL C
+    /// A .toml job, a file of OpenCL C, or a folder of jobs
     pub job: PathBuf,
     /// Empty the device's caches before each launch
     #[arg(long, alias = "cold-cache")]

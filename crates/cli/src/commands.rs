@@ -9,6 +9,7 @@ use clpace_job::interchange::Recording;
 use clpace_results::{self as result, Outcome};
 
 use crate::args::{Cli, Command, Compare, Export, Format, Init, Pick, StoreAction, Tune};
+use crate::suite;
 
 pub fn run(cli: &Cli, options: &Options) -> Result<Outcome> {
     let measures_one = matches!(
@@ -28,6 +29,11 @@ pub fn run(cli: &Cli, options: &Options) -> Result<Outcome> {
     match &cli.command {
         Command::Devices => clpace::devices(options).map(Outcome::Devices),
         Command::Init(args) => init(args, options),
+        Command::Bench(args) if args.job.is_dir() => {
+            let (suite, bench) =
+                (suite::open(&args.job, &args.flags)?, BenchOptions { cold_cache: args.cold });
+            Ok(Outcome::BenchSuite(clpace::bench_suite(&suite, options, &bench)?.into()))
+        }
         Command::Bench(args) => {
             let job = args.flags.apply(JobDraft::open(&args.job)?)?.validate()?;
             Ok(Outcome::Bench(clpace::bench(&job, options, &BenchOptions { cold_cache: args.cold })?.into()))
@@ -44,11 +50,16 @@ pub fn run(cli: &Cli, options: &Options) -> Result<Outcome> {
             let draft = args.flags.apply(JobDraft::open(&args.job)?)?;
             Ok(Outcome::Scale(clpace::scale(&draft, options, &args.options()?)?.into()))
         }
-        Command::Compare(args) => compare(args, options),
+        Command::Compare(args) => match &args.suite.against {
+            Some(revision) => suite::compare(args, revision, options),
+            None => compare(args, options),
+        },
         Command::Report(args) => {
             let page = cli.common.out.as_deref().unwrap_or(Path::new("report.html"));
             let (charts, tables) = (args.charts.as_deref(), args.tables.as_deref());
-            match clpace_report::Report::new(&args.results, page, charts, tables)?.write() {
+            match clpace_report::Report::with_figure_size(&args.results, page, charts, tables, args.size)?
+                .write()
+            {
                 (outcome, Ok(())) => Ok(outcome),
                 (outcome, Err(cause)) => Err(Error::from(cause).keeping(outcome)),
             }
@@ -157,19 +168,13 @@ fn jobs_over(flags: &[String], draft: &JobDraft) -> Result<Vec<Job>> {
 
 fn compare(args: &Compare, options: &Options) -> Result<Outcome> {
     let side = |path: &Path| -> Result<Compared> {
-        if !clpace_report::is_result_file(path) {
-            return Ok(Compared::Job(args.flags.apply(JobDraft::open(path)?)?.validate()?.into()));
+        if clpace_report::is_result_file(path) {
+            return Ok(Compared::Saved(clpace_report::read_measured(path)?.into()));
         }
-        let untimed = || {
-            Place::new(path.display())
-                .error("the result has no single kernel time")
-                .fix("save one with `bench` or `tune`")
-        };
-        Ok(Compared::Saved(
-            result::Measured::of(clpace_report::read_result(path)?.outcome).ok_or_else(untimed)?.into(),
-        ))
+        Ok(Compared::Job(args.flags.apply(JobDraft::open(path)?)?.validate()?.into()))
     };
-    let compared = clpace::compare(side(&args.old)?, side(&args.new)?, options)?;
+    let new = args.new.as_ref().expect("clap requires NEW without --against");
+    let compared = clpace::compare(side(&args.old)?, side(new)?, options)?;
     let gated = compared.gated(args.fail_if_slower).allowing_different_outputs(args.allow_different_outputs);
     Ok(Outcome::Compare(gated.into()))
 }
@@ -194,9 +199,6 @@ fn export(args: &Export, options: &Options) -> Result<Outcome> {
     match saved {
         Outcome::Tune(_) if wants_t4 => Ok(saved),
         _ if wants_t4 => Err(no_trials().into()),
-        _ => match result::Export::of(&saved) {
-            Some(export) => Ok(Outcome::Export(export.into())),
-            None => Err(place.error("the result has no winner that was tuned on a device").into()),
-        },
+        _ => Ok(Outcome::Export(clpace_report::winners(&saved, &place)?.into())),
     }
 }

@@ -14,13 +14,14 @@ mod overwrites;
 mod progress;
 mod solve;
 mod study_args;
+mod suite;
 mod wrap;
 
 use std::ffi::OsString;
 
 use clap::Parser;
 use clpace::Error;
-use clpace_results::{Document, Outcome};
+use clpace_results::Outcome;
 
 /// The exit code for bad input, and for an output that cannot be written.
 const BAD_INPUT: u8 = 2;
@@ -62,5 +63,5 @@ fn run(cli: &args::Cli, command_line: Vec<String>) -> clpace::Result<u8> {
         Err(Error::Unsaved { cause, outcome }) => (*outcome, Some(cause)),
         Err(error) => return Err(error),
     };
-    output::emit(Document::new(outcome, command_line), cli, &warned, &watched, unsaved)
+    output::emit(clpace::record(outcome, command_line), cli, &warned, &watched, unsaved)
 }

@@ -44,6 +44,10 @@ pub fn emit(
     if let Command::Tune(tune) = &cli.command {
         outputs.extend(tune.t4.as_ref().map(|path| (path, formatted(&document, Format::T4))));
     }
+    if let (Command::Compare(args), Outcome::CompareSuite(suite)) = (&cli.command, &document.outcome) {
+        outputs.extend(args.suite.markdown.as_ref().map(|path| (path, clpace_report::markdown(&document))));
+        outputs.extend(args.suite.junit.as_ref().map(|path| (path, clpace_report::junit(suite))));
+    }
     let wrapped = document.outcome.wrapped();
     if let (Command::Trace(trace), Some(result)) = (&cli.command, wrapped) {
         outputs.extend(trace.chrome.as_ref().map(|path| (path, clpace_report::chrome_trace(result))));
@@ -72,7 +76,7 @@ pub fn emit(
     if wrapped.is_none() {
         printed?;
     }
-    if !failures.is_empty() {
+    if !failures.is_empty() || document.outcome.has_bad_input() {
         return Ok(crate::BAD_INPUT);
     }
     Ok(wrapped.map(|it| it.exit_code as u8).filter(|code| *code != 0).unwrap_or(failure.is_some().into()))

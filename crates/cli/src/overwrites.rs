@@ -79,6 +79,9 @@ fn named_outputs(cli: &Cli) -> Vec<Output> {
         Command::Explain(it) => vec![("--assembly", it.assembly.clone())],
         Command::Tune(it) => vec![("--t4", it.t4.clone())],
         Command::Trace(it) => vec![("--chrome", it.chrome.clone())],
+        Command::Compare(it) => {
+            vec![("--markdown", it.suite.markdown.clone()), ("--junit", it.suite.junit.clone())]
+        }
         Command::Gallery(it) => vec![("--save", it.save.clone())],
         Command::Minimize(it) => vec![("--chart", it.run.chart.clone())],
         Command::Tsp(it) => vec![("--chart", it.run.chart.clone()), ("--tour", it.tour.clone())],
@@ -124,7 +127,7 @@ fn own_files(command: &Command) -> FileUse {
         }
         // The two may well save to one file.
         Command::Compare(it) => FileUse::reading(
-            [&it.old, &it.new].into_iter().flat_map(|job| of_job(job, &it.flags, &[]).into_paths()),
+            [&it.old].into_iter().chain(&it.new).flat_map(|job| of_job(job, &it.flags, &[]).into_paths()),
         ),
         Command::Report(it) => FileUse::reading(&it.results),
         Command::Pick(it) => match &it.job {
@@ -157,6 +160,10 @@ fn sweeps(flags: &[String]) -> Vec<Over> {
 }
 
 fn of_job(path: &Path, flags: &JobFlags, sweeps: &[Over]) -> FileUse {
+    // The jobs of a folder may well save to one file.
+    if let Ok(suite) = crate::suite::open(path, flags) {
+        return FileUse::reading(suite.paths());
+    }
     of_draft(path, JobDraft::open(path).map_err(Into::into).and_then(|draft| flags.apply(draft)), sweeps)
 }
 

@@ -87,16 +87,19 @@ impl Scale {
 
 #[derive(Args)]
 pub struct Compare {
-    /// A job, or a saved result of `bench` or `tune`
+    /// A job, or a saved result of `bench` or `tune`. With --against, a folder of jobs
     pub old: PathBuf,
     /// Likewise. The job's flags apply to both
-    pub new: PathBuf,
+    #[arg(required_unless_present = "against")]
+    pub new: Option<PathBuf>,
     /// Exit with 1 if NEW is clearly slower, and by more than this, as in 5%, or if the outputs differ
     #[arg(long, value_name = "PERCENT", value_parser = percent)]
     pub fail_if_slower: Option<f64>,
     /// Let outputs that differ pass --fail-if-slower, for a change that is meant
     #[arg(long)]
     pub allow_different_outputs: bool,
+    #[command(flatten)]
+    pub suite: crate::suite::SuiteFlags,
     #[command(flatten)]
     pub flags: JobFlags,
 }
@@ -115,9 +118,12 @@ pub struct Report {
     /// Results that `--out` saved. Here `--out` names the page [default: report.html]
     #[arg(required = true)]
     pub results: Vec<PathBuf>,
-    /// Also save each chart in this folder, as SVG and PNG
+    /// Also save each chart in this folder, as SVG, PNG and PDF
     #[arg(long, value_name = "FOLDER")]
     pub charts: Option<PathBuf>,
+    /// The size of each PDF, in mm, cm, in or pt, as in 85x60mm
+    #[arg(long, value_name = "WIDTHxHEIGHT", requires = "charts")]
+    pub size: Option<clpace_report::FigureSize>,
     /// Also save each table in this folder, as CSV and Markdown
     #[arg(long, value_name = "FOLDER")]
     pub tables: Option<PathBuf>,

@@ -41,7 +41,16 @@ pub(crate) fn bench_and_save(
 ) -> Result<(BenchResult, Option<InputError>)> {
     job.check_runnable()?;
     job.check_set_sizes_are_used(None)?;
-    let (device, mut notes) = devices::choose(options)?;
+    bench_on(devices::choose(options)?, job, options, bench)
+}
+
+/// For a device that has been chosen already.
+pub(crate) fn bench_on(
+    (device, mut notes): devices::Chosen,
+    job: &Job,
+    options: &Options,
+    bench: &BenchOptions,
+) -> Result<(BenchResult, Option<InputError>)> {
     let pool = WorkerPool::single(&device, &job.folder, options);
     let mut job = DeviceJob::announced("building and checking", &pool, job, options)?;
     let time = options.time.map_or(DEFAULT_TIME, |time| time.saturating_sub(job.elapsed()).max(time / 4));

@@ -4,11 +4,12 @@ use std::time::Duration;
 
 use clpace_device::protocol::TimeMode;
 use clpace_job::Job;
-use clpace_results::stats::Timing;
+use clpace_results::stats::{Interval, Timing};
 use clpace_results::verdict::{self, Verdict};
-use clpace_results::{CompareResult, Measured, Outcome};
+use clpace_results::{CompareResult, Measured, Note, Outcome};
 
 use crate::device_job::{DeviceJob, PairedTiming, Side, WorkerPool};
+use crate::timer::race::Record;
 use crate::{BenchOptions, CheckError, Error, Event, Options, Result, bench, devices, outputs};
 
 /// The most that sampling takes, where the caller gives no time. A clear case ends sooner.
@@ -56,7 +57,7 @@ fn interleave(jobs: [&Job; 2], options: &Options) -> Result<CompareResult> {
     jobs.iter().try_for_each(|job| job.check_runnable())?;
     jobs[0].check_set_sizes_are_used(Some(jobs[1]))?;
     jobs[1].check_set_sizes_are_used(Some(jobs[0]))?;
-    let (device, mut notes) = devices::choose(options)?;
+    let (device, notes) = devices::choose(options)?;
     let [old_pool, new_pool] = jobs.map(|job| WorkerPool::single(&device, &job.folder, options));
     let open = |pool, job| DeviceJob::announced("building and checking", pool, job, options);
     let mut old = std::thread::scope(|scope| {
@@ -64,19 +65,32 @@ fn interleave(jobs: [&Job; 2], options: &Options) -> Result<CompareResult> {
         open(&old_pool, jobs[0])
     })?;
     let mut new = open(&new_pool, jobs[1])?;
-    let outputs = outputs::compare(old.prepared(), new.prepared());
-
     options.report(Event::Stage("timing"));
+    in_turns(&mut old, &mut new, notes, |pair, resolution| {
+        // A gate needs the size of a slowdown too, not only its sign.
+        let decided = |ratio| {
+            Verdict::of(ratio, resolution) != Verdict::Unclear && ratio.relative_half_width() < resolution
+        };
+        let records = pair.run(TimeMode::Warm, options.time.unwrap_or(DEFAULT_TIME), decided)?;
+        let ratio = records[1].ratio_to(&records[0]);
+        Ok((records, ratio))
+    })
+}
+
+/// Compares two jobs' outputs and times. `sample` is given the resolution, and gives the records with their ratio.
+pub(crate) fn in_turns(
+    old: &mut DeviceJob,
+    new: &mut DeviceJob,
+    mut notes: Vec<Note>,
+    sample: impl FnOnce(&mut PairedTiming, f64) -> Result<([Record; 2], Interval)>,
+) -> Result<CompareResult> {
+    let outputs = outputs::compare(old.prepared(), new.prepared());
+    let device = old.with_worker().1.device().clone();
     let defaults = [old.default_values(), new.default_values()];
-    let sides = [Side { job: &mut old, values: &defaults[0] }, Side { job: &mut new, values: &defaults[1] }];
+    let sides = [Side { job: old, values: &defaults[0] }, Side { job: new, values: &defaults[1] }];
     let mut pair = PairedTiming::new(sides, &mut notes)?;
     let resolution = verdict::resolution(&device.info, pair.shares_buffers);
-    // A gate needs the size of a slowdown too, not only its sign.
-    let decided = |ratio| {
-        Verdict::of(ratio, resolution) != Verdict::Unclear && ratio.relative_half_width() < resolution
-    };
-    let records = pair.run(TimeMode::Warm, options.time.unwrap_or(DEFAULT_TIME), decided)?;
-    let ratio = records[1].ratio_to(&records[0]);
+    let (records, ratio) = sample(&mut pair, resolution)?;
     let [old, new] = [0, 1].map(|side| {
         let prepared = pair.prepared(side);
         let samples_ns = pair.clock.times(&records[side].samples);

@@ -7,9 +7,9 @@ use clpace_base::files::{check_writable, write_atomically};
 use clpace_base::overwrites::{FileUse, Output};
 use clpace_results::{Document, Outcome};
 
-use crate::commands;
 use crate::document::Section;
 use crate::render::{draw, html, table};
+use crate::{FigureSize, commands};
 
 /// A report that is drawn, and not yet written. None of its files would replace a result or another of them.
 pub struct Report {
@@ -26,6 +26,17 @@ impl Report {
         charts: Option<&Path>,
         tables: Option<&Path>,
     ) -> Result<Self> {
+        Self::with_figure_size(results, page, charts, tables, None)
+    }
+
+    /// Like `new`, with the size of each chart's PDF.
+    pub fn with_figure_size(
+        results: &[impl AsRef<Path>],
+        page: &Path,
+        charts: Option<&Path>,
+        tables: Option<&Path>,
+        size: Option<FigureSize>,
+    ) -> Result<Self> {
         if page.extension().is_some_and(|it| it == "json") {
             return Err(Place::new(page.display())
                 .error("the page would take a result's place")
@@ -35,7 +46,8 @@ impl Report {
             .iter()
             .map(|path| crate::saved::read_result(path.as_ref()))
             .collect::<Result<Vec<_>>>()?;
-        let sections: Vec<Section> = documents.iter().flat_map(commands::page_sections).collect();
+        let mut sections: Vec<Section> = documents.iter().flat_map(commands::page_sections).collect();
+        sections.extend(commands::sections_of_several(&documents));
         let failed = |cause: String| Place::new(page.display()).error(cause);
         let mut files =
             vec![(Output::new("--out", page), html::html(&sections).map_err(failed)?.into_bytes())];
@@ -50,6 +62,7 @@ impl Report {
                         |extension| Output::new("--charts", folder.join(name(&chart.name, extension)));
                     files.push((output("svg"), draw::svg(chart).into_bytes()));
                     files.push((output("png"), draw::png(chart).map_err(failed)?));
+                    files.push((output("pdf"), draw::pdf(chart, size).map_err(failed)?));
                 }
             }
             if let Some(folder) = tables {

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use clpace_base::error::{Place, Result};
-use clpace_results::{Document, FORMAT_VERSION};
+use clpace_results::{Document, Export, FORMAT_VERSION, Measured, Outcome};
 use serde::Deserialize;
 
 /// Whether `path` holds a result rather than a job. Both may be JSON, but only T1 has a `ConfigurationSpace`.
@@ -11,6 +11,23 @@ pub fn is_result_file(path: &Path) -> bool {
     let json = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
     json && !clpace_base::files::read_text(path, clpace_base::limits::JOB_FILE_BYTES)
         .is_ok_and(|text| text.contains("\"ConfigurationSpace\""))
+}
+
+/// Reads a saved result as one side of a comparison.
+pub fn read_measured(path: &Path) -> Result<Measured> {
+    measured(read_result(path)?, &Place::new(path.display()))
+}
+
+/// A result as one side of a comparison. `place` is where it came from.
+pub fn measured(document: Document, place: &Place) -> Result<Measured> {
+    Measured::of(document.outcome).ok_or_else(|| {
+        place.error("the result has no single kernel time").fix("save one with `bench` or `tune`")
+    })
+}
+
+/// The winners of a tuning's result. `place` is where it came from.
+pub fn winners(saved: &Outcome, place: &Place) -> Result<Export> {
+    Export::of(saved).ok_or_else(|| place.error("the result has no winner that was tuned on a device"))
 }
 
 /// Reads what `--out` saved.

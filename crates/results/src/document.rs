@@ -20,6 +20,9 @@ pub struct Document {
     pub clpace_version: String,
     /// The arguments that reproduce it.
     pub command_line: Vec<String>,
+    /// Its date and commit.
+    #[serde(flatten)]
+    pub stamp: crate::Stamp,
     /// The command's result.
     #[serde(flatten)]
     pub outcome: Outcome,
@@ -29,7 +32,13 @@ impl Document {
     /// A document of this version of clpace.
     pub fn new(outcome: Outcome, command_line: Vec<String>) -> Self {
         let clpace_version = env!("CARGO_PKG_VERSION").into();
-        Self { format_version: FORMAT_VERSION, clpace_version, command_line, outcome }
+        Self {
+            format_version: FORMAT_VERSION,
+            clpace_version,
+            command_line,
+            stamp: crate::Stamp::now(),
+            outcome,
+        }
     }
 }
 
@@ -89,6 +98,10 @@ pub enum Outcome {
     },
     /// From `compare`.
     Compare(Box<CompareResult>),
+    /// From `bench` on a folder.
+    BenchSuite(Box<crate::SuiteTimes>),
+    /// From `compare --against`.
+    CompareSuite(Box<crate::SuiteComparison>),
     /// From `report`.
     Report {
         /// Each section's finding.
@@ -128,6 +141,8 @@ impl Outcome {
             Self::Split(result) => result.notes.iter().collect(),
             Self::Scale(result) => result.notes.iter().collect(),
             Self::Compare(result) => result.notes.iter().collect(),
+            Self::BenchSuite(suite) => suite.notes.iter().collect(),
+            Self::CompareSuite(suite) => suite.notes.iter().collect(),
             Self::Gallery(result) => result.notes.iter().collect(),
             Self::Portability(result) => result.notes.iter().collect(),
             Self::Minimize(result) => result.run.notes.iter().collect(),
@@ -158,6 +173,8 @@ impl Outcome {
                 Some("no configuration worked for some size".into())
             }
             Self::Compare(result) => result.failure(),
+            Self::BenchSuite(suite) => suite.failure(),
+            Self::CompareSuite(suite) => suite.failure(),
             Self::Minimize(result) if !result.feasible => Some(format!(
                 "no point met the constraints; the nearest breaks them by {:e}",
                 result.violation

@@ -12,6 +12,9 @@ pub struct JobSummary {
     pub name: String,
     /// The kernel of each step.
     pub kernels: Vec<String>,
+    /// A hash of its sources, their headers and its build options. Older results have none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source_digest: Option<crate::Digest>,
     /// Its build options.
     pub options: String,
     /// The problem's sizes, by name.

@@ -32,6 +32,7 @@ mod fingerprint;
 mod formula;
 mod from_saved;
 mod gallery;
+mod history;
 mod job;
 mod note;
 mod optimize;
@@ -43,6 +44,7 @@ mod solve;
 mod speeds;
 mod split;
 mod store;
+mod suite;
 mod trace;
 mod tune;
 mod value;
@@ -62,6 +64,7 @@ pub use failure::Failure;
 pub use fingerprint::{Digest, Fingerprint};
 pub use formula::{Formula, Operator};
 pub use gallery::{GalleryResult, GalleryRow, Missing, Portability, PortableConfiguration, Speedups};
+pub use history::Stamp;
 pub use job::{Answer, BufferSummary, JobSummary, Role};
 pub use note::{Note, NoteKind};
 pub use optimize::{OptimizeResult, Rewrite};
@@ -74,6 +77,7 @@ pub use solve::{AntSearch, Ending, Method, Milestone, MinimizeResult, Precision,
 pub use speeds::{Estimate, Family, Speeds};
 pub use split::{SplitDevice, SplitResult};
 pub use store::{StoreListing, StoredTuning};
+pub use suite::{BrokenJob, Change, JobChange, SuiteComparison, SuiteTimes};
 pub use trace::{
     Boost, Builds, Forecast, Idle, KernelTrace, SkipReason, Skipped, Span, SpanKind, Times, TraceResult,
     TransferTrace, Verified, Wait, WallKind, WallPart,

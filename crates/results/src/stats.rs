@@ -12,8 +12,12 @@ const OUTLIER_SIGMAS: f64 = 3.5;
 
 /// The chance, up to 95%, that an interval from this many samples holds their true median.
 fn confidence(samples: usize) -> f64 {
-    // The whole range misses it only where every sample falls on one side.
-    (1.0 - 2.0 * 0.5f64.powf(samples as f64)).clamp(0.0, 1.0 - MISS)
+    confidence_of_range(samples).min(1.0 - MISS)
+}
+
+/// The whole range misses the median only where every sample falls on one side.
+fn confidence_of_range(samples: usize) -> f64 {
+    (1.0 - 2.0 * 0.5f64.powf(samples as f64)).max(0.0)
 }
 
 /// A median with its 95% confidence interval. Below six samples there is none, and the ends are their range.
@@ -33,18 +37,23 @@ pub struct Interval {
 impl Interval {
     /// From independent samples.
     pub fn of(samples: &[f64]) -> Self {
+        Self::missing_at_most(MISS, samples)
+    }
+
+    /// With the chance `miss`, in place of 5%, that the true median lies outside it.
+    pub fn missing_at_most(miss: f64, samples: &[f64]) -> Self {
         let sorted = sorted(samples);
         let Some(last) = sorted.len().checked_sub(1) else { return Self::default() };
         // The number of samples below the median is binomial, whatever their distribution.
         let outside = Binomial::new(0.5, sorted.len() as u64).map_or(0, |below| {
             let ranks: Vec<u64> = (1..=last as u64 / 2).collect();
-            ranks.partition_point(|&rank| below.cdf(rank) <= MISS / 2.0)
+            ranks.partition_point(|&rank| below.cdf(rank) <= miss / 2.0)
         });
         Self {
             median: middle(&sorted),
             low: sorted[outside],
             high: sorted[last - outside],
-            confidence: Some(confidence(sorted.len())),
+            confidence: Some(confidence_of_range(sorted.len()).min(1.0 - miss)),
         }
     }
 

@@ -30,6 +30,7 @@ pub fn job(
     JobSummary {
         name: problem.job.place.to_string(),
         kernels: problem.steps.iter().map(|step| step.kernel.name.clone()).collect(),
+        source_digest: Some(problem.job.source.digest.into()),
         options: problem.job.source.options.clone(),
         sizes: problem.job.sizes.clone(),
         seed,

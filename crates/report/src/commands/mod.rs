@@ -16,6 +16,7 @@ mod scale;
 mod short;
 mod split;
 mod store;
+mod suite;
 mod trace;
 mod tsp;
 mod tune;
@@ -23,6 +24,7 @@ mod tune;
 // What several commands share, and the charts that would crowd a command's file.
 mod distribution;
 mod facts;
+mod history;
 mod launches;
 mod older;
 mod phrases;
@@ -30,18 +32,22 @@ mod roofline;
 mod scale_charts;
 mod solver;
 mod timeline;
+mod together;
 mod tune_charts;
 
 use clpace_results::{Document, Outcome};
 
 use crate::document::Section;
+pub use history::sections as sections_of_several;
 
 /// The match has no catch-all, so a new command cannot be left out.
 pub fn sections(outcome: &Outcome) -> Vec<Section> {
     match outcome {
         Outcome::Bench(result) => vec![bench::section(result)],
+        Outcome::BenchSuite(result) => vec![suite::times(result)],
         Outcome::Boost(result) => vec![boost::section(result)],
         Outcome::Compare(result) => vec![compare::section(&older::compare(result))],
+        Outcome::CompareSuite(result) => vec![suite::comparison(result)],
         Outcome::Copied { files } => vec![short::copied(files)],
         Outcome::Count(count) => vec![short::count(count)],
         Outcome::Devices(list) => vec![devices::section(list)],
@@ -76,6 +82,8 @@ pub fn page_sections(document: &Document) -> Vec<Section> {
     for section in &mut sections {
         section.fact("Command", &command);
         section.fact("clpace", &document.clpace_version);
+        section.fact("Date", document.stamp.date.clone().unwrap_or_default());
+        section.fact("Commit", document.stamp.short_commit().unwrap_or_default());
     }
     if let Some(first) = sections.first_mut() {
         first.notes.extend(outcome.failure());

@@ -32,21 +32,33 @@ pub fn sentence(roofline: Option<&Roofline>) -> String {
 
 /// `kernel` has its name, its operations for each byte, and its GFLOP/s.
 pub fn chart(device: &str, gbps: f64, peaks: &[(&str, f64)], kernel: Option<(&str, f64, f64)>) -> Chart {
-    let ridges =
-        || peaks.iter().map(|(_, peak)| peak / gbps).chain(kernel.map(|(_, intensity, _)| intensity));
+    let roofs: Vec<Roof> =
+        peaks.iter().map(|&(name, gflops)| Roof { name: name.into(), gbps, gflops }).collect();
+    chart_of_many(device, &roofs, kernel.as_slice())
+}
+
+/// The ceilings of one device for one kind of arithmetic.
+pub struct Roof {
+    pub name: String,
+    pub gbps: f64,
+    pub gflops: f64,
+}
+
+/// Like `chart`, for any number of devices and kernels.
+pub fn chart_of_many(device: &str, roofs: &[Roof], kernels: &[(&str, f64, f64)]) -> Chart {
+    let ridges = || {
+        roofs.iter().map(|it| it.gflops / it.gbps).chain(kernels.iter().map(|(_, intensity, _)| *intensity))
+    };
     let (left, right) = (ridges().fold(f64::INFINITY, f64::min) / 16.0, ridges().fold(0.0, f64::max) * 8.0);
-    let roof = |(name, peak): &(&str, f64)| {
+    let roof = |Roof { name, gbps, gflops }: &Roof| {
         Series::exact(
             format!("{name} ceiling"),
             Style::Line,
-            [left, peak / gbps, right].map(|at| (at, peak.min(at * gbps))),
+            [left, gflops / gbps, right].map(|at| (at, gflops.min(at * gbps))),
         )
     };
-    let series: Vec<Series> = peaks
-        .iter()
-        .map(roof)
-        .chain(kernel.map(|(name, x, y)| Series::exact(name, Style::Dots, [(x, y)])))
-        .collect();
+    let dots = kernels.iter().map(|&(name, x, y)| Series::exact(name, Style::Dots, [(x, y)]));
+    let series: Vec<Series> = roofs.iter().map(roof).chain(dots).collect();
     let columns = [
         Column::new("series"),
         Column::new("operations per byte").csv(["operations_per_byte"]),

@@ -98,6 +98,8 @@ impl Series {
 pub enum Style {
     /// A line with markers and a confidence band.
     Measured,
+    /// Likewise, also where the axis has names, because they follow each other in time.
+    Trend,
     Line,
     Steps,
     Dots,

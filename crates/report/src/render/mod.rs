@@ -2,6 +2,7 @@
 
 pub mod draw;
 pub mod html;
+pub mod markdown;
 pub mod table;
 pub mod text;
 

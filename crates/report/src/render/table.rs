@@ -80,7 +80,8 @@ fn inert(field: &str) -> String {
     }
 }
 
-pub fn markdown(table: &Table) -> String {
+/// One line in which nothing is markup.
+pub fn markdown_text(text: &str) -> String {
     let escape = |c: char| match c {
         '\n' | '\t' => " ".into(),
         '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '|' | '&' | '~' | '$' | '!' | '#' | '@' | ':' => {
@@ -88,8 +89,12 @@ pub fn markdown(table: &Table) -> String {
         }
         c => c.to_string(),
     };
+    plain(text).chars().map(escape).collect()
+}
+
+pub fn markdown(table: &Table) -> String {
     let line = |row: Vec<String>| {
-        let cells: Vec<String> = row.iter().map(|cell| cell.chars().map(escape).collect()).collect();
+        let cells: Vec<String> = row.iter().map(|cell| markdown_text(cell)).collect();
         format!("| {} |\n", cells.join(" | "))
     };
     let headings = headings(table);

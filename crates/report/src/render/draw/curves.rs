@@ -30,9 +30,10 @@ pub fn curves(Curves { x, y, series, marks }: &Curves) -> (Vec<Plot>, Layout) {
         } else {
             (COLOURS[nth % COLOURS.len()], DASHES[nth % DASHES.len()].clone())
         };
-        let marker = MARKERS[nth % MARKERS.len()];
+        // A colour that comes round again has another marker.
+        let marker = MARKERS[(nth + nth / COLOURS.len()) % MARKERS.len()];
         plots.extend(series_plots(one, x, y, colour, &dashes, marker));
-        let shape = if matches!(one.style, Style::Dots | Style::Measured) {
+        let shape = if matches!(one.style, Style::Dots | Style::Measured | Style::Trend) {
             LegendShape::Marker(marker)
         } else {
             LegendShape::Line
@@ -131,7 +132,7 @@ fn series_plots(
                         .with_size(5.0),
                 ));
             }
-            Style::Measured => plots.extend([
+            Style::Measured | Style::Trend => plots.extend([
                 Plot::Line(line.with_band(along(|it| ends(it).0), along(|it| ends(it).1))),
                 dots(4.0),
             ]),
