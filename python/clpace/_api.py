@@ -1,6 +1,7 @@
 """The package's public names."""
 
-from ._calls import Settings, bench, devices, explain, minimize, optimize, pick, scale, tune
+from ._calls import Settings, bench, devices, explain, minimize, optimize, pick, probe, scale, split, trace, tsp, tune
+from ._comparing import compare, export
 from ._errors import CheckError, Error, InputError, NoDeviceError
 from ._job import Job
 from ._result import Record, Result
@@ -15,11 +16,17 @@ __all__ = [
     "Result",
     "Settings",
     "bench",
+    "compare",
     "devices",
     "explain",
+    "export",
     "minimize",
     "optimize",
     "pick",
+    "probe",
     "scale",
+    "split",
+    "trace",
+    "tsp",
     "tune",
 ]

@@ -83,7 +83,7 @@ def devices() -> Result:
 
 
 def bench(job: JobLike, *, cold: bool = False, **settings: Unpack[Settings]) -> Result:
-    """Times a job's default configuration. A job is a `Job`, or the path of a job file."""
+    """Times a job's default configuration. A job is a `Job`, or the path of a job file or a folder of them."""
     return call_on(job, {"command": "bench", "settings": settings, "cold": cold})
 
 
@@ -129,6 +129,51 @@ def optimize(
 def pick(job: JobLike | None = None, **settings: Unpack[Settings]) -> Result:
     """Ranks the devices: by running a job on each, or else by what is known of them."""
     return call_on(job, {"command": "pick", "settings": settings})
+
+
+def probe(**settings: Unpack[Settings]) -> Result:
+    """Measures each device's ceilings, and stores them for rooflines."""
+    return call({"command": "probe", "settings": settings}, [])
+
+
+def split(
+    job: JobLike, *, devices: Iterable[int | str] = (), partition: Iterable[int] = (), **settings: Unpack[Settings]
+) -> Result:
+    """Runs a job on several devices at once, or on parts of one with these numbers of compute units."""
+    team = {"devices": [str(device) for device in _listed(devices)], "partition": partition}
+    return call_on(job, team | {"command": "split", "settings": settings})
+
+
+def trace(
+    program: str | os.PathLike[str] | Sequence[str | os.PathLike[str]],
+    *,
+    every: bool = False,
+    capture: str | None = None,
+    launch: int = 1,
+    into: str | os.PathLike[str] | None = None,
+    **settings: Unpack[Settings],
+) -> Result:
+    """Runs a program with its arguments, and says where its device time goes. The result has its `exit_code`.
+
+    A `launch` of the kernel `capture` becomes a job in the new folder `into`.
+    """
+    wanted = {"program": _listed(program), "every": every, "capture": capture, "launch": launch, "into": into}
+    return call(wanted | {"command": "trace", "settings": settings}, [])
+
+
+def tsp(
+    cities: str | os.PathLike[str] | Iterable[Iterable[float]],
+    *,
+    ants: int | None = None,
+    tours: float | None = None,
+    target: float | None = None,
+    local_search: bool = True,
+    **settings: Unpack[Settings],
+) -> Result:
+    """Finds a short tour through the cities of a file, or through rows of x and y, which are numbered from 1."""
+    given = {"file" if isinstance(cities, str | os.PathLike) else "cities": cities}
+    search = {"cities": given, "ants": ants, "tours": tours, "target": target, "local_search": local_search}
+    return call(search | {"command": "tsp", "settings": settings}, [])
 
 
 def scale(

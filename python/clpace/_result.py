@@ -8,7 +8,7 @@ from typing import Any
 
 from . import _native
 
-TABLES = ("trials", "points", "ranking", "history", "devices", "samples_ns")
+TABLES = ("trials", "points", "ranking", "history", "devices", "jobs", "results", "kernels", "samples_ns")
 
 
 class Record(dict[str, Any]):
@@ -38,7 +38,7 @@ class Result(Record):
         return f'<iframe sandbox="allow-scripts" srcdoc="{page}" style="width:100%;height:44em;border:0"></iframe>'
 
     def to_dataframe(self) -> Any:
-        """A row for each trial, point, device, improvement or sample. Needs pandas."""
+        """A row for each trial, point, device, job, kernel, improvement or sample. Needs pandas."""
         import pandas
 
         key = next(key for key in TABLES if self.get(key) or key == TABLES[-1])

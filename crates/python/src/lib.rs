@@ -2,7 +2,10 @@
 
 #![deny(missing_docs)]
 
+mod comparing;
 mod request;
+mod touring;
+mod tracing;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -63,7 +66,7 @@ fn held(arrays: Arrays) -> Vec<HeldArray> {
     arrays.into_iter().map(hold).collect()
 }
 
-/// The document, the check that failed, the failure to save a file, and the files that the call used.
+/// The document, the check that failed, the bad input or the file that was not saved, and the files that the call used.
 type Answer = (String, Option<String>, Option<String>, Vec<PathBuf>);
 
 #[pyfunction]
@@ -116,8 +119,9 @@ fn call(
         (None, Err(error)) => return Err(raised(error)),
     };
     let failure = outcome.failure();
-    let document = serde_json::to_string(&Document::new(outcome, Vec::new()));
-    Ok((document.map_err(|cause| CheckError::new_err(cause.to_string()))?, failure, unsaved, paths))
+    let refusal = if outcome.has_bad_input() { failure.clone() } else { unsaved };
+    let document = serde_json::to_string(&clpace::record(outcome, Vec::new()));
+    Ok((document.map_err(|cause| CheckError::new_err(cause.to_string()))?, failure, refusal, paths))
 }
 
 #[pyfunction]

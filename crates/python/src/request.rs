@@ -13,6 +13,8 @@ use clpace_solvers::minimize::{Data, spread_bounds};
 use indexmap::IndexMap;
 use serde::Deserialize;
 
+use crate::{comparing, touring, tracing};
+
 #[derive(Deserialize)]
 pub struct Request {
     pub settings: Settings,
@@ -41,6 +43,13 @@ enum Command {
     Pick { job: Option<JobSpec> },
     Scale { job: JobSpec, over: Vec<String>, baseline_device: Option<String>, tune: bool },
     Minimize(Minimize),
+    Compare(comparing::Compare),
+    Against(comparing::Against),
+    Export(comparing::Export),
+    Probe {},
+    Split { job: JobSpec, devices: Vec<String>, partition: Vec<u64> },
+    Tsp(touring::Tsp),
+    Trace(tracing::Trace),
 }
 
 #[derive(Deserialize)]
@@ -156,12 +165,21 @@ impl Request {
     /// The files that the call reads or saves. `run` reports a job's faults.
     pub fn paths(&self) -> Vec<PathBuf> {
         let paths = match &self.command {
-            Command::Devices {} | Command::Pick { job: None } => return Vec::new(),
+            Command::Devices {} | Command::Probe {} | Command::Pick { job: None } => return Vec::new(),
+            Command::Compare(it) => return it.paths(),
+            Command::Against(it) => return it.paths(),
+            Command::Export(it) => return it.paths(),
+            Command::Tsp(it) => return it.paths(),
+            Command::Trace(it) => return it.paths(),
+            Command::Bench { job: JobSpec::File(folder), .. } if folder.is_dir() => {
+                comparing::suite(folder).map(|suite| suite.paths())
+            }
             Command::Bench { job, .. }
             | Command::Explain { job, .. }
             | Command::Tune { job, .. }
             | Command::Optimize { job, .. }
             | Command::Scale { job, .. }
+            | Command::Split { job, .. }
             | Command::Pick { job: Some(job) } => {
                 job.draft(Vec::new()).map(|draft| draft.files().into_paths())
             }
@@ -179,6 +197,20 @@ impl Request {
     ) -> Result<Outcome> {
         Ok(match self.command {
             Command::Devices {} => Outcome::Devices(clpace::devices(options)?),
+            Command::Probe {} => Outcome::Probe(clpace::probe(options)?),
+            Command::Compare(it) => it.run(arrays, options)?,
+            Command::Against(it) => it.run(options)?,
+            Command::Export(it) => it.run(arrays, options)?,
+            Command::Tsp(it) => it.run(options)?,
+            Command::Trace(it) => it.run(options)?,
+            Command::Split { job, devices, partition } => {
+                let team = clpace::SplitOptions { devices, partition };
+                Outcome::Split(clpace::split(&job.draft(arrays)?.validate()?, options, &team)?.into())
+            }
+            Command::Bench { job: JobSpec::File(folder), cold } if folder.is_dir() => {
+                let bench = clpace::BenchOptions { cold_cache: cold };
+                Outcome::BenchSuite(clpace::bench_suite(&comparing::suite(&folder)?, options, &bench)?.into())
+            }
             Command::Bench { job, cold } => Outcome::Bench(
                 clpace::bench(
                     &job.draft(arrays)?.validate()?,
