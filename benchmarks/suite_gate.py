@@ -82,7 +82,7 @@ def main() -> None:
             alarms += bool(failed(jobs))
             times.append(seconds)
             retested = sum(job["first_ratio"] is not None for job in jobs)
-            print(f"unchanged: {seconds:.1f} s, {retested} timed twice, failed {failed(jobs)}", flush=True)
+            print(f"unchanged: {seconds:.1f} s, {retested} retested, failed {failed(jobs)}", flush=True)
 
             # 7 shares no factor with 20, so each job has its turn.
             planted = 7 * run % JOBS

@@ -77,7 +77,7 @@ pub struct JobChange {
     pub bad_input: bool,
     /// The last round, where both versions ran.
     pub comparison: Option<CompareResult>,
-    /// The ratio of the first round, where that led to a second.
+    /// The ratio of the first round, where that led to another.
     pub first_ratio: Option<Interval>,
     /// The time that was spent on the job.
     pub seconds: f64,
@@ -91,7 +91,7 @@ pub enum Change {
     Broken,
     /// Its output is not what it was.
     OutputChanged,
-    /// A second round confirmed a slowdown past the limit.
+    /// A later round confirmed a slowdown past the limit.
     Slower,
     /// It is clearly faster.
     Faster,

@@ -26,7 +26,7 @@ fn results_record_their_code_and_make_a_trend() {
     let trend = sandbox.read("out/3-trend.csv");
     assert_eq!(trend.matches(&git(&sandbox, "rev-parse --short=7 HEAD")).count(), 2, "{trend}");
     let roofline = sandbox.read("out/4-roofline.svg");
-    assert!(roofline.contains("jobs/a.toml") && roofline.contains("jobs/b.toml"));
+    assert!(roofline.contains("a.toml") && roofline.contains("b.toml"));
     let pdf = std::fs::read(sandbox.path("out/3-trend.pdf")).unwrap();
     assert!(pdf.starts_with(b"%PDF") && String::from_utf8_lossy(&pdf).contains("/MediaBox [0 0 288 216]"));
     for size in ["85x60", "0x0mm", "nanxnanmm"] {

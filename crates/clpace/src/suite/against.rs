@@ -10,9 +10,9 @@ use clpace_device::Device;
 use clpace_results::{Agreement, Change, CompareResult, JobChange, Note, NoteKind, SuiteComparison};
 
 use super::older::OlderTree;
-use super::slowdown::{Round, SlowdownTest};
+use super::slowdown::{RETEST_LENGTHS, SlowdownTest};
 use super::{Suite, broken, jobs_in};
-use crate::device_job::{DeviceJob, PairedTiming, WorkerPool};
+use crate::device_job::{DeviceJob, WorkerPool};
 use crate::{CheckError, Event, Options, Result, compare, devices};
 
 /// The most that a job's first round takes, where the caller gives no time.
@@ -145,17 +145,16 @@ impl GateRun<'_> {
     }
 
     fn time(&self, path: &Path, old: &mut DeviceJob, new: &mut DeviceJob) -> Result<JobChange> {
-        let mut result = self.round(old, new, SlowdownTest::first_round)?;
+        let mut result = compare::in_turns(old, new, Vec::new(), |pair, _| self.test.first_round(pair))?;
         let mut first_ratio = None;
         let has_changed =
             result.outputs.verdict == Agreement::Different && !self.gate.allow_different_outputs;
         if !has_changed && self.test.suspects(result.ratio) {
             first_ratio = Some(result.ratio);
-            // Where code and buffers happen to lie can favour one side for as long as a worker lives.
-            old.with_worker().1.close();
-            new.with_worker().1.close();
-            result = self.round(old, new, SlowdownTest::second_round)?;
+            result = self.retest(old, new)?;
         }
+        result =
+            result.gated(Some(self.test.limit)).allowing_different_outputs(self.gate.allow_different_outputs);
         result.old.job.name = self.older.without_copy_paths(&result.old.job.name);
         let status =
             if has_changed { Change::OutputChanged } else { self.test.change(result.ratio, result.verdict) };
@@ -167,9 +166,15 @@ impl GateRun<'_> {
                 "it is {:.1}% slower, which is more than is allowed",
                 100.0 * (result.ratio.median - 1.0)
             ),
-            Change::Unclear => "the times vary too much to rule out a slowdown".into(),
+            Change::Unclear => {
+                "the times vary too much to rule out a slowdown; give it more `--time`, or a quieter machine"
+                    .into()
+            }
             _ => String::new(),
         };
+        if status == Change::Unclear {
+            result.notes.push(NoteKind::Noisy.says(&message));
+        }
         if has_changed {
             // The message says it.
             let said = result.outputs.to_string();
@@ -178,13 +183,16 @@ impl GateRun<'_> {
         Ok(JobChange { comparison: Some(result), first_ratio, ..untimed(path, status, message) })
     }
 
-    fn round(
-        &self,
-        old: &mut DeviceJob,
-        new: &mut DeviceJob,
-        sample: fn(&SlowdownTest, &mut PairedTiming) -> Result<Round>,
-    ) -> Result<CompareResult> {
-        compare::in_turns(old, new, Vec::new(), |pair, _| sample(&self.test, pair))
+    fn retest(&self, old: &mut DeviceJob, new: &mut DeviceJob) -> Result<CompareResult> {
+        let mut round = |length| {
+            // Where code and buffers happen to lie can favour one side for as long as a worker lives.
+            old.with_worker().1.close();
+            new.with_worker().1.close();
+            compare::in_turns(old, new, Vec::new(), |pair, _| self.test.retest(pair, length))
+        };
+        let [short, long] = RETEST_LENGTHS;
+        let result = round(short)?;
+        if self.test.is_open(result.ratio, result.verdict) { round(long) } else { Ok(result) }
     }
 
     fn note(&mut self, job: &Path, note: Note) {

@@ -2,7 +2,8 @@
 //!
 //! At 95% each, twenty unchanged jobs would often raise an alarm between them. So a short first round only finds
 //! suspects. A suspect is timed again in new workers, for a length that is fixed beforehand, and only that round can
-//! fail it. Its interval is widened for the number of jobs, by Bonferroni's correction.
+//! fail it. If that round looks slower but is too noisy to tell, a longer one follows. Their intervals are widened
+//! for the number of jobs and of such rounds, by Bonferroni's correction.
 
 use std::time::Duration;
 
@@ -17,8 +18,8 @@ use crate::timer::race::Record;
 
 /// The chance that sampling alone fails any job of an unchanged suite.
 const FALSE_ALARM: f64 = 0.01;
-/// A second round is this many times as long as the first may be.
-const RETEST_FACTOR: u32 = 4;
+/// Each later round is this many times as long as the first may be.
+pub const RETEST_LENGTHS: [u32; 2] = [4, 24];
 
 /// The rules for one suite.
 pub struct SlowdownTest {
@@ -47,13 +48,19 @@ impl SlowdownTest {
         ratio.high > 1.0 + self.limit
     }
 
-    pub fn second_round(&self, pair: &mut PairedTiming) -> Result<Round> {
-        let miss = FALSE_ALARM / self.jobs.max(1) as f64;
+    /// Whether a retest leaves a slowdown likely, but not shown.
+    pub fn is_open(&self, ratio: Interval, verdict: Verdict) -> bool {
+        self.change(ratio, verdict) == Change::Unclear && ratio.median > 1.0 + self.limit
+    }
+
+    /// `length` is one of `RETEST_LENGTHS`.
+    pub fn retest(&self, pair: &mut PairedTiming, length: u32) -> Result<Round> {
+        let miss = FALSE_ALARM / (self.jobs.max(1) * RETEST_LENGTHS.len()) as f64;
         // Twice the fewest pairs whose range reaches that level, so that one disturbed turn cannot hide a slowdown.
         let least_pairs = 2 * (2.0 / miss).log2().ceil() as usize;
         let mut records = [Record::default(), Record::default()];
         while records[0].rounds_ns.len() < least_pairs {
-            let more = pair.run(TimeMode::Warm, self.first_time.saturating_mul(RETEST_FACTOR), |_| false)?;
+            let more = pair.run(TimeMode::Warm, self.first_time.saturating_mul(length), |_| false)?;
             for (record, more) in records.iter_mut().zip(more) {
                 record.rounds_ns.extend(more.rounds_ns);
                 record.samples.extend(more.samples);

@@ -13,8 +13,7 @@ use crate::document::{Cell, Chart, Column, Quantity, Section, Table, Unit};
 pub fn times(suite: &SuiteTimes) -> Section {
     let failed = suite.broken.len() + suite.results.iter().filter(|it| it.wrong.is_some()).count();
     let all = suite.broken.len() + suite.results.len();
-    let finding =
-        format!("Of {} in {}, {} ran well on {}.", jobs(all), suite.folder, all - failed, suite.device.name);
+    let finding = format!("{} of {} ran without a fault on {}.", all - failed, jobs(all), suite.device.name);
     let mut section = Section::new(format!("Timing of the jobs in {}", suite.folder), finding);
     let columns = [
         Column::new("job"),
@@ -92,7 +91,7 @@ fn remark(job: &JobChange) -> String {
     match (job.status, &job.comparison) {
         (Change::Broken, _) => clpace_base::error::excerpt(cause(&job.message)),
         (Change::OutputChanged, Some(compared)) => compared.outputs.reason.clone(),
-        _ if job.first_ratio.is_some() => "timed twice".into(),
+        _ if job.first_ratio.is_some() => "retested".into(),
         _ => String::new(),
     }
 }

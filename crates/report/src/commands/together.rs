@@ -73,8 +73,9 @@ impl<'a> Entry<'a> {
 /// A name for each entry, from no more parts of its identity than tell it from the others.
 pub fn names(entries: &[Entry]) -> Vec<String> {
     let identities: Vec<[String; 5]> = entries.iter().map(Entry::identity).collect();
+    let folder = shared_folder(&identities);
     let name = |own: &[String; 5]| {
-        let mut parts = vec![own[0].as_str()];
+        let mut parts = vec![&own[0][folder..]];
         for part in 1..own.len() {
             let is_device = part == own.len() - 1;
             let mut rivals = identities.iter().filter(|other| is_device || other[..part] == own[..part]);
@@ -85,6 +86,13 @@ pub fn names(entries: &[Entry]) -> Vec<String> {
         parts.join(", ")
     };
     identities.iter().map(name).collect()
+}
+
+/// The length of the folder that every job's path begins with. A chart has no room for it.
+fn shared_folder(identities: &[[String; 5]]) -> usize {
+    let Some([first, ..]) = identities.first() else { return 0 };
+    let mut ends = first.rmatch_indices(['/', '\\']).map(|(at, _)| at + 1);
+    ends.find(|&end| identities.iter().all(|[path, ..]| path.starts_with(&first[..end]))).unwrap_or(0)
 }
 
 /// `None` for fewer than two entries.
