@@ -33,3 +33,22 @@ fn results_record_their_code_and_make_a_trend() {
         sandbox.run(&format!("report first.json --charts out --size {size}")).fails(2, &["--size"]);
     }
 }
+
+#[test]
+fn two_devices_share_a_roofline_and_a_sweeps_chart() {
+    let sandbox = Sandbox::new("kernel void k(global float *x) { x[I] = 2 * x[I] + 1; }");
+    for device in [0, 1] {
+        for line in [
+            "probe --time 0.5".into(),
+            format!("bench k.cl --global 64 --time 0.02 --out bench{device}.json"),
+            format!("scale k.cl --global 64 --over global=64,128 --time 0.1 --out scale{device}.json"),
+        ] {
+            sandbox.run_on_two(&format!("{line} --device {device} --json")).json(0);
+        }
+    }
+    sandbox.json("report bench0.json bench1.json scale0.json scale1.json --tables out");
+    let roofline = sandbox.read("out/5-roofline.csv");
+    // Each device has three corners of a roof, and one kernel.
+    assert_eq!(roofline.lines().count(), 1 + 2 * 4, "{roofline}");
+    assert_eq!(sandbox.read("out/6-sweeps.csv").lines().count(), 1 + 2 * 2);
+}

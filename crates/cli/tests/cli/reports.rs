@@ -41,7 +41,8 @@ fn every_commands_result_makes_a_page_that_a_browser_opens_cleanly() {
     let sandbox = Sandbox::new("kernel void k(global float *x) { x[I] = 1; }");
     let report =
         sandbox.json(&format!("report {} --out page.html --charts out --tables out", results(&sandbox)));
-    assert_eq!(items(&report["findings"]).len(), 12);
+    // One for each result, and one that has the bench and the tuning side by side.
+    assert_eq!(items(&report["findings"]).len(), 13);
     let saved = |ending: &str| -> Vec<&str> {
         items(&report["files"])
             .iter()

@@ -30,6 +30,7 @@ mod older;
 mod phrases;
 mod roofline;
 mod scale_charts;
+mod shared_sweeps;
 mod solver;
 mod timeline;
 mod together;
@@ -38,7 +39,6 @@ mod tune_charts;
 use clpace_results::{Document, Outcome};
 
 use crate::document::Section;
-pub use history::sections as sections_of_several;
 
 /// The match has no catch-all, so a new command cannot be left out.
 pub fn sections(outcome: &Outcome) -> Vec<Section> {
@@ -71,6 +71,11 @@ pub fn sections(outcome: &Outcome) -> Vec<Section> {
         Outcome::Tune(result) => vec![tune::section(result)],
         Outcome::TuneSizes(all) => all.tunings.iter().map(tune::section).collect(),
     }
+}
+
+/// What only several results together show.
+pub fn sections_of_several(documents: &[Document]) -> Vec<Section> {
+    history::sections(documents).into_iter().chain(shared_sweeps::sections(documents)).collect()
 }
 
 /// The sections with what a terminal shows in other ways: the command, its notes and its failure.

@@ -58,23 +58,27 @@ impl<'a> Entry<'a> {
         }
     }
 
-    /// Entries that agree in all of these measure the same thing.
-    pub fn identity(&self) -> [String; 5] {
-        [
-            self.job.name.trim_start_matches("./").to_owned(),
-            subject(self.job),
-            units::sizes(&self.job.sizes),
-            self.manner.to_owned(),
-            self.device.name.clone(),
-        ]
+    pub fn identity(&self) -> Identity {
+        identity(self.job, self.device, self.manner)
     }
 }
 
-/// A name for each entry, from no more parts of its identity than tell it from the others.
+/// The job's path, its kernels, its sizes, the manner and the device. Results that agree in all measure one thing.
+pub type Identity = [String; 5];
+
+pub fn identity(job: &JobSummary, device: &DeviceInfo, manner: &str) -> Identity {
+    let path = job.name.trim_start_matches("./").to_owned();
+    [path, subject(job), units::sizes(&job.sizes), manner.to_owned(), device.name.clone()]
+}
+
 pub fn names(entries: &[Entry]) -> Vec<String> {
-    let identities: Vec<[String; 5]> = entries.iter().map(Entry::identity).collect();
-    let folder = shared_folder(&identities);
-    let name = |own: &[String; 5]| {
+    names_of(&entries.iter().map(Entry::identity).collect::<Vec<_>>())
+}
+
+/// A name for each identity, from no more of its parts than tell it from the others.
+pub fn names_of(identities: &[Identity]) -> Vec<String> {
+    let folder = shared_folder(identities);
+    let name = |own: &Identity| {
         let mut parts = vec![&own[0][folder..]];
         for part in 1..own.len() {
             let is_device = part == own.len() - 1;
@@ -89,7 +93,7 @@ pub fn names(entries: &[Entry]) -> Vec<String> {
 }
 
 /// The length of the folder that every job's path begins with. A chart has no room for it.
-fn shared_folder(identities: &[[String; 5]]) -> usize {
+fn shared_folder(identities: &[Identity]) -> usize {
     let Some([first, ..]) = identities.first() else { return 0 };
     let mut ends = first.rmatch_indices(['/', '\\']).map(|(at, _)| at + 1);
     ends.find(|&end| identities.iter().all(|[path, ..]| path.starts_with(&first[..end]))).unwrap_or(0)
