@@ -12,7 +12,8 @@ from statistics import median
 from harness import CLPACE, Json
 
 JOBS = 20
-ROUNDS = 100
+# A CPU overlaps the ends of short loops, which would make the planted slowdown larger than the extra work.
+ROUNDS = 1000
 # Each loop's time is proportional to its rounds. Rounds past `kept` are computed, but leave the output alone.
 STEPS = [
     "v = v * 0.99f + 0.5f;",
@@ -33,7 +34,7 @@ SOURCE = """kernel void work(global const float *x, global float *y, int n, int 
 """
 JOB = """source = "{name}.cl"
 global = {items}
-local = 64
+local = 32
 [args]
 x = {{ len = {items}, fill = "random" }}
 y = {{ len = {items} }}
@@ -43,7 +44,7 @@ kept = {kept}
 
 
 def write_job(folder: Path, number: int, rounds: int) -> None:
-    name, items = f"job{number:02}", 512 << number // len(STEPS)
+    name, items = f"job{number:02}", 64 << number // len(STEPS)
     (folder / f"{name}.cl").write_text(SOURCE.format(rounds=rounds, step=STEPS[number % len(STEPS)]))
     (folder / f"{name}.toml").write_text(JOB.format(name=name, items=items, kept=ROUNDS))
 
