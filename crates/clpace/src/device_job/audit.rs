@@ -60,7 +60,8 @@ fn refuse_changed_types(prepared: &PreparedJob, workers: &mut Workers, tried: &[
     let mut examined = 0;
     for (values, trial) in tried {
         let was_launched = matches!(trial.status, Status::Wrong | Status::Crashed | Status::LaunchFailed)
-            && prepared.problem.check_sizes(values).is_ok();
+            && prepared.problem.check_sizes(values).is_ok()
+            && prepared.program(values).is_ok();
         if !was_launched || examined == MOST_EXAMINED || choices(values).iter().all(|it| cleared.contains(it))
         {
             continue;

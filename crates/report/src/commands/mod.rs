@@ -16,6 +16,7 @@ mod scale;
 mod short;
 mod split;
 mod store;
+mod suite;
 mod trace;
 mod tsp;
 mod tune;
@@ -23,13 +24,16 @@ mod tune;
 // What several commands share, and the charts that would crowd a command's file.
 mod distribution;
 mod facts;
+mod history;
 mod launches;
 mod older;
 mod phrases;
 mod roofline;
 mod scale_charts;
+mod shared_sweeps;
 mod solver;
 mod timeline;
+mod together;
 mod tune_charts;
 
 use clpace_results::{Document, Outcome};
@@ -40,8 +44,10 @@ use crate::document::Section;
 pub fn sections(outcome: &Outcome) -> Vec<Section> {
     match outcome {
         Outcome::Bench(result) => vec![bench::section(result)],
+        Outcome::BenchSuite(result) => vec![suite::times(result)],
         Outcome::Boost(result) => vec![boost::section(result)],
         Outcome::Compare(result) => vec![compare::section(&older::compare(result))],
+        Outcome::CompareSuite(result) => vec![suite::comparison(result)],
         Outcome::Copied { files } => vec![short::copied(files)],
         Outcome::Count(count) => vec![short::count(count)],
         Outcome::Devices(list) => vec![devices::section(list)],
@@ -67,6 +73,11 @@ pub fn sections(outcome: &Outcome) -> Vec<Section> {
     }
 }
 
+/// What only several results together show.
+pub fn sections_of_several(documents: &[Document]) -> Vec<Section> {
+    history::sections(documents).into_iter().chain(shared_sweeps::sections(documents)).collect()
+}
+
 /// The sections with what a terminal shows in other ways: the command, its notes and its failure.
 pub fn page_sections(document: &Document) -> Vec<Section> {
     let outcome = &document.outcome;
@@ -76,6 +87,8 @@ pub fn page_sections(document: &Document) -> Vec<Section> {
     for section in &mut sections {
         section.fact("Command", &command);
         section.fact("clpace", &document.clpace_version);
+        section.fact("Date", document.stamp.date.clone().unwrap_or_default());
+        section.fact("Commit", document.stamp.short_commit().unwrap_or_default());
     }
     if let Some(first) = sections.first_mut() {
         first.notes.extend(outcome.failure());
