@@ -22,6 +22,8 @@ pub const PASSES: u64 = 1 << 24;
 pub const STRUCT_FIELDS: usize = 4096;
 /// Bytes in a table or a TSPLIB file. A `.npy` file for an objective holds a quarter as many numbers.
 pub const DATA_FILE_BYTES: u64 = 1 << 30;
+/// Rows, columns or entries of a sparse matrix.
+pub const MATRIX_ENTRIES: u64 = 1 << 28;
 /// Of an objective.
 pub const DIMENSIONS: usize = 1000;
 /// In the plane. The ants' kernels hold a city in 17 bits.

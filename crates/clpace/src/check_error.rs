@@ -24,6 +24,9 @@ pub enum CheckError {
     /// What gives the right answer ran once, and then failed.
     #[error("{answer_source} failed on a second run: {}", launch_failure(.failure))]
     AnswerFailedLater { answer_source: &'static str, failure: Failure },
+    /// A launch failed in a job whose sizes and arguments are guesses.
+    #[error("{cause}\n  {guesses}")]
+    UnderGuesses { cause: Box<CheckError>, guesses: String },
     /// The right answer is not the same twice.
     #[error(
         "the output of {answer_source} changes between runs: {fault}\n  fix: look for a race or a buffer that is too \
@@ -151,6 +154,7 @@ impl CheckError {
             | Self::AnswerFailedLater { failure, .. } => {
                 matches!(failure, Failure::Timeout(_))
             }
+            Self::UnderGuesses { cause, .. } => cause.is_timeout(),
             _ => false,
         }
     }

@@ -1,8 +1,8 @@
-//! Writing a first job from a kernel's signature.
+//! Writing a first job for a kernel.
 
 use clpace_job::Job;
 use clpace_job::problem::find_kernel;
-use clpace_job::template::{self, Outline};
+use clpace_job::template::{self, Kernel};
 use clpace_source::kernel::Parameter;
 use clpace_source::type_probe::TypeProbe;
 use clpace_source::types::Layout;
@@ -29,5 +29,7 @@ pub fn init(job: &Job, source_path: &str, options: &Options) -> Result<String> {
     let layout =
         |it: &Parameter| Layout::builtin(&it.type_name).or_else(|| probed.get(&it.type_name).cloned());
     let layouts = kernel.parameters.iter().map(layout).collect();
-    Ok(template::write(&Outline { path: source_path, job, kernel, layouts }))
+    // Where the front end cannot read the source, the names alone decide.
+    let unit = inspect::parse(&mut worker, &program)?.ok();
+    Ok(template::write(source_path, job, &Kernel { info: kernel, layouts, unit: unit.as_ref() }))
 }

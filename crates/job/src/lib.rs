@@ -17,8 +17,10 @@ pub mod check;
 pub mod data;
 pub mod description;
 mod draft;
+mod guess;
 pub mod interchange;
 mod job;
+mod matrix;
 pub mod problem;
 
 pub use description::capture_format::CAPTURE_HEADING;

@@ -30,7 +30,8 @@ pub struct SourceFile {
 impl SourceFile {
     /// Refuses a file that is past the limit on sources.
     pub fn read(path: PathBuf) -> Result<Self> {
-        Ok(Self { text: files::read_text(&path, limits::SOURCE_FILE_BYTES)?, path })
+        let text = files::read_text(&path, limits::SOURCE_FILE_BYTES)?;
+        Ok(Self { text: crate::raw_string::unwrapped(text, &Place::new(path.display()))?, path })
     }
 }
 

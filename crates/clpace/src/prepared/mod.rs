@@ -5,6 +5,7 @@ mod binding;
 mod buffers;
 mod comparing;
 mod diagnosis;
+mod guesses;
 pub mod inspect;
 mod order;
 mod perturbed;
@@ -120,7 +121,8 @@ impl PreparedJob {
             perturbed: perturbed.clone(),
         };
         let mut buffers = Buffers::generate(&problem, seed)?;
-        let reference = reference::establish(&answer_source, worker, &mut buffers)?;
+        let reference = reference::establish(&answer_source, worker, &mut buffers)
+            .map_err(|error| guesses::explain(error, &answer_source, &buffers, worker))?;
         Ok(Self {
             default,
             answer_values,

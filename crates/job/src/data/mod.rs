@@ -3,6 +3,7 @@
 mod fill;
 mod held;
 mod npy;
+pub(crate) mod npz;
 mod picture;
 #[cfg(test)]
 mod tests;
@@ -44,6 +45,10 @@ pub struct DataFile {
     pub any_float: bool,
     /// Takes the file's place, and `path` then only names it.
     pub held: Option<HeldArray>,
+    /// The array's name in an `.npz` archive.
+    pub member: Option<String>,
+    /// Numbers of any type are converted, if they fit: a matrix has no type that its user chose.
+    pub converts: bool,
 }
 
 /// How much a file holds.
@@ -61,17 +66,19 @@ pub const DUMP_EXTENSION: &str = "dump";
 impl DataFile {
     /// The file that the setting at `place` names.
     pub fn new(path: impl Into<PathBuf>, place: Place) -> Self {
-        Self { path: path.into(), place, channels: None, any_float: false, held: None }
+        let (path, member) = npz::split(path.into());
+        Self { path, place, channels: None, any_float: false, held: None, member, converts: false }
     }
 
     fn format(&self) -> Result<Format> {
         let extension = self.path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
         match extension.as_str() {
             _ if self.held.is_some() => Ok(Format::Npy),
-            "npy" => Ok(Format::Npy),
+            "npy" | "npz" => Ok(Format::Npy),
+            "mtx" => Err(self.error("a matrix is several buffers").fix(crate::matrix::ADVICE)),
             _ if image::ImageFormat::from_extension(&extension).is_some() => Ok(Format::Picture),
             // Reading text or an archive as raw bytes would give wrong data without a sign.
-            "csv" | "tsv" | "mtx" | "txt" | "json" | "npz" | "gz" | "zip" | "mat" | "h5" | "xlsx" => {
+            "csv" | "tsv" | "txt" | "json" | "gz" | "zip" | "mat" | "h5" | "xlsx" => {
                 Err(self
                     .error(format!("`.{extension}` is not a format for buffers"))
                     .fix("use `.npy`, a picture, or raw little-endian bytes as `.bin`"))
@@ -109,6 +116,14 @@ impl DataFile {
     fn copy(&self, header_bytes: u64, out: &mut [u8]) -> Result<()> {
         let cut_short =
             |cause: &dyn std::fmt::Display| self.error(format!("{} is cut short: {cause}", self.noun()));
+        if npz::is_archive(self) {
+            return npz::with_member(self, |reader| {
+                let skipped = std::io::copy(&mut reader.take(header_bytes), &mut std::io::sink());
+                // The checksum is compared at the member's end.
+                let read = skipped.and_then(|_| reader.read_exact(out)).and_then(|()| reader.read(&mut [0]));
+                read.map(drop).map_err(|cause| cut_short(&cause))
+            });
+        }
         let Some(held) = &self.held else {
             return out.par_chunks_mut(PIECE_BYTES).enumerate().try_for_each(|(nth, piece)| {
                 let mut file = self.open()?;
@@ -164,9 +179,26 @@ impl DataFile {
         }
     }
 
+    /// All numbers of an array of any real type.
+    pub(crate) fn read_numbers(&self) -> Result<Vec<f64>> {
+        let file = Self { converts: true, ..self.clone() };
+        let layout = Layout::vector(Scalar::new(clpace_source::types::Class::Float, 8), 1);
+        let array = npy::Array::open(&file, &layout)?;
+        let count = array.extent().elements;
+        if count > clpace_base::limits::MATRIX_ENTRIES {
+            return Err(self.error("the array is too large"));
+        }
+        let mut numbers = vec![0.0; count as usize];
+        array.read(bytemuck::cast_slice_mut(&mut numbers))?;
+        Ok(numbers)
+    }
+
     /// Fails now if `write` could not work later. `shape` covers `elements`, where it is known.
     pub fn check_writable(&self, layout: &Layout, elements: u64, shape: Option<&[u64]>) -> Result<()> {
         match self.format()? {
+            Format::Npy if npz::is_archive(self) => {
+                return Err(self.error("clpace does not write archives").fix("save the buffer as `.npy`"));
+            }
             Format::Npy => npy::scalar(self, layout).map(drop)?,
             Format::Picture => {
                 picture::writable_format(self).and(picture::frame(self, layout, elements, shape)).map(drop)?

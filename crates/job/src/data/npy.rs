@@ -1,6 +1,6 @@
 //! NumPy's `.npy` files.
 
-use std::io::{BufReader, Seek};
+use std::io::{BufReader, Read, Seek};
 
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, WriterBuilder};
 
@@ -57,7 +57,7 @@ impl<'a> Array<'a> {
                     && found.size == wanted.size
                     && !found.is_float()
                     && !wanted.is_float();
-                if !(found == wanted || signless || file.any_float && both_floats) {
+                if !(found == wanted || signless || file.any_float && both_floats || file.converts && parts == 1) {
                     return Err(mismatch());
                 }
                 let padded = layout.size / wanted.size;
@@ -106,13 +106,21 @@ impl<'a> Array<'a> {
         let Some(Numbers { scalar, big_endian, stride, parts }) = self.numbers else { return read(out) };
         let (wanted, width) = (self.layout.fields[0].scalar, self.layout.fields.len());
         let in_order = self.header.order() == Order::C;
-        if in_order && !big_endian && scalar.size == wanted.size && stride * scalar.size == self.layout.size {
+        let keeps_bits = if self.file.converts { scalar == wanted } else { scalar.size == wanted.size };
+        if in_order && !big_endian && keeps_bits && stride * scalar.size == self.layout.size {
             return read(out);
         }
         let mut stored = vec![0; self.elements as usize * stride * scalar.size];
         read(&mut stored)?;
         if big_endian {
             stored.chunks_exact_mut(scalar.size).for_each(<[u8]>::reverse);
+        }
+        if self.file.converts && !wanted.is_float() {
+            let mut numbers = stored.chunks_exact(scalar.size).map(|it| scalar.number_of(scalar.read_bits(it)));
+            if let Some(number) = numbers.find(|&it| wanted.number_of(wanted.bits_of(it)) != it) {
+                let error = self.file.error(format!("{number} does not fit the kernel's `{}`", wanted.name()));
+                return Err(error.fix("give the kernel's parameter a type that holds it"));
+            }
         }
         super::set_numbers(self.layout, out, |nth| {
             let mut position = nth / width * stride + nth % width;
@@ -123,7 +131,7 @@ impl<'a> Array<'a> {
                     axes.fold(((position / parts) as u64, 0), step).1 as usize * parts + position % parts;
             }
             let bits = scalar.read_bits(&stored[position * scalar.size..]);
-            if scalar.size == wanted.size { bits } else { wanted.bits_of(scalar.number_of(bits)) }
+            if keeps_bits { bits } else { wanted.bits_of(scalar.number_of(bits)) }
         });
         Ok(())
     }
@@ -133,6 +141,10 @@ impl<'a> Array<'a> {
 pub fn start(file: &DataFile) -> Result<(NpyHeader, u64)> {
     match &file.held {
         Some(held) => NpyHeader::from_reader(&held.header[..]).map(|header| (header, 0)),
+        None if super::npz::is_archive(file) => super::npz::with_member(file, |reader| {
+            let mut counted = reader.take(u64::MAX);
+            Ok(NpyHeader::from_reader(&mut counted).map(|header| (header, u64::MAX - counted.limit())))
+        })?,
         None => {
             let mut reader = BufReader::new(file.open()?);
             NpyHeader::from_reader(&mut reader).and_then(|header| Ok((header, reader.stream_position()?)))

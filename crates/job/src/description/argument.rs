@@ -14,7 +14,7 @@ use super::setting::{Form, Setting};
 pub enum Argument {
     /// A buffer, an image, local memory, a sampler, or a struct by its members.
     Table(Box<ArgumentTable>),
-    /// A number, an expression or a list of them. For a buffer, `"random"` or a file.
+    /// A number, an expression or a list of them. For a buffer, `"random"`, `"null"` or a file.
     Value(Setting),
 }
 
@@ -109,7 +109,7 @@ impl ArgumentTable {
         let mut table = Self::at(&short.place);
         match short.as_text()? {
             "random" => table.insert("fill".into(), short.clone()),
-            path if folder.join(path).is_file() => table.insert("file".into(), short.clone()),
+            path if crate::data::DataFile::new(folder.join(path), short.place.clone()).path.is_file() => table.insert("file".into(), short.clone()),
             _ => return None,
         }
         Some(table)
@@ -154,6 +154,11 @@ impl Argument {
             Self::Value(Setting { form: Form::Scalar(value), .. }) => Some(value),
             _ => None,
         }
+    }
+
+    /// Whether it stands for a null pointer.
+    pub(crate) fn is_null(&self) -> bool {
+        matches!(self.as_scalar(), Some(Value::Str(text)) if &**text == "null")
     }
 
     pub(crate) fn text(&self) -> Result<&str> {

@@ -49,6 +49,11 @@ pub struct JobDescription {
     pub allow_faults: Option<bool>,
     /// The dimension along which `split` divides.
     pub split_axis: Option<Term>,
+    /// The sizes and arguments are guesses of `init`, so a fault or a timeout names them.
+    pub guessed: Option<bool>,
+    /// Sparse matrices: each a `file`, or the `rows`, `columns`, `per_row` and `seed` of a random one.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub matrices: IndexMap<String, Argument>,
     /// The problem's sizes. Each may use those before it.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub sizes: IndexMap<String, Term>,

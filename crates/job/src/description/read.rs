@@ -24,6 +24,8 @@ impl JobDescription {
                 budget: keys.optional("budget")?,
                 allow_faults: keys.optional("allow_faults")?,
                 split_axis: keys.optional("split_axis")?,
+                guessed: keys.optional("guessed")?,
+                matrices: keys.or_empty("matrices")?,
                 sizes: keys.or_empty("sizes")?,
                 params: keys.or_empty("params")?,
                 defines: keys.or_empty("defines")?,

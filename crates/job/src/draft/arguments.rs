@@ -18,7 +18,7 @@ impl JobDraft {
         let mut change = Setting::empty_table(&place);
         change.put(&keys.collect::<Vec<_>>(), Setting::from_flag(text, &place)?);
         if !self.folder.as_os_str().is_empty() {
-            anchor_paths(&mut change);
+            anchor_paths(&mut change, |name| crate::matrix::is_part(&self.description, name));
         }
         if let Argument::Table(table) = Argument::from(change.clone()) {
             self.make_room(name, &table);
@@ -97,11 +97,12 @@ impl JobDraft {
 }
 
 /// A path on the command line is relative to the working directory, not to the job file.
-fn anchor_paths(change: &mut Setting) {
+fn anchor_paths(change: &mut Setting, is_of_matrix: impl Fn(&str) -> bool) {
     let Form::Table(table) = &mut change.form else { return };
     for (key, entry) in table {
         if PATH_KEYS.contains(&key.as_str())
             && let Some(path) = entry.as_text()
+            && !is_of_matrix(path)
             && let Ok(path) = std::path::absolute(path)
         {
             *entry = Setting::scalar(&*path.to_string_lossy(), &entry.place);

@@ -14,7 +14,7 @@ impl JobDraft {
     pub fn files(&self) -> FileUse {
         let mut files = FileUse::reading(&self.path);
         files.inputs.extend(self.source_paths());
-        for argument in self.description.args.values() {
+        for argument in self.description.args.values().chain(self.description.matrices.values()) {
             let (data, save) = match argument {
                 Argument::Value(short) => ([Some(short), None], None),
                 Argument::Table(table) => ([table.file.as_ref(), table.expect.as_ref()], table.save.as_ref()),
@@ -43,7 +43,7 @@ impl JobDraft {
     }
 
     fn path_in(&self, setting: &Setting) -> Option<PathBuf> {
-        Some(self.folder.join(setting.as_text()?))
+        Some(crate::data::DataFile::new(self.folder.join(setting.as_text()?), setting.place.clone()).path)
     }
 
     fn source_paths(&self) -> Vec<PathBuf> {

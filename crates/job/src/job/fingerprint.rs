@@ -130,6 +130,7 @@ impl Job {
         }
         let Ok(file) = self.data_file(setting) else { return setting.to_json() };
         match file.held.as_ref().map(|held| held.digest()).or_else(|| hash_file(&file.path).ok()) {
+            Some(hash) if file.member.is_some() => json!([Digest::from(hash), "npz", file.member]),
             Some(hash) => json!([Digest::from(hash), file.path.extension().map(|it| it.to_string_lossy())]),
             None => setting.to_json(),
         }

@@ -75,6 +75,7 @@ pub struct Job {
     /// The dimension that `split` divides; `None` for the last.
     pub(crate) split_axis: Option<usize>,
     pub(crate) scope: Scope,
+    matrices: crate::matrix::Matrices,
     /// What it was made from.
     draft: Arc<JobDraft>,
 
@@ -183,9 +184,23 @@ impl Job {
         self.steps[0].kernel.clone().unwrap_or_else(stem)
     }
 
+    /// The sizes and scalars with their values, if the job says that they are guesses.
+    pub fn guessed_values(&self) -> Option<Vec<String>> {
+        if self.draft.description.guessed != Some(true) {
+            return None;
+        }
+        let sizes = self.sizes.iter().map(|(name, value)| format!("{name} = {value}"));
+        let scalars = self.args.iter().filter(|(_, it)| it.as_table().is_none());
+        let scalars = scalars.map(|(name, it)| format!("{name} = {}", it.to_setting().to_json()).replace('"', ""));
+        Some(sizes.chain(scalars).collect())
+    }
+
     /// The file or the held array that a setting names.
     pub(crate) fn data_file(&self, setting: &Setting) -> Result<DataFile> {
         let (name, place) = (setting.text()?, setting.place.clone());
+        if let Some(array) = self.matrices.array(name, &place)? {
+            return Ok(DataFile { held: Some(array), converts: true, ..DataFile::new(name, place) });
+        }
         Ok(match self.draft.held.get(name) {
             Some(held) => DataFile { held: Some(held.clone()), ..DataFile::new(name, place) },
             None => DataFile::new(self.folder.join(name), place),

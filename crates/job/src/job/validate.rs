@@ -11,6 +11,7 @@ use crate::description::{
     Argument, Edit, JobDescription, List, ReferenceDescription, StepDescription, Term, Text, Values,
 };
 use crate::draft::{AXES, JobDraft};
+use crate::matrix::Matrices;
 use clpace_base::error::{Place, Result, excerpt};
 use clpace_base::limits;
 use clpace_source::text::{Source, SourceFile};
@@ -27,7 +28,8 @@ impl JobDraft {
 fn validate(draft: &JobDraft) -> Result<Job> {
     let job = &draft.description;
     let mut scope = device_names::scope(draft);
-    let sizes = read_sizes(job, &mut scope)?;
+    let mut matrices = Matrices::default();
+    let sizes = read_sizes(draft, &mut scope, &mut matrices)?;
     let mut params = read_params(job, &mut scope)?;
 
     let mut next_slot = params.len();
@@ -96,6 +98,7 @@ fn validate(draft: &JobDraft) -> Result<Job> {
         steps,
         reference,
         sizes,
+        matrices,
         params,
         scope,
         macros,
@@ -168,7 +171,8 @@ fn axis(term: &Term) -> Result<usize> {
     axis.ok_or_else(|| term.mismatch("0, 1 or 2"))
 }
 
-fn read_sizes(job: &JobDescription, scope: &mut Scope) -> Result<IndexMap<String, Value>> {
+fn read_sizes(draft: &JobDraft, scope: &mut Scope, matrices: &mut Matrices) -> Result<IndexMap<String, Value>> {
+    let job = &draft.description;
     // A plain number among the arguments serves as a size, which spares the short form a second flag.
     for (name, argument) in &job.args {
         if let Some(value @ (Value::Int(_) | Value::Float(_))) = Argument::as_scalar(argument) {
@@ -177,10 +181,13 @@ fn read_sizes(job: &JobDescription, scope: &mut Scope) -> Result<IndexMap<String
     }
     let mut sizes = IndexMap::new();
     for (name, term) in &job.sizes {
+        // A size may follow from a matrix, and a random matrix from a size.
+        matrices.load(draft, scope, |size| term.mentions(size))?;
         let value = term.expr(scope)?.eval(&[])?;
         scope.constant(name, value.clone());
         sizes.insert(name.clone(), value);
     }
+    matrices.load(draft, scope, |_| true)?;
     Ok(sizes)
 }
 

@@ -11,7 +11,7 @@ use clpace_results::device::DeviceInfo;
 use clpace_results::units;
 use clpace_source::kernel::{KernelInfo, POCL_PREFIX, Parameter, ParameterKind};
 use clpace_source::type_probe::TypeProbe;
-use clpace_source::types::Layout;
+use clpace_source::types::{Class, Layout, Scalar};
 use clpace_space::expr::{Expr, Scope, Value};
 
 /// A kernel's parameter, with the job's name for it and the job's setting.
@@ -227,6 +227,11 @@ impl Binder<'_> {
         let layout = Layout::builtin(type_name).or_else(|| self.layouts.get(type_name).cloned());
         let empty = Argument::from(ArgumentTable::at(&place));
         match (parameter.kind, layout) {
+            (ParameterKind::Global { .. } | ParameterKind::Constant, _) if argument.is_some_and(Argument::is_null) => {
+                // OpenCL takes a handle of zeros as a null pointer.
+                let layout = Layout::vector(Scalar::new(Class::Unsigned, size_of::<usize>()), 1);
+                Ok(Binding::Value { fields: vec![Expr::constant(Value::Int(0), &place)], layout })
+            }
             (kind, layout) if kind.is_memory() => {
                 self.memory(step, kernel, name, argument, kind, layout).map(Binding::Memory)
             }

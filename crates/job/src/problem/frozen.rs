@@ -60,6 +60,7 @@ impl Problem {
         for (param, value) in self.job.params.iter().zip(frozen.values) {
             job.params.insert(param.name.clone(), Values::Listed(List::of([value.clone()], place)));
         }
+        crate::matrix::change_paths(&mut job, |path| self.absolute(path));
         let mut files = Vec::new();
         for (memory, data) in self.memories.iter().zip(&frozen.data) {
             let key = if self.job.positional { self.key_by_position(&memory.name) } else { &memory.name };

@@ -27,6 +27,11 @@ const FORMATS: [(&str, (Scalar, bool)); 12] = [
 /// The format for each suffix of `read_image` and `write_image`.
 const BY_ACCESSOR: [(&str, &str); 4] = [("f", "float"), ("h", "half"), ("ui", "uint8"), ("i", "int8")];
 
+/// The format that suits `read_image` or `write_image` with this suffix.
+pub fn format_for_accessor(suffix: &str) -> Option<&'static str> {
+    BY_ACCESSOR.iter().find(|(known, _)| *known == suffix).map(|(_, format)| *format)
+}
+
 /// The format, with an empty shape.
 pub fn format(request: &Request, keys: &ArgumentTable, dimensions: usize) -> Result<ImageFormat> {
     let (scalar, normalized) = match keys.format.as_ref() {

@@ -15,6 +15,7 @@ use std::collections::BTreeMap;
 use crate::check::Terms;
 use crate::description::Edit;
 use crate::job::{Job, Step};
+pub(crate) use image::format_for_accessor;
 pub use bind::type_probe;
 use clpace_base::error::{Result, quoted_list, suggest};
 use clpace_results::device::DeviceInfo;
