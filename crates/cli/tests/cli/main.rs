@@ -11,6 +11,7 @@ mod faults;
 mod files;
 mod gallery;
 mod history;
+mod inputs;
 mod interchange;
 mod loops;
 mod manual;
