@@ -30,7 +30,8 @@ fn with_fixtures(source: &str, job: &str) -> Sandbox {
 
 #[test]
 fn a_guessed_job_runs_as_it_is_written() {
-    let product = "kernel void k(global const float *a, global const float *v, global float *out, int m, int stride) {
+    let product =
+        "kernel void k(global const float *a, global const float *v, global float *out, int m, int stride) {
         int i = get_global_id(0); float sum = 0;
         for (int j = 0; j < m; j++) sum += a[i * stride + j] * v[j];
         out[2 * i] = sum; out[2 * i + 1] = -sum;
@@ -59,9 +60,14 @@ fn a_failure_names_the_guesses_and_the_length_that_is_needed() {
     let sandbox = Sandbox::new(
         "kernel void k(global volatile float *y, int spins) { y[3 * I] = 1; while (spins == 7) y[0] += 1; }",
     );
-    sandbox.write("k.toml", "source = 'k.cl'\nguessed = true\nglobal = 100\nargs = { y.len = 100, spins = 2 }");
-    sandbox.run("bench k.toml").fails(2, &["`y` needs at least 298 elements", "guesses of `init`", "spins = 2"]);
-    sandbox.run("bench k.toml --arg y.len=300 --arg spins=7 --timeout 0.5").fails(1, &["spins = 7", "y.len = 300"]);
+    sandbox
+        .write("k.toml", "source = 'k.cl'\nguessed = true\nglobal = 100\nargs = { y.len = 100, spins = 2 }");
+    sandbox
+        .run("bench k.toml")
+        .fails(2, &["`y` needs at least 298 elements", "guesses of `init`", "spins = 2"]);
+    sandbox
+        .run("bench k.toml --arg y.len=300 --arg spins=7 --timeout 0.5")
+        .fails(1, &["spins = 7", "y.len = 300"]);
 }
 
 #[test]
@@ -76,7 +82,8 @@ fn every_file_of_a_matrix_gives_the_same_product() {
 #[test]
 fn a_random_matrix_follows_its_seed() {
     let product = |seed: u32| {
-        let sandbox = Sandbox::with_job(SPMV, &format!("{SPMV_JOB}A = {{ rows = 64, per_row = 5, seed = {seed} }}"));
+        let sandbox =
+            Sandbox::with_job(SPMV, &format!("{SPMV_JOB}A = {{ rows = 64, per_row = 5, seed = {seed} }}"));
         sandbox.json("bench job.toml --time 0.01");
         sandbox.floats("y.bin")
     };
@@ -101,7 +108,8 @@ fn a_wrapped_kernel_takes_a_member_and_a_null_buffer() {
         kernel void k(global const float *x, global const float *bias, global float *y) {
             y[get_global_id(0)] = x[get_global_id(0)] + (bias ? bias[0] : 10);
         }\n)\"\n// The end.";
-    let sandbox = with_fixtures("", "global = 3\nargs = { x = 'arrays.npz:b', bias = 'null', y.save = 'y.bin' }");
+    let sandbox =
+        with_fixtures("", "global = 3\nargs = { x = 'arrays.npz:b', bias = 'null', y.save = 'y.bin' }");
     sandbox.write("k.cl", source);
     sandbox.json("bench job.toml --time 0.01");
     assert_eq!(sandbox.floats("y.bin"), [14.0, 15.0, 16.0]);

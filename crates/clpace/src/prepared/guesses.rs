@@ -62,7 +62,12 @@ fn reaches(source: &AnswerSource, buffers: &Buffers, worker: &mut ManagedWorker)
     reaches
 }
 
-fn sampled<'a>(unit: &Unit, launch: &Launch, memories: &[Memory], data: &dyn Fn(usize) -> &'a [u8]) -> Vec<(usize, u64)> {
+fn sampled<'a>(
+    unit: &Unit,
+    launch: &Launch,
+    memories: &[Memory],
+    data: &dyn Fn(usize) -> &'a [u8],
+) -> Vec<(usize, u64)> {
     let Some(kernel) = unit.function(&launch.kernel) else { return Vec::new() };
     let (mut arguments, mut taken) = (Vec::new(), Vec::new());
     for (nth, parameter) in kernel.parameters.iter().map(|it| &unit.variables[it.0]).enumerate() {
@@ -84,9 +89,11 @@ fn sampled<'a>(unit: &Unit, launch: &Launch, memories: &[Memory], data: &dyn Fn(
         });
     }
     let local = launch.local.clone().unwrap_or_default();
-    let outcome = sample::run(unit, kernel, &Trial { global: launch.global.clone(), local, arguments, fuel: FUEL });
+    let outcome =
+        sample::run(unit, kernel, &Trial { global: launch.global.clone(), local, arguments, fuel: FUEL });
     // With a made-up bound or group size, the samples may reach further than the launch does.
-    if outcome.loop_bounds.has(sample::Origins::MADE_UP) || launch.local.is_none() && outcome.asks_about_group {
+    if outcome.loop_bounds.has(sample::Origins::MADE_UP) || launch.local.is_none() && outcome.asks_about_group
+    {
         return Vec::new();
     }
     taken.into_iter().map(|(nth, index)| (index, outcome.parameters[nth].sure_reach)).collect()

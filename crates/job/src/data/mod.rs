@@ -78,11 +78,9 @@ impl DataFile {
             "mtx" => Err(self.error("a matrix is several buffers").fix(crate::matrix::ADVICE)),
             _ if image::ImageFormat::from_extension(&extension).is_some() => Ok(Format::Picture),
             // Reading text or an archive as raw bytes would give wrong data without a sign.
-            "csv" | "tsv" | "txt" | "json" | "gz" | "zip" | "mat" | "h5" | "xlsx" => {
-                Err(self
-                    .error(format!("`.{extension}` is not a format for buffers"))
-                    .fix("use `.npy`, a picture, or raw little-endian bytes as `.bin`"))
-            }
+            "csv" | "tsv" | "txt" | "json" | "gz" | "zip" | "mat" | "h5" | "xlsx" => Err(self
+                .error(format!("`.{extension}` is not a format for buffers"))
+                .fix("use `.npy`, a picture, or raw little-endian bytes as `.bin`")),
             _ => Ok(Format::Raw),
         }
     }

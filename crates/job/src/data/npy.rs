@@ -57,7 +57,11 @@ impl<'a> Array<'a> {
                     && found.size == wanted.size
                     && !found.is_float()
                     && !wanted.is_float();
-                if !(found == wanted || signless || file.any_float && both_floats || file.converts && parts == 1) {
+                if !(found == wanted
+                    || signless
+                    || file.any_float && both_floats
+                    || file.converts && parts == 1)
+                {
                     return Err(mismatch());
                 }
                 let padded = layout.size / wanted.size;
@@ -116,9 +120,11 @@ impl<'a> Array<'a> {
             stored.chunks_exact_mut(scalar.size).for_each(<[u8]>::reverse);
         }
         if self.file.converts && !wanted.is_float() {
-            let mut numbers = stored.chunks_exact(scalar.size).map(|it| scalar.number_of(scalar.read_bits(it)));
+            let mut numbers =
+                stored.chunks_exact(scalar.size).map(|it| scalar.number_of(scalar.read_bits(it)));
             if let Some(number) = numbers.find(|&it| wanted.number_of(wanted.bits_of(it)) != it) {
-                let error = self.file.error(format!("{number} does not fit the kernel's `{}`", wanted.name()));
+                let error =
+                    self.file.error(format!("{number} does not fit the kernel's `{}`", wanted.name()));
                 return Err(error.fix("give the kernel's parameter a type that holds it"));
             }
         }

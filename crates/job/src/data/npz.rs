@@ -32,9 +32,13 @@ pub fn with_member<T>(file: &DataFile, read: impl FnOnce(&mut dyn Read) -> Resul
     let mut archive = ZipArchive::new(BufReader::new(file.open()?)).map_err(damaged)?;
     let names: Vec<&str> = archive.file_names().filter_map(|name| name.strip_suffix(".npy")).collect();
     let name = match (file.member.as_deref(), &names[..]) {
-        (_, []) => return Err(file.error("the archive holds no arrays").fix("write it again with `np.savez`")),
+        (_, []) => {
+            return Err(file.error("the archive holds no arrays").fix("write it again with `np.savez`"));
+        }
         (Some(name), _) if names.contains(&name) => name,
-        (Some(name), _) => return Err(file.error(format!("there is no array `{name}`")).fix(suggest(name, &names))),
+        (Some(name), _) => {
+            return Err(file.error(format!("there is no array `{name}`")).fix(suggest(name, &names)));
+        }
         (None, [only]) => only,
         (None, [first, ..]) => {
             let archive = file.path.file_name().unwrap_or_default().display();

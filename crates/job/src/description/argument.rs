@@ -109,7 +109,9 @@ impl ArgumentTable {
         let mut table = Self::at(&short.place);
         match short.as_text()? {
             "random" => table.insert("fill".into(), short.clone()),
-            path if crate::data::DataFile::new(folder.join(path), short.place.clone()).path.is_file() => table.insert("file".into(), short.clone()),
+            path if crate::data::DataFile::new(folder.join(path), short.place.clone()).path.is_file() => {
+                table.insert("file".into(), short.clone())
+            }
             _ => return None,
         }
         Some(table)

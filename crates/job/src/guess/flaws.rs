@@ -11,7 +11,7 @@ const ENDLESS: f64 = 200.0;
 const NO_WORK: f64 = 60.0;
 const FAULT: f64 = 30.0;
 const RACE: f64 = 20.0;
-const WEAK: f64 = 8.0;
+pub const WEAK: f64 = 8.0;
 const IDLE: f64 = 2.0;
 
 /// Expressions in a launch that two cores get through in a fraction of a second.
@@ -59,7 +59,8 @@ fn of_output(guess: &Guess, usage: &Usage) -> f64 {
         return 0.0;
     }
     let scatters = |(nth, choice): (usize, &Choice)| {
-        matches!(choice, Choice::Below(_) | Choice::Random) && usage.stores_indexed_by.has(Origins::parameter(nth))
+        matches!(choice, Choice::Below(_) | Choice::Random)
+            && usage.stores_indexed_by.has(Origins::parameter(nth))
     };
     let density = usage.stored_elements / usage.reach as f64;
     when(usage.is_contested || guess.choices.iter().enumerate().any(scatters), RACE)
@@ -68,7 +69,7 @@ fn of_output(guess: &Guess, usage: &Usage) -> f64 {
         + beyond(DENSITY.start, density, WEAK).min(RACE)
 }
 
-fn when(holds: bool, weight: f64) -> f64 {
+pub fn when(holds: bool, weight: f64) -> f64 {
     if holds { weight } else { 0.0 }
 }
 

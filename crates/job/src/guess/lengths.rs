@@ -26,6 +26,12 @@ pub fn lengths(kernel: &Kernel, guess: &Guess, outcome: &Outcome) -> Vec<Option<
         if kernel.info.parameters[nth].kind == ParameterKind::Local {
             return Some(times(reach.div_ceil(guess.shape.local.iter().product()) as f64, "local_size"));
         }
+        let is_table = smaller.iter().all(|it| it.parameters[nth].reach > reach / 4 * 3);
+        let usage = &outcome.parameters[nth];
+        if is_table && usage.stored_reach == 0 && usage.sure_reach < reach {
+            // Made-up data chose its indices, and real data may go a little further.
+            return Some((reach + 1).next_power_of_two().to_string());
+        }
         let halves = smaller.iter().map(|it| it.parameters[nth].reach as f64).collect();
         Some(formula(reach as f64, halves, &guess.shape.sizes, guess.shape.names()))
     };
@@ -36,7 +42,8 @@ pub fn lengths(kernel: &Kernel, guess: &Guess, outcome: &Outcome) -> Vec<Option<
 fn formula(mut reach: f64, mut halves: Vec<f64>, sizes: &[u64], names: &[&str]) -> String {
     let mut terms = Vec::new();
     while terms.len() < MOST_TERMS && reach > 0.0 {
-        let power = |half: &f64| if *half > 0.0 { (reach / half).log2().round().clamp(0.0, 3.0) as usize } else { 1 };
+        let power =
+            |half: &f64| if *half > 0.0 { (reach / half).log2().round().clamp(0.0, 3.0) as usize } else { 1 };
         let powers: Vec<usize> = halves.iter().map(power).collect();
         let factors: Vec<usize> = (0..sizes.len()).flat_map(|axis| vec![axis; powers[axis]]).collect();
         if factors.is_empty() {
@@ -44,7 +51,8 @@ fn formula(mut reach: f64, mut halves: Vec<f64>, sizes: &[u64], names: &[&str]) 
         }
         let product: f64 = factors.iter().map(|&axis| sizes[axis] as f64).product();
         let ratio = reach / product;
-        let factor = if ratio > 0.75 { (ratio - BORDER).ceil() } else { (ratio.log2() - BORDER).ceil().exp2() };
+        let factor =
+            if ratio > 0.75 { (ratio - BORDER).ceil() } else { (ratio.log2() - BORDER).ceil().exp2() };
         terms.push(times(factor, &factors.iter().map(|&axis| names[axis]).collect::<Vec<_>>().join(" * ")));
         reach -= (factor * product).floor();
         for (half, power) in halves.iter_mut().zip(powers) {

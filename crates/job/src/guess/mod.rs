@@ -91,7 +91,10 @@ impl Kernel<'_> {
         let function = self.unit.and_then(|unit| unit.function(&self.info.name));
         let function = function.filter(|it| it.parameters.len() == guess.choices.len());
         let Some((unit, function)) = self.unit.zip(function) else {
-            return Outcome { parameters: vec![Default::default(); guess.choices.len()], ..Outcome::default() };
+            return Outcome {
+                parameters: vec![Default::default(); guess.choices.len()],
+                ..Outcome::default()
+            };
         };
         let arguments = (0..guess.choices.len()).map(|nth| self.given(guess, nth)).collect();
         let (global, local) = (guess.shape.global(), guess.shape.local.clone());
@@ -104,17 +107,21 @@ impl Kernel<'_> {
             Given::Buffer(Box::new(move |offset, number| Some(random_number(nth, offset, number, high))))
         };
         match (&guess.choices[nth], self.info.parameters[nth].kind) {
-            (Choice::Numbers(_), _) if self.layouts[nth].as_ref().is_some_and(|it| it.members.is_some()) => Given::Other,
-            (Choice::Numbers(amounts), _) => Given::Numbers(amounts.iter().map(|it| it.value(sizes)).collect()),
+            (Choice::Numbers(_), _) if self.layouts[nth].as_ref().is_some_and(|it| it.members.is_some()) => {
+                Given::Other
+            }
+            (Choice::Numbers(amounts), _) => {
+                Given::Numbers(amounts.iter().map(|it| it.value(sizes)).collect())
+            }
             (Choice::Random, _) => random(None),
             (Choice::Below(high), _) => random(Some(high.value(sizes))),
             (&Choice::Ramp(step), _) => {
                 let size = self.element_bytes(nth) as i64;
                 Given::Buffer(Box::new(move |offset, _| Some((offset / size) as f64 * step as f64)))
             }
-            (_, ParameterKind::Image { dimensions, .. }) => {
-                Given::Image((0..dimensions).map(|axis| guess.shape.image_side(axis).value(sizes) as u64).collect())
-            }
+            (_, ParameterKind::Image { dimensions, .. }) => Given::Image(
+                (0..dimensions).map(|axis| guess.shape.image_side(axis).value(sizes) as u64).collect(),
+            ),
             _ => Given::Other,
         }
     }

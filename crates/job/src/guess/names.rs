@@ -6,6 +6,7 @@ const STARTS: &str = "offset off ofs start begin first base origin shift pad pad
 const STEPS: &str = "inc incx incy step do use is has enable flag mode option options dir direction";
 const FEW: &str = "radius rad r half halo order level levels iter iters iterations niter degree channel channels ch \
                    kernel filter mask window win taps ksize factor scale binning";
+const SIZES: &str = "n m size len length num count width w x nx cols columns dim stride pitch ld lda ldb ldc";
 const TOTALS: &str = "total pixels npixels elements";
 const HEIGHTS: &str = "height h ht rows nrows y ny";
 const DEPTHS: &str = "depth d slices z nz";
@@ -24,6 +25,10 @@ fn words(name: &str) -> Vec<String> {
 
 fn has_any(name: &str, list: &str) -> bool {
     words(name).iter().any(|word| list.split_whitespace().any(|known| known == word))
+}
+
+pub fn is_size(name: &str) -> bool {
+    [SIZES, TOTALS, HEIGHTS, DEPTHS].iter().any(|list| has_any(name, list))
 }
 
 /// `lane` counts a vector's numbers, which often hold one size for each axis.

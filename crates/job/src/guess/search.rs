@@ -6,9 +6,11 @@ use clpace_source::types::Field;
 
 use super::{Amount, Choice, Guess, Kernel, ROW_LENGTH, Shape, flaws, names};
 
-const ROUNDS: usize = 8;
-/// The sum of the samples' mean steps at which the search stops, after a few seconds.
-const MOST_STEPS: f64 = 4e6;
+const ROUNDS: usize = 12;
+/// Of a launch in which even nested loops over the sizes end soon.
+const SMALL_SIDE: u64 = 64;
+/// The sum of the samples' mean steps at which a descent stops, after a second or two.
+const MOST_STEPS: f64 = 2e6;
 /// The weights of a choice that goes against its first guess, and of halving the work-items.
 const CHANGE: f64 = 1.0;
 const HALVING: f64 = 0.1;
@@ -24,27 +26,37 @@ pub fn best(kernel: &Kernel, axes: usize) -> Guess {
     if kernel.unit.is_none() {
         return first;
     }
-    let mut steps = 0.0;
-    let mut weigh = |guess: &Guess| {
-        if steps > MOST_STEPS {
-            return f64::INFINITY;
+    let mut best = (first.clone(), f64::INFINITY);
+    // One change may lead from no work to endless work. From a small launch, or with small scalars, it does not.
+    let mut small = first.clone();
+    small.shape.sizes.fill(SMALL_SIDE);
+    let modest = with_small_scalars(kernel, small.clone());
+    for start in [first.clone(), small, modest] {
+        let found = descend(kernel, &first, start);
+        if found.1 < best.1 {
+            best = found;
         }
-        let outcome = kernel.sample(guess);
-        steps += outcome.steps;
-        flaws::weigh(kernel, guess, &outcome) + distance(&first, guess)
-    };
-    let (mut best, mut least) = (first.clone(), weigh(&first));
-    for _ in 0..ROUNDS {
-        let before = least;
-        if least < CHANGE {
+        if best.1 < flaws::WEAK {
             break;
         }
-        for guess in neighbours(kernel, &best) {
+    }
+    best.0
+}
+
+/// Gives the best guess that single changes lead to, and its weight.
+fn descend(kernel: &Kernel, first: &Guess, start: Guess) -> (Guess, f64) {
+    let (mut best, mut least, mut steps) = (start.clone(), f64::INFINITY, 0.0);
+    let mut tried = vec![start];
+    for _ in 0..ROUNDS {
+        let before = least;
+        for guess in tried {
             // No flaws at all could not make up for a greater distance.
-            if distance(&first, &guess) >= least {
+            if distance(first, &guess) >= least || steps > MOST_STEPS {
                 continue;
             }
-            let weight = weigh(&guess);
+            let outcome = kernel.sample(&guess);
+            steps += outcome.steps + flaws::when(outcome.is_cut_short, MOST_STEPS / 1000.0);
+            let weight = flaws::weigh(kernel, &guess, &outcome) + distance(first, &guess);
             if weight < least - 1e-6 {
                 (best, least) = (guess, weight);
             }
@@ -52,15 +64,32 @@ pub fn best(kernel: &Kernel, axes: usize) -> Guess {
         if least == before {
             break;
         }
+        tried = neighbours(kernel, &best);
     }
-    best
+    (best, least)
+}
+
+/// Only the scalars that are named like sizes keep their size.
+fn with_small_scalars(kernel: &Kernel, mut guess: Guess) -> Guess {
+    for (parameter, choice) in kernel.info.parameters.iter().zip(&mut guess.choices) {
+        if let Choice::Numbers(amounts) = choice
+            && !names::is_size(&parameter.name)
+        {
+            amounts
+                .iter_mut()
+                .filter(|it| matches!(it, Amount::Size(_)))
+                .for_each(|it| *it = Amount::Fixed(2.0));
+        }
+    }
+    guess
 }
 
 fn distance(first: &Guess, guess: &Guess) -> f64 {
     let items = |it: &Guess| it.shape.global().iter().product::<u64>() as f64;
     let changes = first.choices.iter().zip(&guess.choices).filter(|(first, own)| first != own).count();
-    let other_local = f64::from(first.shape.local != guess.shape.local);
-    CHANGE * (changes as f64 + other_local) + HALVING * (items(first) / items(guess)).log2().abs()
+    let (own, other) = (&first.shape, &guess.shape);
+    let reshapings = f64::from(own.local != other.local) + f64::from(own.spread != other.spread);
+    CHANGE * (changes as f64 + reshapings) + HALVING * (items(first) / items(guess)).log2().abs()
 }
 
 fn first_guess(kernel: &Kernel, shape: Shape) -> Guess {
@@ -70,13 +99,14 @@ fn first_guess(kernel: &Kernel, shape: Shape) -> Guess {
         let name = parameter.name.as_str();
         match (parameter.kind, layout) {
             (ParameterKind::Value, Some(layout)) => {
-                let number = |(lane, field): (usize, &Field)| match shape.names().iter().position(|it| *it == name) {
-                    _ if layout.members.is_some() => Amount::Fixed(1.0),
-                    _ if field.scalar.is_float() => names::float(name),
-                    _ if !field.scalar.is_wide_integer() => Amount::Fixed(1.0),
-                    Some(axis) => Amount::Size(axis),
-                    None => names::integer(name, lane, axes),
-                };
+                let number =
+                    |(lane, field): (usize, &Field)| match shape.names().iter().position(|it| *it == name) {
+                        _ if layout.members.is_some() => Amount::Fixed(1.0),
+                        _ if field.scalar.is_float() => names::float(name),
+                        _ if !field.scalar.is_wide_integer() => Amount::Fixed(1.0),
+                        Some(axis) => Amount::Size(axis),
+                        None => names::integer(name, lane, axes),
+                    };
                 Choice::Numbers(layout.fields.iter().enumerate().map(number).collect())
             }
             (ParameterKind::Global { .. } | ParameterKind::Constant, Some(layout)) => {
@@ -92,10 +122,12 @@ fn first_guess(kernel: &Kernel, shape: Shape) -> Guess {
 /// Fills each buffer of integers to suit what a small launch does with them.
 fn with_roles(kernel: &Kernel, mut guess: Guess) -> Guess {
     let mut small = guess.clone();
-    small.shape.sizes.fill(64);
+    small.shape.sizes.fill(SMALL_SIDE);
     let outcome = kernel.sample(&small);
     for (nth, choice) in guess.choices.iter_mut().enumerate() {
-        if *choice != Choice::Below(SMALL) || kernel.layouts[nth].as_ref().is_some_and(|it| it.members.is_some()) {
+        if *choice != Choice::Below(SMALL)
+            || kernel.layouts[nth].as_ref().is_some_and(|it| it.members.is_some())
+        {
             continue;
         }
         let own = Origins::parameter(nth);
@@ -122,7 +154,9 @@ fn neighbours(kernel: &Kernel, guess: &Guess) -> Vec<Guess> {
         let others = match choice {
             Choice::Numbers(amounts) => {
                 let of_lane = |(lane, field): (usize, &Field)| {
-                    let with = move |amount| Choice::Numbers([&amounts[..lane], &[amount], &amounts[lane + 1..]].concat());
+                    let with = move |amount| {
+                        Choice::Numbers([&amounts[..lane], &[amount], &amounts[lane + 1..]].concat())
+                    };
                     candidates(field, &guess.shape).into_iter().map(with)
                 };
                 layout.fields.iter().enumerate().flat_map(of_lane).collect()

@@ -15,7 +15,7 @@ const LOCAL_SIZES: [&[&[u64]]; 3] = [
 
 /// How many work-items there are along the first axis.
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Spread {
+pub enum Spread {
     /// As many as its size says.
     Plain,
     /// One for each cell of a square.
@@ -30,7 +30,7 @@ pub struct Shape {
     /// One for each axis.
     pub sizes: Vec<u64>,
     pub local: Vec<u64>,
-    spread: Spread,
+    pub spread: Spread,
     /// The kernel's result may depend on its local size.
     pub sees_group: bool,
 }
@@ -68,7 +68,9 @@ impl Shape {
             all.extend(sides.iter().map(|&side| Self { sizes: vec![side; axes], spread, ..self.clone() }));
         }
         if self.sees_group && kernel.info.required_local.is_none() {
-            all.extend(LOCAL_SIZES[axes - 1].iter().map(|local| Self { local: local.to_vec(), ..self.clone() }));
+            all.extend(
+                LOCAL_SIZES[axes - 1].iter().map(|local| Self { local: local.to_vec(), ..self.clone() }),
+            );
         }
         all
     }
@@ -109,14 +111,16 @@ impl Shape {
 /// The built-ins that the kernel and its helpers call, each with its first argument where that is a plain number.
 fn builtin_calls<'a>(kernel: &Kernel<'a>) -> Vec<(&'a str, Option<usize>)> {
     let Some(unit) = kernel.unit else { return Vec::new() };
-    let (mut functions, mut calls, mut next) = (Vec::from_iter(unit.function(&kernel.info.name)), Vec::new(), 0);
+    let (mut functions, mut calls, mut next) =
+        (Vec::from_iter(unit.function(&kernel.info.name)), Vec::new(), 0);
     while let Some(function) = functions.get(next).copied() {
         for expr in Stmt::all_expressions(function.body.as_deref().unwrap_or_default()) {
             let ExprKind::Call(name, arguments) = &expr.kind else { continue };
             match unit.function(name) {
                 Some(helper) if functions.iter().all(|it| it.name != helper.name) => functions.push(helper),
                 Some(_) => {}
-                None => calls.push((&**name, arguments.first().and_then(|it| it.as_integer()).map(|it| it as usize))),
+                None => calls
+                    .push((&**name, arguments.first().and_then(|it| it.as_integer()).map(|it| it as usize))),
             }
         }
         next += 1;

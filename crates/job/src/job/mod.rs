@@ -191,7 +191,8 @@ impl Job {
         }
         let sizes = self.sizes.iter().map(|(name, value)| format!("{name} = {value}"));
         let scalars = self.args.iter().filter(|(_, it)| it.as_table().is_none());
-        let scalars = scalars.map(|(name, it)| format!("{name} = {}", it.to_setting().to_json()).replace('"', ""));
+        let scalars =
+            scalars.map(|(name, it)| format!("{name} = {}", it.to_setting().to_json()).replace('"', ""));
         Some(sizes.chain(scalars).collect())
     }
 

@@ -85,9 +85,10 @@ impl Arguments<'_> {
                 };
                 (format!("{{ shape = {sides}, channels = 4{format} }}"), ", guessed".into())
             }
-            (ParameterKind::Sampler, _) => {
-                ("{ normalized = false, address = \"clamp_to_edge\", filter = \"nearest\" }".into(), String::new())
-            }
+            (ParameterKind::Sampler, _) => (
+                "{ normalized = false, address = \"clamp_to_edge\", filter = \"nearest\" }".into(),
+                String::new(),
+            ),
             _ => return (None, ", which clpace cannot make".into()),
         };
         (Some(setting), remark)

@@ -171,7 +171,11 @@ fn axis(term: &Term) -> Result<usize> {
     axis.ok_or_else(|| term.mismatch("0, 1 or 2"))
 }
 
-fn read_sizes(draft: &JobDraft, scope: &mut Scope, matrices: &mut Matrices) -> Result<IndexMap<String, Value>> {
+fn read_sizes(
+    draft: &JobDraft,
+    scope: &mut Scope,
+    matrices: &mut Matrices,
+) -> Result<IndexMap<String, Value>> {
     let job = &draft.description;
     // A plain number among the arguments serves as a size, which spares the short form a second flag.
     for (name, argument) in &job.args {

@@ -41,7 +41,9 @@ pub fn parse(text: &str, file: &Place) -> Result<Csr> {
     for line in lines {
         found += 1;
         if found > count {
-            let error = line.place().error(format!("there are more than the {count} entries of line {}", head.number));
+            let error = line
+                .place()
+                .error(format!("there are more than the {count} entries of line {}", head.number));
             return Err(error.fix("correct the size, or remove the rest"));
         }
         let ((row, column), value) = if banner.is_dense {
@@ -81,7 +83,8 @@ impl Line<'_> {
         let lower = self.text.to_lowercase();
         let unknown = || {
             let error = self.place().error(format!("`{}` is not a Matrix Market banner", excerpt(self.text)));
-            error.fix(format!("unpack the file if it is an archive, or start it with a line like `{EXAMPLE}`"))
+            error
+                .fix(format!("unpack the file if it is an archive, or start it with a line like `{EXAMPLE}`"))
         };
         let words: Vec<&str> = lower.trim_start_matches('%').split_whitespace().collect();
         let ["matrixmarket", "matrix", format @ ("coordinate" | "array"), field, symmetry] = words[..] else {
@@ -114,7 +117,7 @@ impl Line<'_> {
             let count = match banner.mirror {
                 None => cells,
                 Some(factor) if factor > 0.0 => cells.saturating_add(rows) / 2,
- Some(_) => cells.saturating_sub(rows) / 2,
+                Some(_) => cells.saturating_sub(rows) / 2,
             };
             (rows, columns, count)
         } else {
@@ -122,7 +125,8 @@ impl Line<'_> {
             (self.whole(rows)?, self.whole(columns)?, self.whole(count)?)
         };
         if banner.mirror.is_some() && rows != columns {
-            let error = self.place().error(format!("a symmetric matrix is square, but this is {rows} by {columns}"));
+            let error =
+                self.place().error(format!("a symmetric matrix is square, but this is {rows} by {columns}"));
             return Err(error.fix("correct the size, or write `general` in the banner"));
         }
         check_size(rows, columns, count, &self.place())?;

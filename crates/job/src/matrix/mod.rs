@@ -18,8 +18,7 @@ use crate::description::{Argument, JobDescription, Setting};
 use csr::Csr;
 
 /// For someone who gave a matrix's file to a buffer.
-pub const ADVICE: &str =
-    "name the file under `[matrices]`, as in `A = \"a.mtx\"`, and give a buffer `file = \"A.indptr\"`, `\"A.indices\"` or `\"A.data\"`";
+pub const ADVICE: &str = "name the file under `[matrices]`, as in `A = \"a.mtx\"`, and give a buffer `file = \"A.indptr\"`, `\"A.indices\"` or `\"A.data\"`";
 /// The arrays have SciPy's names.
 const PARTS: [&str; 3] = ["indptr", "indices", "data"];
 /// Expressions have these after a matrix's name and `_`.
@@ -31,7 +30,12 @@ pub struct Matrices(IndexMap<String, [HeldArray; 3]>);
 
 impl Matrices {
     /// Reads each matrix with a size that `is_wanted`, and defines its sizes.
-    pub fn load(&mut self, draft: &JobDraft, scope: &mut Scope, is_wanted: impl Fn(&str) -> bool) -> Result<()> {
+    pub fn load(
+        &mut self,
+        draft: &JobDraft,
+        scope: &mut Scope,
+        is_wanted: impl Fn(&str) -> bool,
+    ) -> Result<()> {
         for (name, given) in &draft.description.matrices {
             let sizes = SIZES.map(|size| format!("{name}_{size}"));
             if self.0.contains_key(name) || !sizes.iter().any(|size| is_wanted(size)) {
@@ -63,7 +67,8 @@ impl Matrices {
 
 /// Whether a name is that of an array of one of the job's matrices.
 pub fn is_part(job: &JobDescription, name: &str) -> bool {
-    name.split_once('.').is_some_and(|(matrix, part)| job.matrices.contains_key(matrix) && PARTS.contains(&part))
+    name.split_once('.')
+        .is_some_and(|(matrix, part)| job.matrices.contains_key(matrix) && PARTS.contains(&part))
 }
 
 /// For a job that moves to another folder.
@@ -91,6 +96,7 @@ fn read(given: &Argument, draft: &JobDraft, scope: &Scope) -> Result<Csr> {
     if npz::is_archive(&file) {
         return scipy::read(&file);
     }
-    let text = files::read_text(&file.path, limits::DATA_FILE_BYTES).map_err(|cause| path.place.error(cause))?;
+    let text =
+        files::read_text(&file.path, limits::DATA_FILE_BYTES).map_err(|cause| path.place.error(cause))?;
     market::parse(&text, &Place::new(file.path.display()))
 }

@@ -23,7 +23,9 @@ pub fn generate(keys: &ArgumentTable, scope: &Scope) -> Result<Csr> {
     }
     check_size(rows, columns, rows.saturating_mul(per_row), &keys.place)?;
     let seed = match keys.members.get("seed") {
-        Some(seed) => seed.expr(scope)?.eval(&[])?.as_whole().ok_or_else(|| seed.mismatch("a whole number"))?,
+        Some(seed) => {
+            seed.expr(scope)?.eval(&[])?.as_whole().ok_or_else(|| seed.mismatch("a whole number"))?
+        }
         None => 1,
     };
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed as u64);

@@ -18,7 +18,8 @@ pub fn read(file: &DataFile) -> Result<Csr> {
     check_size(rows as u64, columns as u64, data.len() as u64, &file.place)?;
     let expanded = |size| {
         let offsets = numbers("indptr")?;
-        expand(&offsets, size, data.len()).ok_or_else(|| unfit(file, "its `indptr` does not fit its shape and data"))
+        expand(&offsets, size, data.len())
+            .ok_or_else(|| unfit(file, "its `indptr` does not fit its shape and data"))
     };
     let (row_of, column_of) = match format.as_str() {
         "csr" => (expanded(rows)?, numbers("indices")?),
@@ -36,7 +37,8 @@ pub fn read(file: &DataFile) -> Result<Csr> {
 }
 
 fn unfit(file: &DataFile, why: &str) -> InputError {
-    let error = file.place.error(format!("{} is no sparse matrix that clpace reads: {why}", file.path.display()));
+    let error =
+        file.place.error(format!("{} is no sparse matrix that clpace reads: {why}", file.path.display()));
     error.fix(SAVING)
 }
 

@@ -10,7 +10,12 @@ fn parse(rest: &str) -> Result<Csr> {
 #[test]
 fn each_kind_of_file_gives_its_whole_matrix() {
     for (text, indptr, indices, data) in [
-        ("coordinate real general\n% c\n2 2 3\n2 1 5\n1 2 1D1\n2 1 1\n", [0, 1, 2], &[1, 0][..], &[10.0, 6.0][..]),
+        (
+            "coordinate real general\n% c\n2 2 3\n2 1 5\n1 2 1D1\n2 1 1\n",
+            [0, 1, 2],
+            &[1, 0][..],
+            &[10.0, 6.0][..],
+        ),
         ("coordinate pattern symmetric\n2 2 2\n1 1\n2 1\n", [0, 2, 3], &[0, 1, 0], &[1.0; 3]),
         ("coordinate integer skew-symmetric\n2 2 1\n2 1 3\n", [0, 1, 2], &[1, 0], &[-3.0, 3.0]),
         ("array real general\n2 2\n1\n2\n0\n4\n", [0, 1, 3], &[0, 0, 1], &[1.0, 2.0, 4.0]),
@@ -18,7 +23,11 @@ fn each_kind_of_file_gives_its_whole_matrix() {
         ("array real skew-symmetric\n2 2\n7\n", [0, 1, 2], &[1, 0], &[-7.0, 7.0]),
     ] {
         let matrix = parse(text).unwrap();
-        assert_eq!((&matrix.indptr[..], &matrix.indices[..], &matrix.data[..]), (&indptr[..], indices, data), "{text}");
+        assert_eq!(
+            (&matrix.indptr[..], &matrix.indices[..], &matrix.data[..]),
+            (&indptr[..], indices, data),
+            "{text}"
+        );
     }
 }
 

@@ -227,7 +227,9 @@ impl Binder<'_> {
         let layout = Layout::builtin(type_name).or_else(|| self.layouts.get(type_name).cloned());
         let empty = Argument::from(ArgumentTable::at(&place));
         match (parameter.kind, layout) {
-            (ParameterKind::Global { .. } | ParameterKind::Constant, _) if argument.is_some_and(Argument::is_null) => {
+            (ParameterKind::Global { .. } | ParameterKind::Constant, _)
+                if argument.is_some_and(Argument::is_null) =>
+            {
                 // OpenCL takes a handle of zeros as a null pointer.
                 let layout = Layout::vector(Scalar::new(Class::Unsigned, size_of::<usize>()), 1);
                 Ok(Binding::Value { fields: vec![Expr::constant(Value::Int(0), &place)], layout })

@@ -15,7 +15,6 @@ use std::collections::BTreeMap;
 use crate::check::Terms;
 use crate::description::Edit;
 use crate::job::{Job, Step};
-pub(crate) use image::format_for_accessor;
 pub use bind::type_probe;
 use clpace_base::error::{Result, quoted_list, suggest};
 use clpace_results::device::DeviceInfo;
@@ -26,6 +25,7 @@ use clpace_source::types::Layout;
 use clpace_space::expr::Expr;
 pub use division::Division;
 pub use frozen::{Frozen, FrozenJob, FrozenStep};
+pub(crate) use image::format_for_accessor;
 pub use local_sizes::{is_awkward, round_sizes};
 pub use memory::{Count, Memory};
 

@@ -2,26 +2,35 @@
 
 use super::value::{Address, Origins, Value};
 use super::{Given, Machine};
-use crate::syntax::{Expr, Number, Type};
+use crate::syntax::{Expr, Type};
 
 impl Machine<'_> {
     pub(super) fn builtin(&mut self, name: &str, arguments: &[Expr], values: &[Value], ty: &Type) -> Value {
-        if let Some(number) = self.of_work_item(name, values.first().map_or(0.0, |axis| axis.lane(0)) as usize) {
+        if let Some(number) =
+            self.of_work_item(name, values.first().map_or(0.0, |axis| axis.lane(0)) as usize)
+        {
             self.outcome.asks_about_group |= name.contains("local") || name.contains("group");
             return Value::exact(number as f64);
         }
         match values {
-            [Value::Pointer(image), ..] if name.contains("_image") => return self.image(name, *image, values, ty),
-            [Value::Pointer(at), ..] if name.starts_with("atom") => return self.atomic(name, *at, values, ty),
+            [Value::Pointer(image), ..] if name.contains("_image") => {
+                return self.image(name, *image, values, ty);
+            }
+            [Value::Pointer(at), ..] if name.starts_with("atom") => {
+                return self.atomic(name, *at, values, ty);
+            }
             [index, Value::Pointer(at)] if name.starts_with("vload") => {
                 let element = arguments[1].ty.element().cloned().unwrap_or_default();
-                let places = self.lanes_at(*at, &arguments[1].ty, index, ty.numbers().map_or(1, |it| it.1.into()));
+                let places =
+                    self.lanes_at(*at, &arguments[1].ty, index, ty.numbers().map_or(1, |it| it.1.into()));
                 let lanes: Vec<Value> = places.into_iter().map(|at| self.load(at, &element)).collect();
                 return Value::of_type(ty, lanes[0].origins(), |nth| lanes[nth].lane(0));
             }
             [data, index, Value::Pointer(at)] if name.starts_with("vstore") => {
                 let element = arguments[2].ty.element().cloned().unwrap_or_default();
-                for (nth, at) in self.lanes_at(*at, &arguments[2].ty, index, data.width()).into_iter().enumerate() {
+                for (nth, at) in
+                    self.lanes_at(*at, &arguments[2].ty, index, data.width()).into_iter().enumerate()
+                {
                     self.store(at, &element, Value::Number(data.lane(nth), data.origins()));
                 }
                 return Value::Unknown;
@@ -29,7 +38,8 @@ impl Machine<'_> {
             _ => {}
         }
         let name = name.trim_start_matches("native_").trim_start_matches("half_");
-        let lane = |nth: usize| arithmetic(name, [0, 1, 2].map(|it| values.get(it).map_or(0.0, |it| it.lane(nth))));
+        let lane =
+            |nth: usize| arithmetic(name, [0, 1, 2].map(|it| values.get(it).map_or(0.0, |it| it.lane(nth))));
         if lane(0).is_none() {
             return self.made_up(ty);
         }
@@ -85,7 +95,7 @@ impl Machine<'_> {
         let Some(usage) = self.usage(image.base) else { return Value::Unknown };
         usage.accessor = name.split_once("_image").map(|(_, suffix)| suffix.to_owned());
         let ([_, at, pixel], true) = (values, name.starts_with("write")) else {
-            return self.made_up(&Type::of_numbers(Number::Float, 4)).to(ty);
+            return self.made_up(ty);
         };
         let is_inside = (0..shape.len()).all(|axis| (0.0..size(axis)).contains(&at.lane(axis)));
         usage.is_underrun |= !is_inside;

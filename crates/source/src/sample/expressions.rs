@@ -126,10 +126,14 @@ impl Machine<'_> {
             self.outcome.divides_by_zero = true;
         }
         // C compares a negative `int` with an unsigned one as a huge number.
-        let unsigned = [left_type, right_type].iter().any(|it| matches!(it.number(), Some(Number::UInt | Number::ULong)));
+        let unsigned = [left_type, right_type]
+            .iter()
+            .any(|it| matches!(it.number(), Some(Number::UInt | Number::ULong)));
         let wraps = is_whole && unsigned && operator.compares();
         let seen = |number: f64| if wraps && number < 0.0 { number + 2f64.powi(32) } else { number };
-        Value::of_type(ty, origins, |nth| apply(operator, seen(left.lane(nth)), seen(right.lane(nth)), is_whole))
+        Value::of_type(ty, origins, |nth| {
+            apply(operator, seen(left.lane(nth)), seen(right.lane(nth)), is_whole)
+        })
     }
 
     /// `pointer` is the type of `at`.

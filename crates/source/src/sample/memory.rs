@@ -29,8 +29,12 @@ impl Machine<'_> {
     pub(super) fn size_of(&mut self, ty: &Type) -> i64 {
         let size = match &ty.kind {
             TypeKind::Number(number) => number.bytes().into(),
-            TypeKind::Vector(number, width) => i64::from(number.bytes()) * i64::from(width.next_power_of_two()),
-            TypeKind::Array(element, Some(len)) => (self.value(len).lane(0) as i64).saturating_mul(self.size_of(element)),
+            TypeKind::Vector(number, width) => {
+                i64::from(number.bytes()) * i64::from(width.next_power_of_two())
+            }
+            TypeKind::Array(element, Some(len)) => {
+                (self.value(len).lane(0) as i64).saturating_mul(self.size_of(element))
+            }
             TypeKind::Record(record) => self.offset_of(*record, None),
             _ => 4,
         };
@@ -90,8 +94,13 @@ impl Machine<'_> {
             Place::Memory(at) => self.store(*at, ty, value),
             Place::Lanes(whole, whole_type, lanes) => {
                 let old = self.read(whole, whole_type);
-                let lane = |nth| lanes.iter().position(|&it| it == nth).map_or(old.lane(nth), |it| value.lane(it));
-                self.write(whole, whole_type, Value::of_type(whole_type, old.origins().with(value.origins()), lane));
+                let lane =
+                    |nth| lanes.iter().position(|&it| it == nth).map_or(old.lane(nth), |it| value.lane(it));
+                self.write(
+                    whole,
+                    whole_type,
+                    Value::of_type(whole_type, old.origins().with(value.origins()), lane),
+                );
             }
             Place::Temporary(_) => {}
         }
@@ -135,9 +144,13 @@ impl Machine<'_> {
         if let (Some(nth), Some((number, width))) = (self.parameter(at.base), ty.numbers())
             && let Some(Given::Buffer(read)) = self.trial.arguments.get(nth)
         {
-            let lane = |lane| read(at.offset.saturating_add(i64::from(lane) * i64::from(number.bytes())), number);
+            let lane =
+                |lane| read(at.offset.saturating_add(i64::from(lane) * i64::from(number.bytes())), number);
             if let Some(lanes) = (0..width).map(lane).collect() {
-                return Value::of_lanes(lanes, Origins::parameter(nth).with(at.origins.shared_with(Origins::MADE_UP)));
+                return Value::of_lanes(
+                    lanes,
+                    Origins::parameter(nth).with(at.origins.shared_with(Origins::MADE_UP)),
+                );
             }
         }
         self.made_up(ty)
@@ -166,7 +179,8 @@ impl Machine<'_> {
 
     /// A float between 0 and 1, or the integer 1.
     pub(super) fn made_up(&self, ty: &Type) -> Value {
-        let float = |lane: usize| ((self.fuel as usize % 97 + 31 * self.nth + 17 * lane) % 97 + 1) as f64 / 98.0;
+        let tenths = |lane: usize| (self.fuel as usize % 11 + 3 * self.nth + 7 * lane) % 11;
+        let float = |lane: usize| (tenths(lane) as f64 / 10.0).clamp(1e-3, 1.0 - 1e-6);
         Value::of_type(ty, Origins::MADE_UP, |lane| if ty.has_floats() { float(lane) } else { 1.0 })
     }
 }

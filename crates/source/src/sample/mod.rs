@@ -134,7 +134,10 @@ pub fn run(unit: &Unit, kernel: &Function, trial: &Trial) -> Outcome {
         writers: FxHashMap::default(),
         weight: 0.0,
         is_busy: false,
-        outcome: Outcome { parameters: vec![Usage::default(); kernel.parameters.len()], ..Outcome::default() },
+        outcome: Outcome {
+            parameters: vec![Usage::default(); kernel.parameters.len()],
+            ..Outcome::default()
+        },
     };
     for item in &unit.items {
         if let Item::Declaration(declaration) = item {
@@ -163,7 +166,8 @@ pub fn run(unit: &Unit, kernel: &Function, trial: &Trial) -> Outcome {
 
 impl Machine<'_> {
     fn pass_arguments(&mut self) {
-        for (nth, (&parameter, given)) in self.kernel.parameters.iter().zip(&self.trial.arguments).enumerate() {
+        for (nth, (&parameter, given)) in self.kernel.parameters.iter().zip(&self.trial.arguments).enumerate()
+        {
             self.variables[parameter.0] = match given {
                 Given::Numbers(numbers) => Value::of_lanes(numbers.clone(), Origins::parameter(nth)),
                 Given::Other if self.unit.variables[parameter.0].ty.element().is_none() => Value::Unknown,

@@ -110,7 +110,8 @@ impl Machine<'_> {
 
     fn switch(&mut self, test: &Expr, body: &[Stmt]) -> Flow {
         let wanted = self.value(test).lane(0);
-        let is_wanted = |it: &Stmt| matches!(it, Stmt::Case(Some(case)) if self.value(case).lane(0) == wanted);
+        let is_wanted =
+            |it: &Stmt| matches!(it, Stmt::Case(Some(case)) if self.value(case).lane(0) == wanted);
         let start = body.iter().position(is_wanted).or(body.iter().position(|it| *it == Stmt::Case(None)));
         match self.block(&body[start.unwrap_or(body.len())..]) {
             Flow::Break => Flow::Next,

@@ -2,12 +2,18 @@ use super::*;
 use crate::text::{Source, SourceFile};
 
 fn sampled(body: &str, n: f64) -> Outcome {
-    let text = format!("kernel void k(global float *a, global float *b, int n) {{ int i = get_global_id(0); {body} }}");
+    let text = format!(
+        "kernel void k(global float *a, global float *b, int n) {{ int i = get_global_id(0); {body} }}"
+    );
     let source = Source::new(vec![SourceFile { path: "k.cl".into(), text }], "", ".".as_ref()).unwrap();
     let unit = crate::syntax::parse(&source, &[]).unwrap();
     let buffer = || Given::Buffer(Box::new(|_, _| Some(0.5)));
     let arguments = vec![buffer(), buffer(), Given::Numbers(vec![n])];
-    run(&unit, unit.function("k").unwrap(), &Trial { global: vec![256], local: vec![64], arguments, fuel: 10_000 })
+    run(
+        &unit,
+        unit.function("k").unwrap(),
+        &Trial { global: vec![256], local: vec![64], arguments, fuel: 10_000 },
+    )
 }
 
 #[test]
