@@ -10,8 +10,8 @@
 
 pub mod instrument;
 pub mod kernel;
-pub mod repetition;
 mod raw_string;
+pub mod repetition;
 pub mod rewrite;
 pub mod safety;
 pub mod sample;
