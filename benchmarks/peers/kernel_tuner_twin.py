@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pyopencl
 from kernel_tuner import tune_kernel
+from kernel_tuner.observers.observer import BenchmarkObserver, ContinuousObserver
 
 JOBS = Path(__file__).parent.parent / "jobs"
 FILTER_SIDE = 9
@@ -31,6 +32,21 @@ def convolution(n: int) -> tuple[list[np.ndarray], np.ndarray, float]:
 PROBLEMS = {"convolution": convolution, "matmul": matmul}
 
 
+class EnergyObserver(BenchmarkObserver):  # type: ignore[misc]
+    """What `NVMLObserver(["nvml_energy"])` measures, by the same code. That one also sets the power limit as it ends."""
+
+    def __init__(self) -> None:
+        import pynvml
+
+        pynvml.nvmlInit()
+        board = pynvml.nvmlDeviceGetHandleByIndex(0)
+        self.read_power = lambda: pynvml.nvmlDeviceGetPowerUsage(board) / 1e3
+        self.continuous_observer = ContinuousObserver("nvml", ["nvml_energy"], self)
+
+    def get_results(self) -> dict[str, float]:
+        return {}
+
+
 def indices_of(name: str) -> tuple[int, int]:
     """The platform and device of that name. Their order differs between machines."""
     for platform_index, platform in enumerate(pyopencl.get_platforms()):
@@ -46,12 +62,14 @@ def main() -> None:
     flags.add_argument("--device", required=True, help="its whole name")
     flags.add_argument("--size", type=int)
     flags.add_argument("--where", action="append")
+    flags.add_argument("--energy", action="store_true", help="minimise energy, on the first NVIDIA board")
     args = flags.parse_args()
 
     job = tomllib.loads((JOBS / f"{args.job}.toml").read_text())
     n = args.size or job["sizes"]["n"]
     inputs, answer, tolerance = PROBLEMS[args.job](n)
     platform, device = indices_of(args.device)
+    objective = "nvml_energy" if args.energy else "time"
     trials, _ = tune_kernel(
         args.job,
         (JOBS / job["source"]).read_text(),
@@ -66,10 +84,14 @@ def main() -> None:
         lang="OpenCL",
         platform=platform,
         device=device,
+        observers=[EnergyObserver()] if args.energy else None,
+        objective=objective,
+        objective_higher_is_better=False,
         quiet=True,
     )
-    winner = min((it for it in trials if isinstance(it["time"], float)), key=lambda it: it["time"])
-    print(json.dumps({"configurations": len(trials), "best": {name: winner[name] for name in job["params"]}}))
+    winner = min((it for it in trials if isinstance(it.get(objective), float)), key=lambda it: it[objective])
+    best = {name: winner[name] for name in job["params"]}
+    print(json.dumps({"configurations": len(trials), "best": best, objective: float(winner[objective])}))
 
 
 if __name__ == "__main__":

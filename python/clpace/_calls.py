@@ -99,11 +99,16 @@ def tune(
     budget: int | None = None,
     strategy: Literal["exhaustive", "guided", "random"] | None = None,
     workers: int | None = None,
+    objective: str | Sequence[str] = (),
     cluster: bool = False,
     **settings: Unpack[Settings],
 ) -> Result:
-    """Finds the fastest configuration that is right. With `cluster`, the trials run on Ray's nodes."""
-    search = {"budget": budget, "strategy": strategy, "workers": workers}
+    """Finds the fastest configuration that is right, or the best by an `objective` such as `"energy"`.
+
+    Two objectives give a Pareto front. With `cluster`, the trials run on Ray's nodes.
+    """
+    objectives = [objective] if isinstance(objective, str) else objective
+    search = {"budget": budget, "strategy": strategy, "workers": workers, "objectives": objectives}
     request = {"command": "tune", "settings": settings, "search": search}
     if cluster:
         if importlib.util.find_spec("ray") is None:

@@ -280,6 +280,9 @@ pub struct Tune {
     /// Tune at each of these sizes; `width,height=256,512` moves two together
     #[arg(long, value_name = "NAME=V1,V2", conflicts_with_all = ["count", "t4"])]
     pub over: Vec<String>,
+    /// Minimise this expression over time, energy, power, error and parameters; twice gives a Pareto front [default: time]
+    #[arg(long = "objective", value_name = "EXPR", allow_hyphen_values = true, conflicts_with = "count")]
+    pub objectives: Vec<String>,
     /// Also save the trials as T4 results
     #[arg(long, value_name = "FILE", conflicts_with = "count")]
     pub t4: Option<PathBuf>,
@@ -347,7 +350,8 @@ impl SearchFlags {
             StrategyName::Guided => Strategy::Guided,
             StrategyName::Random => Strategy::Random,
         });
-        TuneOptions { strategy, budget: self.budget.map(Into::into), workers: self.workers.map(Into::into) }
+        let (budget, workers) = (self.budget.map(Into::into), self.workers.map(Into::into));
+        TuneOptions { strategy, budget, workers, ..TuneOptions::default() }
     }
 }
 

@@ -116,7 +116,8 @@ fn init(args: &Init, options: &Options) -> Result<Outcome> {
 }
 
 fn tune(args: &Tune, options: &Options) -> Result<Outcome> {
-    let (filters, search) = (&args.search.filters, args.search.options());
+    let filters = &args.search.filters;
+    let search = clpace::TuneOptions { objectives: args.objectives.clone(), ..args.search.options() };
     if let Some(path) = &args.replay {
         let recording = Recording::read(path)?;
         return Ok(match args.count {

@@ -35,6 +35,7 @@ mod init;
 mod inspection;
 mod minimize;
 pub mod model;
+mod objectives;
 mod optimize;
 mod options;
 mod outputs;

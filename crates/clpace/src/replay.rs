@@ -28,6 +28,10 @@ pub fn replay(
     options: &Options,
     tune: &TuneOptions,
 ) -> Result<TuneResult> {
+    if !tune.objectives.is_empty() {
+        let error = recording.place.error("a recording is replayed for time alone");
+        return Err(error.fix("leave out the objective").into());
+    }
     let domain = Arc::new(domain(recording, filters)?);
     let recorded: HashMap<&Point, _> =
         recording.entries.iter().map(|(point, recorded)| (point, recorded)).collect();
@@ -114,6 +118,7 @@ pub fn replay(
         gain_over_default: best.as_ref().and_then(gain),
         gain_over_null: None,
         tuned: None,
+        objectives: None,
         outputs: None,
         resources: Vec::new(),
         default: None,

@@ -1,7 +1,7 @@
 //! A worker process with what it has built and loaded. When the worker dies, the next call starts another.
 
 use std::borrow::Cow;
-use std::collections::{HashMap, HashSet};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -77,6 +77,9 @@ pub struct ManagedWorker {
     limits: Limits,
     process: Option<Worker>,
     programs: HashMap<ProgramKey, Loaded>,
+    /// Builds that were begun ahead of their use: those under way, and those that nobody has asked for yet.
+    building: VecDeque<ProgramKey>,
+    unclaimed: HashMap<ProgramKey, Built>,
     /// Outlives the worker, since a compiler that crashed will do so again.
     unbuildable: HashMap<ProgramKey, Failure>,
     prepared: Vec<MemorySetup>,
@@ -95,6 +98,8 @@ impl ManagedWorker {
             limits,
             process: None,
             programs: HashMap::new(),
+            building: VecDeque::new(),
+            unclaimed: HashMap::new(),
             unbuildable: HashMap::new(),
             prepared: Vec::new(),
             signature: Vec::new(),
@@ -126,11 +131,13 @@ impl ManagedWorker {
     }
 
     pub fn process(&mut self) -> Result<&mut Worker> {
+        self.finish_builds();
         let process = match self.process.take() {
             Some(process) if process.is_alive() => process,
             dead => {
                 drop(dead);
                 self.programs.clear();
+                self.unclaimed.clear();
                 self.prepared.clear();
                 self.device.open(&self.folder, self.limits.clone())?
             }
@@ -147,6 +154,7 @@ impl ManagedWorker {
 
     pub fn close(&mut self) {
         self.process = None;
+        self.building.clear();
     }
 
     pub fn limits(&self) -> &Limits {
@@ -159,6 +167,9 @@ impl ManagedWorker {
     }
 
     pub fn build(&mut self, program: &ProgramSource) -> Result<Arc<Built>> {
+        while self.building.contains(&program.key()) {
+            self.finish_build();
+        }
         if let Some(failure) = self.unbuildable.get(&program.key()) {
             return Err(failure.clone());
         }
@@ -166,30 +177,85 @@ impl ManagedWorker {
         if let Some(loaded) = self.programs.get(&program.key()) {
             return Ok(loaded.built.clone());
         }
-        self.build_as(program, program.prelude).inspect_err(|failure| {
-            if !failure.is_stop() && !matches!(failure, Failure::Killed(_)) {
-                self.unbuildable.insert(program.key(), failure.clone());
+        if let Some(built) = self.unclaimed.remove(&program.key()) {
+            return Ok(self.keep(program.key(), built));
+        }
+        self.build_as(program, program.prelude)
+            .inspect_err(|failure| self.note_failure(program.key(), failure))
+    }
+
+    fn note_failure(&mut self, program: ProgramKey, failure: &Failure) {
+        if !failure.is_stop() && !matches!(failure, Failure::Killed(_)) {
+            self.unbuildable.insert(program, failure.clone());
+        }
+    }
+
+    /// Has a running worker start on a build, and returns at once. The next call waits for it.
+    pub fn build_ahead(&mut self, program: &ProgramSource) {
+        if self.is_open()
+            && !self.holds(program.key())
+            && let Some(process) = &mut self.process
+        {
+            let text = program.macros.program(&program.source, program.prelude, "");
+            if process.begin_build(text, &program.source.driver_options()).is_ok() {
+                self.building.push_back(program.key());
             }
-        })
+        }
+    }
+
+    /// The programs from `build_ahead` that `build` has not been asked for.
+    pub fn built_ahead(&self) -> HashSet<ProgramKey> {
+        self.building.iter().chain(self.unclaimed.keys()).copied().collect()
+    }
+
+    /// Whether a call would have to wait for `build_ahead`.
+    pub fn is_building(&mut self) -> bool {
+        while !self.building.is_empty() && self.process.as_mut().is_some_and(Worker::has_built) {
+            self.finish_build();
+        }
+        !self.building.is_empty()
+    }
+
+    fn finish_builds(&mut self) {
+        while !self.building.is_empty() {
+            self.finish_build();
+        }
+    }
+
+    fn finish_build(&mut self) {
+        let (Some(program), Some(process)) = (self.building.pop_front(), &mut self.process) else { return };
+        // The builds behind one that ended the worker are not to blame.
+        if !process.is_alive() {
+            return;
+        }
+        match process.finish_build() {
+            Ok(built) => drop(self.unclaimed.insert(program, built)),
+            Err(failure) => self.note_failure(program, &failure),
+        }
     }
 
     /// Builds with a `prelude` that may make the build fail, but changes nothing if it does not.
     pub fn build_as(&mut self, program: &ProgramSource, prelude: &str) -> Result<Arc<Built>> {
         let text = program.macros.program(&program.source, prelude, "");
-        let built = Arc::new(self.process()?.build(text, &program.source.driver_options())?);
+        let built = self.process()?.build(text, &program.source.driver_options())?;
+        Ok(self.keep(program.key(), built))
+    }
+
+    fn keep(&mut self, program: ProgramKey, built: Built) -> Arc<Built> {
+        let built = Arc::new(built);
         self.builds += 1;
         self.build_ns += built.build_ns;
-        self.programs.insert(program.key(), Loaded { built: built.clone(), warm: HashSet::new() });
-        Ok(built)
+        self.programs.insert(program, Loaded { built: built.clone(), warm: HashSet::new() });
+        built
     }
 
     pub fn holds(&self, program: ProgramKey) -> bool {
-        self.is_open() && self.programs.contains_key(&program)
+        self.is_open() && (self.programs.contains_key(&program) || self.built_ahead().contains(&program))
     }
 
     pub fn is_warm(&self, program: ProgramKey, sizes: &[LaunchSize]) -> bool {
         let locals: Vec<_> = sizes.iter().map(|size| size.local.clone()).collect();
-        self.holds(program) && self.programs[&program].warm.contains(&locals)
+        self.is_open() && self.programs.get(&program).is_some_and(|loaded| loaded.warm.contains(&locals))
     }
 
     pub fn programs_held(&self) -> usize {
@@ -198,6 +264,7 @@ impl ManagedWorker {
 
     pub fn release_all_but(&mut self, keep: &HashSet<ProgramKey>) -> Result<()> {
         let released: Vec<_> = self.programs.extract_if(|key, _| !keep.contains(key)).collect();
+        self.finish_builds();
         if let Some(process) = &mut self.process
             && process.is_alive()
         {

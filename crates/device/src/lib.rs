@@ -16,6 +16,7 @@ mod cuda;
 mod digest;
 mod discover;
 mod driver;
+mod energy;
 #[allow(unsafe_code)]
 mod entry;
 mod memory;
@@ -35,6 +36,7 @@ mod worker;
 pub use blob::Blob;
 pub use cancel::Cancel;
 pub use discover::{Device, Discovery, discover};
+pub use energy::EnergyCounter;
 pub use entry::start_workers_with;
 pub use opencl::{OwnEvent, ReadyDevice};
 pub use os::{INSTALL_ADVICE, installed_drivers};

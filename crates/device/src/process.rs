@@ -23,6 +23,8 @@ pub struct Process {
     child: Child,
     requests: ChildStdin,
     replies: Receiver<String>,
+    /// A reply that `has_reply` has taken already.
+    early_reply: Option<String>,
     latest_output: Arc<Mutex<VecDeque<u8>>>,
     listener: JoinHandle<()>,
     alive: bool,
@@ -71,7 +73,7 @@ impl Process {
                 words.drain(..excess);
             }
         })?;
-        Ok(Self { child, requests, replies, latest_output, listener, alive: true })
+        Ok(Self { child, requests, replies, early_reply: None, latest_output, listener, alive: true })
     }
 
     pub fn is_alive(&self) -> bool {
@@ -85,19 +87,38 @@ impl Process {
         limit: Duration,
         cancel: &Cancel,
     ) -> Result<T> {
-        let outcome = self.exchange(request, limit, cancel);
+        let outcome = self.send(request).and_then(|()| self.await_reply(limit, cancel));
+        self.stop_if_fatal(outcome)
+    }
+
+    /// The first half of a `call`. The worker answers requests in their order.
+    pub fn begin(&mut self, request: &Request) -> Result<()> {
+        let outcome = self.send(request);
+        self.stop_if_fatal(outcome)
+    }
+
+    /// The second half, for the oldest request that was begun.
+    pub fn finish<T: DeserializeOwned>(&mut self, limit: Duration, cancel: &Cancel) -> Result<T> {
+        let outcome = self.await_reply(limit, cancel);
+        self.stop_if_fatal(outcome)
+    }
+
+    /// Whether `finish` has its reply already.
+    pub fn has_reply(&mut self) -> bool {
+        if self.early_reply.is_none() {
+            self.early_reply = self.replies.try_recv().ok();
+        }
+        self.early_reply.is_some()
+    }
+
+    fn stop_if_fatal<T>(&mut self, outcome: Result<T>) -> Result<T> {
         if outcome.as_ref().is_err_and(Failure::is_fatal) {
             self.stop();
         }
         outcome
     }
 
-    fn exchange<T: DeserializeOwned>(
-        &mut self,
-        request: &Request,
-        limit: Duration,
-        cancel: &Cancel,
-    ) -> Result<T> {
+    fn send(&mut self, request: &Request) -> Result<()> {
         if let Ok(mut words) = self.latest_output.lock() {
             words.clear();
         }
@@ -106,13 +127,17 @@ impl Process {
         if self.requests.write_all(line.as_bytes()).is_err() {
             return Err(self.exit_failure());
         }
+        Ok(())
+    }
+
+    fn await_reply<T: DeserializeOwned>(&mut self, limit: Duration, cancel: &Cancel) -> Result<T> {
         let mut waited = Duration::ZERO;
         while waited < limit {
             if cancel.is_due() {
                 return Err(if cancel.is_requested() { Failure::Cancelled } else { Failure::OutOfTime });
             }
             let before = Instant::now();
-            match self.replies.recv_timeout(POLL) {
+            match self.early_reply.take().map_or_else(|| self.replies.recv_timeout(POLL), Ok) {
                 Ok(json) => return serde_json::from_str(&json).map_err(|_| self.exit_failure())?,
                 Err(RecvTimeoutError::Disconnected) => return Err(self.exit_failure()),
                 // Time spent suspended, as by Ctrl-Z, is not the worker's fault.

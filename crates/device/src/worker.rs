@@ -64,6 +64,25 @@ impl Worker {
         )
     }
 
+    /// Starts a build without waiting for it. Each needs its [`Self::finish_build`] before any other call.
+    pub fn begin_build(&mut self, source: String, options: &str) -> Result<()> {
+        self.process.begin(&Request::Build {
+            source,
+            options: options.into(),
+            signature: self.signature.clone(),
+        })
+    }
+
+    /// Whether the oldest build that was begun has ended.
+    pub fn has_built(&mut self) -> bool {
+        self.process.has_reply()
+    }
+
+    /// Waits for the oldest build that was begun.
+    pub fn finish_build(&mut self) -> Result<Built> {
+        self.process.finish(self.limits.build, &self.limits.cancel)
+    }
+
     /// The binary of a program. With `is_own` it is the one that [`Self::build`] makes, and otherwise the
     /// driver gets these options alone.
     pub fn binary(&mut self, source: String, options: &str, is_own: bool) -> Result<Binary> {

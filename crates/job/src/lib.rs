@@ -23,4 +23,4 @@ pub mod problem;
 
 pub use description::capture_format::CAPTURE_HEADING;
 pub use draft::{AXES, CheckFunction, JobDraft, header_paths};
-pub use job::{Job, Local, Macros, Over, Reference, Step, template};
+pub use job::{Job, Local, Macros, Objectives, Over, Reference, Step, template};

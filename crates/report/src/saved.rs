@@ -27,7 +27,7 @@ pub fn measured(document: Document, place: &Place) -> Result<Measured> {
 
 /// The winners of a tuning's result. `place` is where it came from.
 pub fn winners(saved: &Outcome, place: &Place) -> Result<Export> {
-    Export::of(saved).ok_or_else(|| place.error("the result has no winner that was tuned on a device"))
+    Export::of(saved).ok_or_else(|| place.error("the result has no winner that was tuned on a device, for time alone and with the default's types"))
 }
 
 /// Reads what `--out` saved.

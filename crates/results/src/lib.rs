@@ -35,6 +35,7 @@ mod gallery;
 mod history;
 mod job;
 mod note;
+mod objectives;
 mod optimize;
 mod pick;
 mod probe;
@@ -67,6 +68,7 @@ pub use gallery::{GalleryResult, GalleryRow, Missing, Portability, PortableConfi
 pub use history::Stamp;
 pub use job::{Answer, BufferSummary, JobSummary, Role};
 pub use note::{Note, NoteKind};
+pub use objectives::{Contender, Measures, Tradeoffs};
 pub use optimize::{OptimizeResult, Rewrite};
 pub use outputs::{Agreement, BufferRecord, OutputComparison, Outputs};
 pub use pick::{Basis, Crossover, Excluded, JobTime, PickResult, Ranked};

@@ -40,6 +40,8 @@ pub enum NoteKind {
     NoBaseline,
     /// The job gives no counts from which to work out rates.
     NoCounts,
+    /// No configuration has a finite value of every objective.
+    NoFiniteScore,
     /// No good local size divides the global size.
     NoGoodDivisor,
     /// The program did not reach OpenCL through the hook.
@@ -48,6 +50,8 @@ pub enum NoteKind {
     NotInstrumented,
     /// A kernel could not be read or rewritten, or its rewrites failed.
     NotRewritten,
+    /// The winner is not kept for `export` and lookups.
+    NotServed,
     /// No tuning covers what was asked for.
     NotTuned,
     /// The device that the user put first is not there.

@@ -30,6 +30,9 @@ pub struct TuneResult {
     pub default: Option<super::Fallback>,
     /// The fastest trials, timed again together; the best first.
     pub finalists: Vec<Finalist>,
+    /// Where the search was not for time alone. `best` is then by the first objective, and `finalists` is the front.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub objectives: Option<super::Tradeoffs>,
     /// The parameters that varied, the most important first. Empty where the trials are too few to tell.
     pub importance: Vec<Importance>,
     /// Of the best, for each step.
@@ -106,6 +109,9 @@ pub struct Trial {
     /// Each sample of `kernel`, in order.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub samples_ns: Vec<f64>,
+    /// Against the right answer, where an objective needs it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error: Option<f64>,
     /// Zero where it shared another's build.
     pub build_ns: f64,
     /// Why it failed.
@@ -125,6 +131,7 @@ impl Trial {
             reused: false,
             kernel: None,
             samples_ns: Vec::new(),
+            error: None,
             build_ns: 0.0,
             message: None,
             killed_from_outside: false,

@@ -16,6 +16,11 @@ pub fn nanoseconds(ns: f64) -> String {
     scaled(ns, 1000.0, &["ns", "µs", "ms", "s"])
 }
 
+/// An energy in the unit that suits it, as in `1.25 mJ`.
+pub fn joules(joules: f64) -> String {
+    scaled(joules * 1e6, 1000.0, &["µJ", "mJ", "J", "kJ"])
+}
+
 /// A size in the unit that suits it, as in `64.0 MiB`.
 pub fn bytes(count: u64) -> String {
     match count {

@@ -144,6 +144,17 @@ impl Search {
         self.take_queued(|next| pick(next, &slots).eq(pick(point, &slots)))
     }
 
+    /// The points of an exhaustive search that are `wanted`, out of their turn.
+    pub fn ask_early(&mut self, mut wanted: impl FnMut(&Point) -> bool) -> Vec<Point> {
+        if self.strategy != Strategy::Exhaustive {
+            return Vec::new();
+        }
+        let is_taken_now = |point: &&Point| {
+            self.taken.len() < self.budget && wanted(point) && self.taken.insert((*point).clone())
+        };
+        self.queue.iter().filter(is_taken_now).cloned().collect()
+    }
+
     /// `time` is `None` for a failure. A point that was not asked for, such as a stored trial's, counts
     /// towards the budget too, and one outside the space is ignored.
     pub fn tell(&mut self, point: &Point, time: Option<f64>) {

@@ -102,13 +102,13 @@ fn an_output_whose_order_varies_is_named_even_on_one_thread() {
 }
 
 #[test]
-fn a_parameter_that_changes_a_type_is_refused_and_can_be_set() {
+fn a_parameter_that_changes_more_than_a_precision_is_refused_and_a_type_can_be_set() {
     let sandbox = Sandbox::new(
         "typedef T real;\nkernel void k(global const real *x, global real *y) { y[I] = x[I] * x[I] + V; }",
     );
     let job = "k.cl --global 64 --local 8 --param T=float,double --param V=1,2";
-    let tune = sandbox.run(&format!("tune {job} --where local_x==8"));
-    assert!(!tune.fails(2, &["T=double", "`x` is `double`, not `float`", "--set"]).stdout.contains("wrong"));
+    let tune = sandbox.run(&format!("tune {} --where local_x==8", job.replace("double", "long")));
+    assert!(!tune.fails(2, &["T=long", "`x` is `long`, not `float`", "--set"]).stdout.contains("wrong"));
     assert_eq!(
         sandbox.json(&format!("bench {job} --set T=double --time 0.1"))["job"]["buffers"][0]["type"],
         "double"

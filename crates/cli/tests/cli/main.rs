@@ -3,6 +3,7 @@
 
 mod back_ends;
 mod bad_input;
+mod building_ahead;
 mod checking;
 mod drivers;
 mod edits;
@@ -15,6 +16,7 @@ mod interchange;
 mod loops;
 mod manual;
 mod minimizing;
+mod objectives;
 mod optimizing;
 mod picking;
 mod released;

@@ -67,7 +67,7 @@ fn refuse_changed_types(prepared: &PreparedJob, workers: &mut Workers, tried: &[
             continue;
         }
         let program = prepared.program(values)?.key();
-        if let Some(error) = prepared.type_conflict(workers.holding(program), values)? {
+        if let Some(error) = prepared.with_types_of(values).type_conflict(workers.holding(program), values)? {
             return Err(error.into());
         }
         cleared.extend(choices(values));
@@ -88,8 +88,8 @@ fn dispute(prepared: &PreparedJob, worker: &mut ManagedWorker, tried: &[Tried]) 
         return Ok(None);
     }
     let mut seen = HashSet::from([own]);
-    let wrong =
-        tried.iter().filter(|(values, trial)| trial.status == Status::Wrong && seen.insert(build(values)));
+    let alike = tried.iter().filter(|(values, _)| !prepared.is_converted(values));
+    let wrong = alike.filter(|(values, trial)| trial.status == Status::Wrong && seen.insert(build(values)));
     let wrong: Vec<&Tried> = wrong.take(MOST_EXAMINED).collect();
     if wrong.len() < 2 {
         return Ok(None);

@@ -4,15 +4,15 @@ use clpace_results::device::Backend;
 use clpace_results::{Finding, Note, NoteKind, Status};
 use clpace_space::expr::Value;
 
-use super::Workers;
-use crate::inspection::{Inspection, Target};
+use super::{Workers, ahead};
+use crate::inspection::{self, Inspection, Target};
 use crate::prepared::PreparedJob;
 use crate::trials::{FinalsResult, JobWorker, SharedSearch, finals};
 use crate::worker::{Candidate, ManagedWorker};
 use crate::{CheckError, Error, Result};
 
 /// After so many faulty winners, the fault is taken to be in all of them. Where the default has it too, after fewer.
-const MOST_WINNERS: usize = 12;
+pub const MOST_WINNERS: usize = 12;
 const MOST_WINNERS_LIKE_DEFAULT: usize = 3;
 
 /// The first fault of a candidate, unless the job allows faults. Adds what else there is to say.
@@ -41,6 +41,27 @@ pub fn faulty_original(prepared: &PreparedJob, fault: &Finding) -> CheckError {
     CheckError::FaultyOriginal { fault: fault.to_string(), example }
 }
 
+/// Like `first_fault`, on the worker that has the least to build for it.
+pub fn fault_of(
+    prepared: &PreparedJob,
+    values: &[Value],
+    workers: &mut Workers,
+    notes: &mut Vec<Note>,
+) -> Result<Option<Finding>> {
+    let (prepared, count) = (prepared.with_types_of(values), workers.len());
+    let (problem, program) = (&prepared.problem, prepared.program(values)?.key());
+    let candidate = &prepared.load(workers.holding(program), values)?;
+    if ahead::spares_inspector(&problem.job, &problem.device, count) {
+        let target = Target { problem, setups: prepared.setups(), candidate };
+        let copies = inspection::fault_programs(target, workers.holding(program))?;
+        let inspector = &mut workers[count - 1];
+        if copies.first().is_some_and(|copy| inspector.holds(copy.key())) {
+            return first_fault(prepared, candidate, inspector, notes);
+        }
+    }
+    first_fault(prepared, candidate, workers.holding(program), notes)
+}
+
 /// Holds the finals until a configuration with no fault wins them.
 pub fn sound_winner(
     shared: &SharedSearch,
@@ -49,8 +70,7 @@ pub fn sound_winner(
 ) -> Result<FinalsResult> {
     let check = |values: &[Value], workers: &mut Workers, notes: &mut Vec<Note>| {
         workers.set_limits(&shared.options.limits());
-        let worker = workers.holding(prepared.program(values)?.key());
-        first_fault(prepared, &prepared.load(worker, values)?, worker, notes)
+        fault_of(prepared, values, workers, notes)
     };
     let mut of_default: Option<Option<Finding>> = None;
     for tried in 1..=MOST_WINNERS {

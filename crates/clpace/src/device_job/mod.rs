@@ -4,7 +4,9 @@
 //! [`PairedTiming`] times two of them against each other.
 
 mod advice;
+mod ahead;
 mod audit;
+mod contest;
 pub mod faults;
 mod paired;
 mod pool;
@@ -23,12 +25,14 @@ use clpace_space::expr::Value;
 
 use crate::prepared::PreparedJob;
 use crate::timer::{self, Clock};
-use crate::trials::fitting_workers;
-use crate::worker::ManagedWorker;
+use crate::trials::{TuneOptions, fitting_workers};
+use crate::worker::{ManagedWorker, ProgramSource};
 use crate::{Event, Options, Result};
 pub use paired::{PairedTiming, Side};
 pub use pool::{WorkerPool, Workers};
 pub use search::Purpose;
+
+const CHECKING_REFERENCE: &str = "checking the reference";
 
 /// A job with its data, its right answer and its workers. Dropping it gives the workers back to their pool.
 ///
@@ -44,7 +48,7 @@ pub struct DeviceJob {
 impl DeviceJob {
     /// Starts the workers and establishes the right answer.
     pub fn new(pool: &WorkerPool, job: &Job, options: &Options) -> Result<Self> {
-        Self::announced("checking the reference", pool, job, options)
+        Self::announced(CHECKING_REFERENCE, pool, job, options)
     }
 
     /// Like `new`, but the other workers start only when they are needed.
@@ -56,18 +60,41 @@ impl DeviceJob {
 
     /// Like `new`, with the `stage` that is reported once the device has started.
     pub fn announced(stage: &str, pool: &WorkerPool, job: &Job, options: &Options) -> Result<Self> {
-        let mut workers = pool.take();
+        Self::start(stage, pool.take(), job, options, &[])
+    }
+
+    /// Like `new`, for this search. Its first builds are made while the reference is tested.
+    pub fn for_tuning(pool: &WorkerPool, job: &Job, options: &Options, tune: &TuneOptions) -> Result<Self> {
+        let workers = pool.take();
+        let builds = ahead::first_builds(job, &pool.device.info, options, tune, workers.len())?;
+        Self::start(CHECKING_REFERENCE, workers, job, options, &builds)
+    }
+
+    /// `builds` has a list for each of the first workers after the lead.
+    fn start(
+        stage: &str,
+        mut workers: Workers,
+        job: &Job,
+        options: &Options,
+        builds: &[Vec<ProgramSource>],
+    ) -> Result<Self> {
         workers.set_limits(&options.limits());
         let (lead, rest) = workers.lead_and_rest();
-        lead.start()?;
-        let started = Instant::now();
-        options.report(Event::Stage(stage));
-        let prepared = thread::scope(|scope| {
-            for worker in rest {
-                // One that fails here is tried again when it is needed.
-                scope.spawn(|| worker.start());
+        // Most of the wait for a GPU's context is shared by all that are made at once.
+        if lead.device().info.is_cpu() {
+            lead.start()?;
+        }
+        let (started, prepared) = thread::scope(|scope| -> Result<_> {
+            for (nth, worker) in rest.iter_mut().enumerate() {
+                scope.spawn(move || {
+                    // One that fails here is tried again when it is needed.
+                    let _ = worker.start();
+                    builds.get(nth).into_iter().flatten().for_each(|program| worker.build_ahead(program));
+                });
             }
-            PreparedJob::new(job, options.seed, lead)
+            lead.start()?;
+            options.report(Event::Stage(stage));
+            Ok((Instant::now(), PreparedJob::new(job, options.seed, lead)?))
         })?;
         Ok(Self::assemble(prepared, workers, options, started))
     }

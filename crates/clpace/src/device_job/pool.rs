@@ -52,6 +52,15 @@ impl WorkerPool {
         Workers { all, home: self.idle.clone() }
     }
 
+    /// For a pool that nothing follows on its device. A GPU's driver frees one context after another, and the
+    /// result need not wait for that.
+    pub fn end_in_background(self) {
+        if !self.device.info.is_cpu() {
+            // Where no thread can be had, the pool is dropped here.
+            let _ = thread::Builder::new().spawn(move || drop(self));
+        }
+    }
+
     /// Starts one worker ahead of its first job.
     pub fn start(&self) -> Result<()> {
         self.take().lead().start()

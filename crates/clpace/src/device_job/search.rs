@@ -3,14 +3,19 @@
 use clpace_base::error::InputError;
 use clpace_job::catalog;
 use clpace_job::description::Edit;
-use clpace_results::{Outcome, SearchSummary, Stop, Trial, TuneResult};
+use clpace_results::{NoteKind, Outcome, SearchSummary, Stop, Trial, TuneResult};
 use clpace_space::expr::Value;
 
-use super::{DeviceJob, Workers, advice, audit, faults};
+use super::{DeviceJob, Workers, advice, ahead, audit, contest, faults};
+use crate::objectives::Meter;
 use crate::prepared::PreparedJob;
 use crate::timer::Clock;
 use crate::trials::{self, FinalsResult, JobWorker, SharedSearch, TuneOptions, TuningStorage, finals};
 use crate::{Error, Event, Options, Result, outputs};
+
+const NOT_THE_FASTEST: &str =
+    "`export` and the store serve the fastest configuration, so this winner is not kept for them";
+const NOT_THE_SAME_TYPES: &str = "the winner needs buffers of other types than the default's, so it is not kept for `export` and the store";
 
 /// What a search is for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -55,15 +60,31 @@ impl DeviceJob {
     pub fn search_for(&mut self, purpose: Purpose, tune: &TuneOptions) -> Result<Found> {
         let Self { prepared, workers, options, started } = self;
         prepared.require_dependable()?;
+        let (mut objectives, mut meter) = (None, None);
+        if purpose == Purpose::Tuning {
+            objectives = prepared.problem.job.objectives(&tune.objectives)?;
+            if let Some(objectives) = &objectives {
+                meter = Meter::open(objectives, &prepared.problem.device)?;
+            }
+            prepared.add_precisions(workers.lead())?;
+        }
+        let (prepared, problem) = (&*prepared, &prepared.problem);
         let storage = TuningStorage::open(&prepared.problem, trials::tuning_key(prepared)?, options);
         let launch_ns = prepared.reference.launch_ns;
         let shared =
             SharedSearch::new(&prepared.problem, launch_ns, storage, options, tune, *started, workers.len())?;
+        let shared = SharedSearch { subject: prepared, objectives: objectives.as_ref(), ..shared };
         shared.resume()?;
-        let tried = trials::run(&shared, &mut JobWorker::all(prepared, workers));
+        let is_for_fastest = purpose == Purpose::Tuning && objectives.is_none();
+        let tried = if is_for_fastest && ahead::spares_inspector(&problem.job, &problem.device, workers.len())
+        {
+            ahead::run_beside_inspector(&shared, prepared, workers)
+        } else {
+            trials::run(&shared, &mut JobWorker::all(prepared, workers))
+        };
         workers.set_limits(&options.limits());
         tried?;
-        conclude(shared, prepared, workers, tune, purpose)
+        conclude(shared, prepared, workers, tune, purpose, meter)
     }
 
     /// Takes part in a search that another machine leads. `serve` runs the trials that it is sent, and says
@@ -80,7 +101,7 @@ impl DeviceJob {
         if !serve(&shared, &mut JobWorker { prepared, worker: workers.lead() }) {
             return Ok(None);
         }
-        conclude(shared, prepared, workers, tune, Purpose::Tuning).map(Some)
+        conclude(shared, prepared, workers, tune, Purpose::Tuning, None).map(Some)
     }
 }
 
@@ -89,10 +110,14 @@ fn choose_winner(
     prepared: &PreparedJob,
     workers: &mut Workers,
     purpose: Purpose,
+    meter: Option<Meter>,
 ) -> Result<FinalsResult> {
     if let Some(dispute) = audit::audit(shared, prepared, workers)? {
         shared.progress.lock().notes.push(dispute);
         return Ok(FinalsResult::default());
+    }
+    if let Some(objectives) = shared.objectives {
+        return contest::hold(shared, prepared, workers, objectives, meter);
     }
     match purpose {
         Purpose::Tuning => faults::sound_winner(shared, prepared, workers),
@@ -106,10 +131,11 @@ fn conclude(
     workers: &mut Workers,
     tune: &TuneOptions,
     purpose: Purpose,
+    meter: Option<Meter>,
 ) -> Result<Found> {
     let (job, options): (_, &Options) = (&prepared.problem.job, shared.options);
     options.report(Event::Stage("timing the finalists"));
-    let finals = choose_winner(&shared, prepared, workers, purpose);
+    let finals = choose_winner(&shared, prepared, workers, purpose, meter);
     // The search's deadline must not end what the workers do next.
     workers.set_limits(&options.limits());
     let finals = finals?;
@@ -126,7 +152,18 @@ fn conclude(
     notes.extend(advice::answer_follows_parameter(prepared, &trials));
     let best = finals.best_values.as_ref().zip(finals.finalists.first());
     let unfinished = stop == Stop::Interrupted || purpose == Purpose::OnTheWay && stop != Stop::Complete;
-    let tuned = storage.save_winner(best, &trials, unfinished)?;
+    let mut tuned = None;
+    if shared.objectives.is_some() {
+        notes.extend(best.map(|_| NoteKind::NotServed.says(NOT_THE_FASTEST)));
+    } else if best.is_some_and(|(values, _)| prepared.is_converted(values)) {
+        let set = job.example(Edit::Set("NAME", "\"TYPE\""));
+        notes.push(
+            NoteKind::NotServed
+                .says(format!("{NOT_THE_SAME_TYPES}; to ship it, tune its type alone, with {set}")),
+        );
+    } else {
+        tuned = storage.save_winner(best, &trials, unfinished)?;
+    }
     storage.save_doubts(&notes, stop)?;
     notes.append(&mut storage.notes);
 
@@ -134,6 +171,7 @@ fn conclude(
     match best {
         None if stop == Stop::Interrupted => return Err(Error::Interrupted),
         Some((values, best)) if stop != Stop::Interrupted => {
+            let prepared = prepared.with_types_of(values);
             let program = prepared.program(values)?.key();
             let worker = workers.holding(program);
             notes.extend(advice::awkward_size(prepared, worker, values, best, clock));
@@ -158,6 +196,7 @@ fn conclude(
         outputs: if purpose == Purpose::Tuning { Some(outputs::record(prepared)) } else { None },
         default: catalog::fallback(job).ok(),
         finalists: finals.finalists,
+        objectives: finals.objectives,
         importance,
         resources,
         search: SearchSummary {

@@ -93,6 +93,11 @@ fn up_to_first_pass(launches: &[Launch]) -> Vec<Launch> {
     launches
 }
 
+/// The first instrumented copy that `inspect` builds, where there is one.
+pub fn program(target: Target, unit: &Unit, step: usize, goal: Goal) -> Option<ProgramSource<'static>> {
+    Launcher::new(target, unit, step, goal).ok().map(|launcher| launcher.candidate.program)
+}
+
 struct Launcher<'a> {
     step: usize,
     goal: Goal,

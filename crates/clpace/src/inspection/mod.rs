@@ -18,7 +18,7 @@ use clpace_source::text::Source;
 
 use crate::Result;
 use crate::prepared::inspect;
-use crate::worker::{Candidate, ManagedWorker};
+use crate::worker::{Candidate, ManagedWorker, ProgramSource};
 
 /// For the launches that check a winner, and for those that only count. Where all groups take longer, some run.
 const CHECKING_TIME: Duration = Duration::from_millis(500);
@@ -201,6 +201,13 @@ impl Inspection {
         };
         self.obstacles.iter().map(unchecked).chain(self.remarks.iter().cloned()).collect()
     }
+}
+
+/// What [`Inspection::for_faults`] will build.
+pub fn fault_programs(target: Target, worker: &mut ManagedWorker) -> Result<Vec<ProgramSource<'static>>> {
+    let Ok(unit) = inspect::parse(worker, &target.candidate.program)? else { return Ok(Vec::new()) };
+    let steps = 0..target.candidate.launches.len();
+    Ok(steps.filter_map(|step| launches::program(target, &unit, step, Goal::Faults)).collect())
 }
 
 /// A configuration's operations and bytes: the job's own formulas, or else what is counted.

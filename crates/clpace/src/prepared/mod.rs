@@ -9,6 +9,7 @@ pub mod inspect;
 mod order;
 mod perturbed;
 mod port;
+mod precisions;
 mod reference;
 mod resources;
 mod right_answer;
@@ -55,6 +56,8 @@ pub struct PreparedJob {
     /// The macros and launches that gave the right answer, as JSON.
     pub answer_launch: String,
     perturbed: Arc<PerturbedRuns>,
+    /// The same job with other types, once `add_precisions` has looked for them.
+    pub precisions: Vec<precisions::Precision>,
 }
 
 impl PreparedJob {
@@ -131,6 +134,7 @@ impl PreparedJob {
             reference,
             seed,
             answer_launch,
+            precisions: Vec::new(),
             problem,
         })
     }

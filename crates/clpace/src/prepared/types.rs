@@ -1,11 +1,11 @@
-//! Parameters that change an argument's type. A job's data has one type, so other types have no right answer.
+//! Parameters that change an argument's type. Only another precision can be converted to, in `precisions`.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use clpace_base::error::InputError;
 use clpace_job::Job;
 use clpace_job::description::Edit;
-use clpace_job::problem::{self, Kernels};
+use clpace_job::problem::{self, ArgumentTypes as Types, Kernels};
 use clpace_source::types::Layout;
 use clpace_space::expr::Value;
 
@@ -13,11 +13,8 @@ use super::{PreparedJob, inspect};
 use crate::worker::{ManagedWorker, ProgramSource};
 use crate::{Error, Result};
 
-/// The type of each argument, by its step and its name.
-type Types = BTreeMap<(usize, String), Layout>;
-
 /// `None` where the configuration does not build.
-fn types_at(job: &Job, values: &[Value], worker: &mut ManagedWorker) -> Result<Option<Types>> {
+pub(super) fn types_at(job: &Job, values: &[Value], worker: &mut ManagedWorker) -> Result<Option<Types>> {
     let mut find = || -> Result<Types> {
         let program = ProgramSource::of_job(job, values)?;
         let built = worker.build(&program)?;
@@ -88,8 +85,8 @@ impl PreparedJob {
         let changed: Vec<String> =
             changed.map(|(slot, param)| format!("{}={}", param.name, values[slot])).collect();
         let message = format!(
-            "with {}, the type of `{argument}` is `{}`, not `{}`; clpace cannot tune a parameter that changes an \
-             argument's type",
+            "with {}, the type of `{argument}` is `{}`, not `{}`; only `tune`, on one machine, converts \
+             buffers, and only between `half`, `float` and `double`",
             changed.join(" "),
             new.name,
             old.name

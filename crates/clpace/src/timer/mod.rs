@@ -41,6 +41,11 @@ fn fitting(ns: f64, recent: &[Sample], most: usize) -> usize {
     ((ns * recent.len() as f64 / cost(recent).max(1.0)) as usize).clamp(1, most.max(1))
 }
 
+/// How many launches to ask for after those that gave `samples`.
+pub fn next_batch(samples: &[Sample]) -> usize {
+    fitting(BATCH_NS, &samples[samples.len().saturating_sub(LARGEST_BATCH)..], LARGEST_BATCH)
+}
+
 #[derive(Debug)]
 pub struct Measurement {
     pub samples: Vec<Sample>,

@@ -7,7 +7,7 @@ use crate::timer::Clock;
 use crate::timer::race::{self, Ranking, Record};
 use clpace_device::protocol::{self, Failure};
 use clpace_results::stats::Timing;
-use clpace_results::{Configuration, Finalist, Gain, Rates, Status};
+use clpace_results::{Configuration, Finalist, Gain, Rates, Status, Tradeoffs};
 use clpace_space::expr::Value;
 
 use super::shared::{Entry, MOST_FINALISTS, SharedSearch};
@@ -27,6 +27,8 @@ pub struct FinalsResult {
     pub best_values: Option<Vec<Value>>,
     pub gain_over_default: Option<Gain>,
     pub gain_over_null: Option<Gain>,
+    /// Where the search was not for time alone.
+    pub objectives: Option<Tradeoffs>,
 }
 
 struct FinalsEntry {
@@ -157,7 +159,7 @@ fn admit<'a>(
         let verdict = match again_if_killed(|| worker.build(&program)) {
             Ok((built, _)) => {
                 let candidate =
-                    Candidate { program, launches: shared.problem.launches(&entry.values, &built.kernels)? };
+                    Candidate { program, launches: shared.subject.launches(&entry.values, &built.kernels)? };
                 again_if_killed(|| worker.check(&candidate)).map(|fault| (candidate, fault))
             }
             Err(failure) => Err(failure),
@@ -248,5 +250,6 @@ fn rank(
         best_values: Some(field[best].values.clone()),
         gain_over_default: field.iter().position(|it| it.values == shared.default).and_then(gain),
         gain_over_null: order.iter().copied().chain(0..field.len()).find(is_null).and_then(gain),
+        objectives: None,
     })
 }

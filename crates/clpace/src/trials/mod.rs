@@ -33,9 +33,16 @@ pub use worker::{JobWorker, Readiness, TrialWorker};
 /// Runs trials on all workers until the search is over. It fails only if it loses every worker.
 pub fn run(shared: &SharedSearch, workers: &mut [impl TrialWorker]) -> Result<()> {
     let (mut survivor, mut first_loss) = (None, None);
-    for (index, end) in
-        in_parallel(workers.iter_mut(), |it| TrialLoop::run(shared, it)).into_iter().enumerate()
-    {
+    let mut hands = vec![Vec::new(); workers.len()];
+    if workers.iter().any(|worker| !worker.built_ahead().is_empty()) {
+        // The default stays the first trial, and goes to the worker that has built it.
+        hands[0] = shared.next_assignments();
+        for (hand, worker) in hands.iter_mut().zip(&*workers) {
+            hand.extend(shared.assignments_for(&worker.built_ahead()));
+        }
+    }
+    let ends = in_parallel(workers.iter_mut().zip(hands), |(it, hand)| TrialLoop::run(shared, it, hand));
+    for (index, end) in ends.into_iter().enumerate() {
         match end? {
             LoopEnd::Done => survivor = survivor.or(Some(index)),
             LoopEnd::WorkerLost(error) => first_loss = first_loss.or(Some(error)),
@@ -51,7 +58,7 @@ pub fn run(shared: &SharedSearch, workers: &mut [impl TrialWorker]) -> Result<()
 
 /// Runs trials on one worker, in this thread. To lose it is an error.
 pub fn run_alone(shared: &SharedSearch, worker: &mut impl TrialWorker) -> Result<()> {
-    match TrialLoop::run(shared, worker)? {
+    match TrialLoop::run(shared, worker, Vec::new())? {
         LoopEnd::Done => Ok(()),
         LoopEnd::WorkerLost(error) => Err(error),
     }

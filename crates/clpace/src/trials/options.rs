@@ -20,6 +20,9 @@ pub struct TuneOptions {
     /// Worker processes. `None` takes one for each core, as far as they help and fit.
     #[serde(deserialize_with = "above_zero")]
     pub workers: Option<usize>,
+    /// What `tune` minimises, in place of the job's `objective`: one or two expressions over `time`, `energy`,
+    /// `power`, `error` and the parameters.
+    pub objectives: Vec<String>,
 }
 
 impl TuneOptions {

@@ -6,6 +6,7 @@ use clpace_device::Limits;
 use clpace_job::Job;
 use clpace_results::device::DeviceInfo;
 use clpace_search::{DEFAULT_BUDGET, Strategy};
+use clpace_space::{Domain, Effort};
 
 use super::options::TuneOptions;
 use crate::Options;
@@ -17,6 +18,8 @@ const MOST_WORKERS: usize = 32;
 const CONTEXT_BYTES: u64 = 600 << 20;
 /// On a GPU a worker takes seconds to start, so it needs a few builds to pay for itself.
 const BUILDS_PER_GPU_WORKER: usize = 4;
+/// Contexts are made one after another, so the best number of workers grows as the root of the builds.
+const GPU_WORKERS_PER_ROOT_OF_BUILDS: f64 = 1.6;
 /// A trial may take this many times as long as the default, and a few seconds in any case.
 const PATIENCE: f64 = 20.0;
 const LEAST_LAUNCH_LIMIT: Duration = Duration::from_secs(3);
@@ -42,7 +45,13 @@ pub fn useful_workers(job: &Job, device: &DeviceInfo, tune: &TuneOptions) -> usi
         true if job.has_open_local() => trials,
         true => settings.min(trials),
         false if tune.workers.is_some() => builds(job).min(trials),
-        false => builds(job).min(trials) / BUILDS_PER_GPU_WORKER,
+        false => {
+            let allowed =
+                Domain::new(job.parameter_space(true), Effort::Quick).ok().and_then(|it| it.exact_size());
+            let builds = (builds(job).min(trials) as u128).min(allowed.unwrap_or(u128::MAX)) as usize;
+            let by_start = (GPU_WORKERS_PER_ROOT_OF_BUILDS * (builds as f64).sqrt()) as usize;
+            by_start.min(builds / BUILDS_PER_GPU_WORKER)
+        }
     };
     most_workers(device, tune.workers).min(useful).max(1)
 }

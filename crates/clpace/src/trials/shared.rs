@@ -17,8 +17,10 @@ use super::options::TuneOptions;
 use super::schedule::Schedule;
 use super::storage::TuningStorage;
 use super::subject::Subject;
+use crate::objectives::search_score;
 use crate::worker::ProgramKey;
 use crate::{Event, Options, Result};
+use clpace_job::Objectives;
 use clpace_job::problem::Problem;
 use serde::{Deserialize, Serialize};
 
@@ -58,6 +60,8 @@ pub struct SharedSearch<'a> {
     pub problem: &'a Problem,
     /// The problem itself, unless the values stand for something else.
     pub subject: &'a dyn Subject,
+    /// `None` for time alone.
+    pub objectives: Option<&'a Objectives>,
     pub options: &'a Options,
     pub schedule: Schedule,
     pub device_lock: DeviceLock,
@@ -121,6 +125,7 @@ impl<'a> SharedSearch<'a> {
         Self {
             problem,
             subject,
+            objectives: None,
             options,
             schedule,
             device_lock: DeviceLock::default(),
@@ -130,6 +135,11 @@ impl<'a> SharedSearch<'a> {
             default: domain.values(&vec![0; domain.dimensions().len()]),
             domain,
         }
+    }
+
+    /// Whether each trial's error against the right answer has to be measured.
+    pub fn needs_error(&self) -> bool {
+        self.objectives.is_some_and(|it| it.needing_error().is_some())
     }
 
     /// Why the search ended.
@@ -142,6 +152,8 @@ impl<'a> SharedSearch<'a> {
     pub fn resume(&self) -> Result<()> {
         let mut earlier: Vec<_> =
             self.storage.lock().earlier_trials(&self.domain).into_iter().enumerate().collect();
+        earlier
+            .retain(|(_, (_, trial))| !self.needs_error() || trial.kernel.is_none() || trial.error.is_some());
         let default = self.domain.locate(&self.default);
         let merit = |(point, trial): &(Point, Trial)| {
             if Some(point) == default.as_ref() { 0.0 } else { trial.time_ns().unwrap_or(f64::INFINITY) }
@@ -172,6 +184,23 @@ impl<'a> SharedSearch<'a> {
         let siblings =
             std::iter::from_fn(|| progress.search.ask_sibling(&first)).take(self.schedule.batch - 1);
         let points: Vec<Point> = [first.clone()].into_iter().chain(siblings).collect();
+        self.issue(&mut progress, points)
+    }
+
+    /// The configurations of programs that a worker has built ahead.
+    pub fn assignments_for(&self, programs: &HashSet<ProgramKey>) -> Vec<Assignment> {
+        if programs.is_empty() {
+            return Vec::new();
+        }
+        let is_built = |point: &Point| {
+            self.subject.program(&self.domain.values(point)).is_ok_and(|it| programs.contains(&it.key()))
+        };
+        let mut progress = self.progress.lock();
+        let points = progress.search.ask_early(is_built);
+        self.issue(&mut progress, points)
+    }
+
+    fn issue(&self, progress: &mut Progress, points: Vec<Point>) -> Vec<Assignment> {
         let numbers = progress.issued..;
         progress.issued += points.len();
         numbers
@@ -200,6 +229,13 @@ impl<'a> SharedSearch<'a> {
 
     pub fn best_ns(&self) -> Option<f64> {
         self.progress.lock().leaders.first().map(|(ns, _)| *ns)
+    }
+
+    /// The values of the fastest trial so far.
+    pub fn leader(&self) -> Option<Vec<Value>> {
+        let (best_ns, progress) = (self.best_ns()?, self.progress.lock());
+        let fastest = progress.entries.values().find(|it| it.trial.time_ns() == Some(best_ns))?;
+        Some(fastest.assignment.values.clone())
     }
 
     /// The default's program, and those of the fastest so far.
@@ -245,7 +281,11 @@ impl<'a> SharedSearch<'a> {
     /// Like `record`, but the store does not hear of it.
     pub fn enter(&self, assignment: Assignment, trial: Trial) -> Result<()> {
         let mut progress = self.progress.lock();
-        progress.search.tell(&assignment.point, trial.time_ns());
+        let score = match (self.objectives, trial.time_ns()) {
+            (Some(objectives), Some(ns)) => search_score(objectives, &assignment.values, ns, trial.error),
+            (_, time_ns) => time_ns,
+        };
+        progress.search.tell(&assignment.point, score);
         if trial.status == Status::Ok
             && let Some(ns) = trial.time_ns()
         {

@@ -185,7 +185,8 @@ fn locate(problem: &Problem, domain: &Domain, trial: &Trial) -> Option<Point> {
 pub fn tuning_key(prepared: &PreparedJob) -> Result<TuningKey> {
     let (fingerprint, device) = (prepared.problem.job.fingerprint()?, &prepared.problem.device);
     // A length may follow the parameters' values, which the fingerprint leaves out.
-    let lengths: Vec<usize> = prepared.setups().iter().map(|setup| setup.bytes).collect();
+    let lengths: Vec<usize> =
+        prepared.in_each_precision().flat_map(PreparedJob::setups).map(|setup| setup.bytes).collect();
     let key = fingerprint.key(json!([device.identity(), prepared.seed, lengths, prepared.answer_launch]));
     Ok(TuningKey { key, fingerprint, kernels: prepared.kernel_names(), device: device.name.clone() })
 }

@@ -71,9 +71,14 @@ pub struct TrialLoop<'l, 'a, W> {
 }
 
 impl<'l, 'a, W: TrialWorker> TrialLoop<'l, 'a, W> {
-    pub fn run(shared: &'l SharedSearch<'a>, worker: &'l mut W) -> crate::Result<LoopEnd> {
+    /// It starts with the assignments `in_hand`.
+    pub fn run(
+        shared: &'l SharedSearch<'a>,
+        worker: &'l mut W,
+        in_hand: Vec<Assignment>,
+    ) -> crate::Result<LoopEnd> {
         let mut trials = Self { shared, worker, waiting: Vec::new(), last_round: Instant::now() };
-        match trials.work() {
+        match trials.work(in_hand.into()) {
             Ok(()) | Err(Halt::Cancelled) => Ok(LoopEnd::Done),
             Err(Halt::OutOfTime) => {
                 shared.progress.lock().out_of_time = true;
@@ -87,8 +92,7 @@ impl<'l, 'a, W: TrialWorker> TrialLoop<'l, 'a, W> {
         }
     }
 
-    fn work(&mut self) -> Step {
-        let mut in_hand = VecDeque::new();
+    fn work(&mut self, mut in_hand: VecDeque<Assignment>) -> Step {
         loop {
             if in_hand.is_empty() {
                 in_hand = self.shared.next_assignments().into();
@@ -108,7 +112,8 @@ impl<'l, 'a, W: TrialWorker> TrialLoop<'l, 'a, W> {
                 self.shared.give_back([assignment].into_iter().chain(in_hand));
                 return Err(halt);
             }
-            if is_first || self.round_is_due() {
+            // To wait for the device while others open it would keep them all from checking.
+            if is_first && (self.is_cpu() || self.shared.schedule.deadline.is_some()) || self.round_is_due() {
                 self.time_waiting()?;
             }
         }
@@ -183,7 +188,13 @@ impl<'l, 'a, W: TrialWorker> TrialLoop<'l, 'a, W> {
         }
         let permit =
             if shared.schedule.check_alone { shared.device_lock.alone() } else { shared.device_lock.share() };
-        let verdict = self.worker.check(&candidate);
+        let mut verdict = self.worker.check(&candidate);
+        if verdict == Ok(None) && shared.needs_error() {
+            match self.worker.error(&candidate) {
+                Ok(error) => trial.error = error,
+                Err(failure) => verdict = Err(failure),
+            }
+        }
         drop(permit);
         match verdict {
             Ok(None) => {

@@ -25,10 +25,18 @@ pub trait TrialWorker: Send {
     fn build(&mut self, program: &ProgramSource) -> Result<(Arc<Built>, f64)>;
     /// Launches once, and says what is wrong with the output, if anything.
     fn check(&mut self, candidate: &Candidate) -> Result<Option<String>>;
+    /// How far the output of the last `check` is from the right answer, where the worker can tell.
+    fn error(&mut self, _candidate: &Candidate) -> Result<Option<f64>> {
+        Ok(None)
+    }
     /// Times `count` launches.
     fn time(&mut self, candidate: &Candidate, count: usize) -> Result<Vec<Sample>>;
     /// How much is already done towards launching this.
     fn readiness(&self, program: ProgramKey, sizes: &[LaunchSize]) -> Readiness;
+    /// The programs that it has built, or is building, without having been given their trials.
+    fn built_ahead(&self) -> HashSet<ProgramKey> {
+        HashSet::new()
+    }
     /// The number of programs that it holds.
     fn programs_held(&self) -> usize;
     /// Lets the other programs go.
@@ -73,7 +81,7 @@ impl TrialWorker for JobWorker<'_> {
     }
 
     fn is_ready(&self) -> bool {
-        self.worker.is_ready(self.prepared.setups())
+        self.prepared.in_each_precision().any(|it| self.worker.is_ready(it.setups()))
     }
 
     fn start(&mut self) -> Result<()> {
@@ -91,11 +99,15 @@ impl TrialWorker for JobWorker<'_> {
     }
 
     fn check(&mut self, candidate: &Candidate) -> Result<Option<String>> {
-        self.prepared.check(self.worker, candidate)
+        self.prepared.with_types_for(candidate).check(self.worker, candidate)
+    }
+
+    fn error(&mut self, candidate: &Candidate) -> Result<Option<f64>> {
+        self.prepared.error_of(self.worker, candidate).map(Some)
     }
 
     fn time(&mut self, candidate: &Candidate, count: usize) -> Result<Vec<Sample>> {
-        self.worker.time(candidate, self.prepared.setups(), count, TimeMode::Warm)
+        self.worker.time(candidate, self.prepared.with_types_for(candidate).setups(), count, TimeMode::Warm)
     }
 
     fn readiness(&self, program: ProgramKey, sizes: &[LaunchSize]) -> Readiness {
@@ -108,6 +120,10 @@ impl TrialWorker for JobWorker<'_> {
         } else {
             Readiness::Stopped
         }
+    }
+
+    fn built_ahead(&self) -> HashSet<ProgramKey> {
+        self.worker.built_ahead()
     }
 
     fn programs_held(&self) -> usize {

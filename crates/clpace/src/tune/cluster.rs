@@ -48,6 +48,10 @@ pub fn tune_on_cluster(
     transport: Transport,
 ) -> Result<TuneResult> {
     job.check_runnable()?;
+    if let Some(objectives) = job.objectives(&tune.objectives)? {
+        let error = objectives.exprs[0].error("a cluster tunes for time alone");
+        return Err(error.fix("tune for this objective on one machine").into());
+    }
     let described =
         in_parallel(0..nodes, |node| ask::<Description>(transport, node, &Request::Describe(tune.clone())));
     let lead = match described.iter().find(|it| it.is_ok()).or(described.first()) {

@@ -20,7 +20,7 @@ pub fn count(job: &Job) -> Result<SpaceCount> {
     Ok(SpaceCount { without_local_sizes: job.has_open_local(), ..size.into() })
 }
 
-/// Searches for the fastest right configuration. Failed trials are part of the result. Where all fail, it
+/// Searches for the fastest right configuration, or the best by other objectives. Failed trials are part of the result. Where all fail, it
 /// has no `best`.
 pub fn tune(job: &Job, options: &Options, tune: &TuneOptions) -> Result<clpace_results::TuneResult> {
     let (mut all, unsaved) = tune_each(std::slice::from_ref(job), options, tune)?;
@@ -36,7 +36,8 @@ pub fn tune_sizes(jobs: &[Job], options: &Options, tune: &TuneOptions) -> Result
 }
 
 /// The faults that show without a device.
-fn check_tunable(job: &Job) -> Result<()> {
+fn check_tunable(job: &Job, tune: &TuneOptions) -> Result<()> {
+    job.objectives(&tune.objectives)?;
     job.check_runnable()?;
     job.check_set_sizes_are_used(None)?;
     job.settings()?;
@@ -52,7 +53,7 @@ fn tune_each(
     options: &Options,
     tune: &TuneOptions,
 ) -> Result<(SizeTunings, Option<InputError>)> {
-    let checks: Vec<Result<()>> = jobs.iter().map(check_tunable).collect();
+    let checks: Vec<Result<()>> = jobs.iter().map(|job| check_tunable(job, tune)).collect();
     if let Some(Err(first)) = checks.first()
         && checks.iter().all(Result::is_err)
     {
@@ -64,7 +65,7 @@ fn tune_each(
     for (job, checked) in jobs.iter().zip(checks) {
         let found = checked.and_then(|()| {
             let pool = pool.get_or_insert_with(|| WorkerPool::for_search(&device, job, &each, tune));
-            DeviceJob::new(pool, job, &each)?.search_for(Purpose::Tuning, tune)
+            DeviceJob::for_tuning(pool, job, &each, tune)?.search_for(Purpose::Tuning, tune)
         });
         match found {
             Ok(mut found) => {
@@ -81,6 +82,9 @@ fn tune_each(
         if options.cancel.is_requested() {
             break;
         }
+    }
+    if let Some(pool) = pool {
+        pool.end_in_background();
     }
     match first_error {
         Some(error) if results.tunings.is_empty() => Err(error),

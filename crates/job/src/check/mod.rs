@@ -1,6 +1,7 @@
 //! The one checker: whether a buffer holds the right answer.
 
 mod norm;
+mod precision;
 mod record;
 #[cfg(test)]
 mod record_tests;
@@ -15,6 +16,7 @@ use rayon::prelude::*;
 
 use clpace_source::types::{Class, Field, Scalar};
 pub use clpace_source::types::{Layout, Pattern};
+pub use precision::{differ_only_in_precision, relative_error};
 pub use record::{buffer_record, written};
 use rounding::Allowance;
 pub use sensitivity::{Perturbation, Sensitivity};

@@ -102,7 +102,16 @@ impl Caller {
         }
     }
 
-    /// Likewise, for a method that may be called many times.
+    /// Of objectives that the caller gives in place of the job's.
+    pub(crate) fn place_of_objective(self) -> Place {
+        match self {
+            Self::Rust => Place::new("TuneOptions::objectives"),
+            Self::Python => Place::new("objective"),
+            Self::CommandLine | Self::File => Place::new("--objective"),
+        }
+    }
+
+    /// Like `place_of`, for a method that may be called many times.
     pub(crate) fn place_with(self, method: &str, text: &str) -> Place {
         match self {
             Self::Rust => Place::new(format!("{}({:?})", self.place_of(method), excerpt(text))),

@@ -45,6 +45,8 @@ pub struct JobDescription {
     pub bytes: Option<Term>,
     /// Configurations to try.
     pub budget: Option<Term>,
+    /// What `tune` minimises: one or two expressions over `time`, `energy`, `power`, `error` and the parameters.
+    pub objective: Option<List<Term>>,
     /// A winner is not checked for races, bounds and barriers.
     pub allow_faults: Option<bool>,
     /// The dimension along which `split` divides.
@@ -231,6 +233,7 @@ impl JobDescription {
     pub(crate) fn mentions(&self, word: &str) -> bool {
         let counts = [&self.flops, &self.bytes, &self.budget].into_iter().flatten();
         self.launches_mention(word)
+            || self.objective.iter().any(|it| it.mentions(word))
             || self.params.values().any(|it| it.mentions(word))
             || self.sizes.values().chain(self.defines.values()).chain(counts).any(|it| it.mentions(word))
     }

@@ -22,6 +22,7 @@ impl JobDescription {
                 flops: keys.optional("flops")?,
                 bytes: keys.optional("bytes")?,
                 budget: keys.optional("budget")?,
+                objective: keys.optional("objective")?,
                 allow_faults: keys.optional("allow_faults")?,
                 split_axis: keys.optional("split_axis")?,
                 sizes: keys.or_empty("sizes")?,

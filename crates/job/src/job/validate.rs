@@ -130,6 +130,7 @@ fn check_for_stray_keys(job: &JobDescription, source: &Source) -> Result<()> {
         ("pad", job.launch.pad.is_some()),
         ("constraints", job.constraints.is_some()),
         ("allow_faults", job.allow_faults.is_some()),
+        ("objective", job.objective.is_some()),
         ("flops", job.flops.is_some()),
         ("bytes", job.bytes.is_some()),
     ];

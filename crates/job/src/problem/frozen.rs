@@ -57,6 +57,7 @@ impl Problem {
     pub fn frozen(&self, frozen: &Frozen) -> Result<FrozenJob> {
         let (mut job, place) = (self.job.to_draft().description, &self.job.place);
         (job.budget, job.split_axis, job.openmp, job.cuda) = (None, None, None, None);
+        job.objective = None;
         for (param, value) in self.job.params.iter().zip(frozen.values) {
             job.params.insert(param.name.clone(), Values::Listed(List::of([value.clone()], place)));
         }

@@ -8,6 +8,7 @@ mod launch;
 mod local_sizes;
 mod loops;
 mod memory;
+mod retyped;
 mod values;
 
 use std::collections::BTreeMap;
@@ -27,6 +28,7 @@ pub use division::Division;
 pub use frozen::{Frozen, FrozenJob, FrozenStep};
 pub use local_sizes::{is_awkward, round_sizes};
 pub use memory::{Count, Memory};
+pub use retyped::ArgumentTypes;
 
 /// The terms that a work-item is taken to add where it computes them, and so no input tells their number.
 const UNSEEN_TERMS: u64 = 4096;

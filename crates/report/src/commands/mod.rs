@@ -26,6 +26,7 @@ mod distribution;
 mod facts;
 mod history;
 mod launches;
+mod objectives;
 mod older;
 mod phrases;
 mod roofline;

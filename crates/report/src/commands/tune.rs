@@ -10,7 +10,7 @@ use clpace_results::{Finalist, Gain, Status, Stop, Trial, TuneResult};
 use super::facts::{hardware, job_facts};
 use super::phrases::space_size;
 use super::phrases::{cause, heading, interval, provenance, rates, resources, subject};
-use super::tune_charts;
+use super::{objectives, tune_charts};
 use crate::c::host_code;
 use crate::document::{Cell, Column, Quantity, Section, Table, Unit};
 
@@ -50,6 +50,22 @@ pub fn section(result: &TuneResult) -> Section {
 }
 
 fn describe_winner(section: &mut Section, result: &TuneResult, best: &Finalist) {
+    match &result.objectives {
+        Some(tradeoffs) => objectives::describe(section, result, tradeoffs),
+        None => describe_fastest(section, result, best),
+    }
+    let code = host_code::render(best);
+    if !code.is_empty() && result.device.backend == Backend::OpenCl {
+        section.gap();
+        section.line("For your host code:");
+        section.verbatim(code);
+    }
+    section.gap();
+    section.lines(result.resources.iter().map(resources));
+    section.lines(provenance(&result.job));
+}
+
+fn describe_fastest(section: &mut Section, result: &TuneResult, best: &Finalist) {
     let time = nanoseconds(best.kernel.median_ns);
     section.finding = format!(
         "The best of {} configurations of {} on {} is {}: {time}{}.",
@@ -78,15 +94,6 @@ fn describe_winner(section: &mut Section, result: &TuneResult, best: &Finalist) 
         section.line("What mattered, as a share of the variation:");
         section.table(importance(result));
     }
-    let code = host_code::render(best);
-    if !code.is_empty() && result.device.backend == Backend::OpenCl {
-        section.gap();
-        section.line("For your host code:");
-        section.verbatim(code);
-    }
-    section.gap();
-    section.lines(result.resources.iter().map(resources));
-    section.lines(provenance(&result.job));
 }
 
 /// How the best stands to a baseline, as in "2.00× faster than".
