@@ -33,7 +33,7 @@ PROBLEMS = {"convolution": convolution, "matmul": matmul}
 
 
 class EnergyObserver(BenchmarkObserver):  # type: ignore[misc]
-    """What `NVMLObserver(["nvml_energy"])` measures, by the same code. That one also sets the power limit as it ends."""
+    """What `NVMLObserver(["nvml_energy"])` measures, by the same code, but with no way to change a setting."""
 
     def __init__(self) -> None:
         import pynvml
