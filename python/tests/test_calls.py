@@ -27,6 +27,11 @@ def test_tuning_survives_a_crash_and_gives_a_table_and_a_page():
     assert "twice" in repr(result) and "&lt;svg" in result._repr_html_()
 
 
+def test_tuning_takes_one_objective_or_two():
+    assert clpace.tune(job(values=[0]), objective="error").objectives.contenders[0].error == 0
+    assert clpace.tune(job(values=[0]), objective=["time", "error"]).objectives.names == ["time", "error"]
+
+
 def test_arguments_may_come_in_order_and_a_wrong_output_raises():
     def ordered(gain):
         return clpace.Job(

@@ -53,13 +53,14 @@ pub fn first_builds<'a>(
     if domain.exact_size().is_none_or(|size| size > budget as u128) {
         return Ok(Vec::new());
     }
-    let mut seen = HashSet::from([job.macros(&job.default_values()?)?]);
+    let mut seen = HashSet::from([ProgramSource::of_job(job, &job.default_values()?)?.key()]);
     let points = domain.list(budget).into_iter().rev();
-    let macros = points.filter_map(|point| job.macros(&domain.values(&point)).ok());
+    let programs = points.filter_map(|point| ProgramSource::of_job(job, &domain.values(&point)).ok());
     let mut shares = vec![Vec::new(); builders];
-    for (nth, macros) in macros.filter(|it| seen.insert(it.clone())).take(FIRST_BUILDS * builders).enumerate()
+    for (nth, program) in
+        programs.filter(|it| seen.insert(it.key())).take(FIRST_BUILDS * builders).enumerate()
     {
-        shares[nth % builders].push(ProgramSource::new(&job.source, macros));
+        shares[nth % builders].push(program);
     }
     Ok(shares)
 }

@@ -65,8 +65,9 @@ impl DeviceJob {
 
     /// Like `new`, for this search. Its first builds are made while the reference is tested.
     pub fn for_tuning(pool: &WorkerPool, job: &Job, options: &Options, tune: &TuneOptions) -> Result<Self> {
-        let workers = pool.take();
-        let builds = ahead::first_builds(job, &pool.device.info, options, tune, workers.len())?;
+        let (workers, device) = (pool.take(), &pool.device.info);
+        let on_device = job.on_device(device)?;
+        let builds = ahead::first_builds(&on_device, device, options, tune, workers.len())?;
         Self::start(CHECKING_REFERENCE, workers, job, options, &builds)
     }
 

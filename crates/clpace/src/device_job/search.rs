@@ -64,6 +64,7 @@ impl DeviceJob {
         if purpose == Purpose::Tuning {
             objectives = prepared.problem.job.objectives(&tune.objectives)?;
             if let Some(objectives) = &objectives {
+                prepared.require_measurable_error(objectives)?;
                 meter = Meter::open(objectives, &prepared.problem.device)?;
             }
             prepared.add_precisions(workers.lead())?;

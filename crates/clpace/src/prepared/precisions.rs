@@ -5,9 +5,9 @@ use std::collections::HashSet;
 
 use clpace_device::Blob;
 use clpace_device::protocol::{self, Start};
-use clpace_job::Job;
-use clpace_job::check::{self, Blank, Contents};
-use clpace_job::problem::Problem;
+use clpace_job::check::{self, Blank, Contents, Method};
+use clpace_job::problem::{Memory, Problem};
+use clpace_job::{Job, Objectives};
 use clpace_results::Configuration;
 use clpace_results::device::Backend;
 use clpace_source::kernel::{KernelInfo, Launch};
@@ -37,7 +37,8 @@ pub struct Precision {
 
 /// The kinds of number that the kernels take, as the front end reads them. That spares a build for each value.
 fn numbers_taken(job: &Job, values: &[Value]) -> Option<Vec<Option<syntax::Number>>> {
-    let unit = syntax::parse(&job.source, &job.macros(values).ok()?.values).ok()?;
+    let program = ProgramSource::of_job(job, values).ok()?;
+    let unit = syntax::parse(&program.source, &program.macros.values).ok()?;
     let parameters = unit.functions().filter(|it| it.is_kernel).flat_map(|kernel| &kernel.parameters);
     let types = parameters.map(|id| &unit.variables[id.0].ty);
     Some(types.map(|ty| Some(ty.element().unwrap_or(ty).numbers()?.0)).collect())
@@ -129,7 +130,9 @@ impl PreparedJob {
                 None => Expectation::Anything,
             });
         }
-        let right_answer = RightAnswer::new(expectations).map_err(out_of_memory)?;
+        let mut right_answer = RightAnswer::new(expectations).map_err(out_of_memory)?;
+        right_answer.apply_counts(&problem.memories, &buffers.data);
+        right_answer.apply_functions(&problem.memories, true);
         Ok(Self {
             problem,
             default: values.clone(),
@@ -166,6 +169,19 @@ impl PreparedJob {
     pub fn with_types_for(&self, candidate: &Candidate) -> &Self {
         let is_its = |it: &&Precision| it.programs.lock().contains(&candidate.program.key());
         self.precisions.iter().find(is_its).map_or(self, |it| &it.prepared)
+    }
+
+    /// Fails where an objective needs the error of an output whose elements have no fixed places.
+    pub fn require_measurable_error(&self, objectives: &Objectives) -> Result<()> {
+        let has_no_places = |it: &&Memory| it.count.is_some() || it.rule.method == Some(Method::Unordered);
+        match objectives.needing_error().zip(self.problem.memories.iter().find(has_no_places)) {
+            Some((expr, Memory { name, .. })) => {
+                let error =
+                    expr.error(format!("`{name}` is unordered or has a `count`, so it has no `error`"));
+                Err(error.fix("choose another objective").into())
+            }
+            None => Ok(()),
+        }
     }
 
     /// The largest relative error among the outputs that `worker` has just got from `candidate`. The right answer
