@@ -3,6 +3,7 @@
 
 mod back_ends;
 mod bad_input;
+mod building_ahead;
 mod checking;
 mod drivers;
 mod edits;
@@ -16,6 +17,7 @@ mod interchange;
 mod loops;
 mod manual;
 mod minimizing;
+mod objectives;
 mod optimizing;
 mod picking;
 mod released;
