@@ -23,7 +23,7 @@ def microseconds(tuning: Json, params: Json) -> float:
 
 def main() -> None:
     flags = argparse.ArgumentParser(description=__doc__)
-    flags.add_argument("job", choices=["convolution", "matmul"])
+    flags.add_argument("job", choices=["convolution", "matmul", "deep_matmul"])
     flags.add_argument("--runs", type=int, default=3, help="of each tuner")
     flags.add_argument("--size", type=int, help="the job's n")
     flags.add_argument("--where", help="given to both")
@@ -43,6 +43,7 @@ def main() -> None:
         if theirs["configurations"] != count:
             raise SystemExit(f"clpace tried {count} configurations, and Kernel Tuner {theirs['configurations']}")
         print(f"run {turn}: clpace {our_seconds:.1f} s, Kernel Tuner {their_seconds:.1f} s", flush=True)
+        print(f"  winners: {ours['best']['params']} and {theirs['best']}", flush=True)
         our_times.append(our_seconds)
         their_times.append(their_seconds)
         our_winners.append(ours["best"]["params"])

@@ -29,7 +29,7 @@ def convolution(n: int) -> tuple[list[np.ndarray], np.ndarray, float]:
     return [src, weights], np.einsum("ijyx,ij->yx", windows, weights), 1e-4 * weights.size
 
 
-PROBLEMS = {"convolution": convolution, "matmul": matmul}
+PROBLEMS = {"convolution": convolution, "matmul": matmul, "deep_matmul": matmul}
 
 
 class EnergyObserver(BenchmarkObserver):  # type: ignore[misc]
@@ -71,7 +71,7 @@ def main() -> None:
     platform, device = indices_of(args.device)
     objective = "nvml_energy" if args.energy else "time"
     trials, _ = tune_kernel(
-        args.job,
+        job.get("kernel", args.job),
         (JOBS / job["source"]).read_text(),
         problem_size=(n, n),
         arguments=[np.zeros((n, n), np.float32), *inputs, np.int32(n)],

@@ -43,6 +43,24 @@ def _on(machine: str, work: Any) -> Any:
     return ray.remote(work).options(num_cpus=0, scheduling_strategy=place, runtime_env={"env_vars": VISIBLE})
 
 
+def _actors(
+    nodes: Sequence[Any], lists: Sequence[Any], chosen: Sequence[tuple[int, int]], job: Any, settings: dict[str, Any]
+) -> list[Any]:
+    """One for each chosen device. Where Ray manages a node's GPUs, each actor reserves one and sees only that."""
+    actors, reserved = [], [0] * len(nodes)
+    for nth, index in chosen:
+        machine, managed = nodes[nth]["NodeID"], int(nodes[nth]["Resources"].get("GPU", 0))
+        device = next(it for it in lists[nth] if it["index"] == index)
+        if device["type"] != "gpu" or not managed:
+            actors.append(_on(machine, Device).remote(job, settings | {"device": index}))
+        elif reserved[nth] < managed:
+            reserved[nth] += 1
+            place = NodeAffinitySchedulingStrategy(machine, soft=False)
+            actor: Any = ray.remote(Device).options(num_cpus=0, num_gpus=1, scheduling_strategy=place)
+            actors.append(actor.remote(job, settings | {"device": device["name"]}))
+    return actors
+
+
 def _got(reference: Any, instead: Any = None) -> Any:
     try:
         return ray.get(reference)
@@ -58,11 +76,11 @@ def drive(actors: Sequence[Any], job: JobLike, request: dict[str, Any]) -> Resul
 def tune(job: JobLike, request: dict[str, Any]) -> Result:
     if not ray.is_initialized():
         raise NoDeviceError("Ray is not connected\n  fix: call `ray.init()` first")
-    machines = [node["NodeID"] for node in ray.nodes() if node["Alive"]]
-    lists = [_got(it, []) for it in [_on(machine, _listed).remote() for machine in machines]]
+    nodes = [node for node in ray.nodes() if node["Alive"]]
+    lists = [_got(it, []) for it in [_on(node["NodeID"], _listed).remote() for node in nodes]]
     shared, settings = ray.put(job), request["settings"]
     chosen = _native.like_devices(encoded(lists), encoded(settings))
-    actors = [_on(machines[nth], Device).remote(shared, settings | {"device": index}) for nth, index in chosen]
+    actors = _actors(nodes, lists, chosen, shared, settings)
     try:
         return drive(actors, job, request)
     finally:

@@ -288,7 +288,7 @@ impl ManagedWorker {
     pub fn run(&mut self, candidate: &Candidate, setups: &[MemorySetup]) -> Result<Ran> {
         let built = self.build(&candidate.program)?;
         self.prepare(setups)?;
-        let ran = self.process()?.run(built.program, &candidate.launches)?;
+        let ran = self.launch(candidate, |process| process.run(built.program, &candidate.launches))?;
         // On a CPU, a kernel that wrote outside its buffers may have hit the worker itself.
         if self.device.info.is_cpu() && ran.memories.iter().any(|memory| memory.overran()) {
             self.close();
@@ -315,7 +315,16 @@ impl ManagedWorker {
             }
         }
         let built = self.build(&candidate.program)?;
-        self.process()?.time(built.program, &candidate.launches, count, mode)
+        self.launch(candidate, |process| process.time(built.program, &candidate.launches, count, mode))
+    }
+
+    fn launch<T>(&mut self, candidate: &Candidate, call: impl FnOnce(&mut Worker) -> Result<T>) -> Result<T> {
+        if self.device.info.watchdog_ms.is_none() {
+            return call(self.process()?);
+        }
+        let (resets, process) = (self.device.resets.clone(), self.process()?);
+        let key = (candidate.program.key(), format!("{:?}", candidate.launches));
+        resets.guard(BuildHasherDefault::<DefaultHasher>::default().hash_one(key), || call(process))
     }
 }
 

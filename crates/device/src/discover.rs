@@ -11,7 +11,7 @@ use tempfile::TempDir;
 use crate::process::Process;
 use crate::protocol::{Failure, Part, Position, Request, Result};
 use crate::worker::{HOUSEKEEPING, Limits, Worker};
-use crate::{Cancel, os};
+use crate::{Cancel, Resets, os};
 
 /// Healthy drivers answer within a second or two. After this, each is asked alone.
 const TOGETHER: Duration = Duration::from_secs(5);
@@ -34,6 +34,8 @@ pub struct Device {
     part: Option<Part>,
     /// For another back end, the OpenCL device that gives the signatures and the right answer.
     pub opencl: Option<Box<Device>>,
+    /// What has reset it.
+    pub resets: Arc<Resets>,
     loader: Arc<Loader>,
 }
 
@@ -151,7 +153,13 @@ fn list(confinement: Option<TempDir>, limit: Duration, cancel: &Cancel) -> Resul
     let mut process = Process::start(confinement.as_ref().map(TempDir::path), None)?;
     let (found, broken): (Vec<(Position, DeviceInfo)>, _) = process.call(&Request::List, limit, cancel)?;
     let loader = Arc::new(Loader { confinement, spare: Mutex::new(Some(process)) });
-    let device =
-        |(position, info)| Device { info, position, part: None, opencl: None, loader: loader.clone() };
+    let device = |(position, info)| Device {
+        info,
+        position,
+        part: None,
+        opencl: None,
+        resets: Arc::default(),
+        loader: loader.clone(),
+    };
     Ok(Discovery { devices: found.into_iter().map(device).collect(), broken })
 }

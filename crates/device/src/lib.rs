@@ -31,6 +31,7 @@ mod process;
 pub mod protocol;
 mod server;
 mod session;
+mod watchdog;
 mod worker;
 
 pub use blob::Blob;
@@ -41,4 +42,5 @@ pub use entry::start_workers_with;
 pub use opencl::{OwnEvent, ReadyDevice};
 pub use os::{INSTALL_ADVICE, installed_drivers};
 pub use server::serve as serve_worker;
+pub use watchdog::Resets;
 pub use worker::{Limits, Worker};

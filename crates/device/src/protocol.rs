@@ -196,6 +196,14 @@ pub enum Failure {
     /// The worker died, or its device faulted.
     #[error("{0}")]
     Crashed(String),
+    /// The driver reported a fault on a GPU that a watchdog may guard.
+    #[error("{0}")]
+    Reset(String),
+    /// The launch was not tried, since it might have reset the GPU once more.
+    #[error(
+        "the GPU was reset twice, as a display's watchdog does after a long launch, and more resets could crash the machine"
+    )]
+    TooManyResets,
     /// Something outside, such as the out-of-memory killer, ended the worker.
     #[error("{0}")]
     Killed(String),
@@ -218,7 +226,7 @@ impl Failure {
 
     /// Whether the worker is lost.
     pub fn is_fatal(&self) -> bool {
-        !matches!(self, Self::Build(_) | Self::Refused(_))
+        !matches!(self, Self::Build(_) | Self::Refused(_) | Self::TooManyResets)
     }
 }
 

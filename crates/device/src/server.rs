@@ -2,8 +2,9 @@
 
 use std::io::Write;
 use std::sync::mpsc;
+use std::time::Duration;
 
-use clpace_results::device::Backend;
+use clpace_results::device::{Backend, DeviceInfo};
 use serde::Serialize;
 use serde_json::Value as Json;
 
@@ -11,9 +12,9 @@ use crate::cuda::Cuda;
 use crate::driver::Driver;
 use crate::opencl::{self, OpenCl};
 use crate::openmp::OpenMp;
-use crate::os;
 use crate::protocol::{Failure, REPLY_MARK, Request, Result};
 use crate::session::Session;
+use crate::{os, watchdog};
 
 /// An open device, whatever its back end.
 type Answerer = Box<dyn FnMut(Request) -> Result<Json>>;
@@ -45,9 +46,9 @@ fn answer(request: Request, open: &mut Option<Answerer>) -> Result<Json> {
         (Request::Open { info, position, part, folder }, open) => {
             std::env::set_current_dir(folder)?;
             *open = Some(match info.backend {
-                Backend::OpenCl => answerer(OpenCl::open(position, part)?),
-                Backend::OpenMp => answerer(OpenMp::new(info.compute_units)),
-                Backend::Cuda => answerer(Cuda::open(&info)?),
+                Backend::OpenCl => answerer(OpenCl::open(position, part)?, &info),
+                Backend::OpenMp => answerer(OpenMp::new(info.compute_units), &info),
+                Backend::Cuda => answerer(Cuda::open(&info)?, &info),
             });
             json(())
         }
@@ -56,9 +57,19 @@ fn answer(request: Request, open: &mut Option<Answerer>) -> Result<Json> {
     }
 }
 
-fn answerer(driver: impl Driver + 'static) -> Answerer {
-    let mut session = Session::new(driver);
-    Box::new(move |request| match request {
+fn answerer(driver: impl Driver + 'static, device: &DeviceInfo) -> Answerer {
+    let watchdog = device.watchdog_ms.map(Duration::from_millis);
+    let mut session = Session::new(driver, watchdog);
+    Box::new(move |request| {
+        act(&mut session, request).map_err(|failure| match watchdog {
+            Some(limit) => watchdog::as_reset(failure, limit),
+            None => failure,
+        })
+    })
+}
+
+fn act(session: &mut Session<impl Driver>, request: Request) -> Result<Json> {
+    match request {
         Request::Build { source, options, signature } => json(session.build(&source, &options, signature)?),
         Request::Binary { source, options, is_own } => {
             json(session.driver.binary(&source, &options, is_own)?)
@@ -77,7 +88,7 @@ fn answerer(driver: impl Driver + 'static) -> Answerer {
         Request::ProbeTransfers { bytes } => json(session.driver.probe_transfers(bytes)?),
         Request::WorkOn { program, chunk } => json(session.work_on(program, chunk)?),
         Request::List | Request::Open { .. } => Err(Failure::Refused("a device is already open".into())),
-    })
+    }
 }
 
 fn json(value: impl Serialize) -> Result<Json> {

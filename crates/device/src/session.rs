@@ -1,10 +1,10 @@
 //! One open device, with its programs and memories: what a worker's requests act on.
 
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
-use clpace_results::clock::Sample;
+use clpace_results::clock::{Sample, Stamps};
 use clpace_results::stats::median;
 use clpace_results::{Role, Transfer};
 use clpace_source::kernel::{KernelInfo, Launch};
@@ -14,6 +14,7 @@ use crate::driver::{Driver, missing};
 use crate::memory::Memory;
 use crate::passes::Passes;
 use crate::protocol::{Built, Chunk, Failure, MemorySetup, ProgramId, Ran, Result, Slice, Start, TimeMode};
+use crate::watchdog;
 
 /// Copies that are timed, after one that warms up.
 const TRANSFER_SAMPLES: usize = 3;
@@ -24,18 +25,36 @@ pub struct Session<D: Driver> {
     memories: Vec<Memory<D>>,
     /// The blobs that chunks use, by their serial. Mapping one again would fault its pages in again.
     blobs: HashMap<u64, MmapMut>,
+    /// How long a launch may take before the GPU is reset.
+    watchdog: Option<Duration>,
+    /// The programs whose work-items see the size of their launch, so that a part would do other work.
+    indivisible: HashSet<ProgramId>,
+    /// Launches that are known to end in time.
+    foreseen: HashSet<(ProgramId, String)>,
     pub driver: D,
 }
 
 impl<D: Driver> Session<D> {
-    pub fn new(driver: D) -> Self {
-        Self { driver, programs: HashMap::new(), builds: 0, memories: Vec::new(), blobs: HashMap::new() }
+    pub fn new(driver: D, watchdog: Option<Duration>) -> Self {
+        Self {
+            driver,
+            programs: HashMap::new(),
+            builds: 0,
+            memories: Vec::new(),
+            blobs: HashMap::new(),
+            watchdog,
+            indivisible: HashSet::new(),
+            foreseen: HashSet::new(),
+        }
     }
 
     pub fn build(&mut self, source: &str, options: &str, signature: Vec<KernelInfo>) -> Result<Built> {
         let started = Instant::now();
         let (program, kernels, log) = self.driver.build(source, options, signature)?;
         self.builds += 1;
+        if ["get_global_size", "get_num_groups", "gridDim"].iter().any(|name| source.contains(name)) {
+            self.indivisible.insert(ProgramId(self.builds));
+        }
         self.programs.insert(ProgramId(self.builds), (program, kernels.clone()));
         Ok(Built {
             program: ProgramId(self.builds),
@@ -60,12 +79,47 @@ impl<D: Driver> Session<D> {
     }
 
     pub fn run(&mut self, program: ProgramId, launches: &[Launch], limit: Duration) -> Result<Ran> {
+        if let Some(watchdog) = self.watchdog.filter(|_| !self.indivisible.contains(&program)) {
+            let key = (program, format!("{launches:?}"));
+            if !self.foreseen.contains(&key) {
+                self.foresee(program, launches, watchdog, limit)?;
+                self.foreseen.insert(key);
+            }
+        }
+        Ok(self.run_whole(program, launches, limit)?.0)
+    }
+
+    /// Each launch before the first host loop, on what the earlier ones leave.
+    fn foresee(
+        &mut self,
+        program: ProgramId,
+        launches: &[Launch],
+        watchdog: Duration,
+        limit: Duration,
+    ) -> Result<()> {
+        for (step, whole) in launches.iter().enumerate().take_while(|it| it.1.repetition.starts.is_none()) {
+            watchdog::foresee(whole, watchdog, |part| {
+                let (ran, stamps) = self.run_whole(program, &[&launches[..step], &[part]].concat(), limit)?;
+                let ns = stamps.ended.saturating_sub(stamps.started) as f64;
+                Ok(if ns > 0.0 { ns.min(ran.wall_ns) } else { ran.wall_ns })
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Also gives the last launch's timestamps.
+    fn run_whole(
+        &mut self,
+        program: ProgramId,
+        launches: &[Launch],
+        limit: Duration,
+    ) -> Result<(Ran, Stamps)> {
         let Self { driver, memories, programs, .. } = self;
         let mut passes = Passes::new(driver, held(programs, program)?, launches, memories)?;
         memories.iter_mut().try_for_each(|memory| memory.reset(driver))?;
         driver.finish()?;
         let started = Instant::now();
-        let launched = passes.enqueue(driver, memories, Some(limit)).map(drop);
+        let launched = passes.enqueue(driver, memories, Some(limit));
         let wall_ns = started.elapsed().as_nanos() as f64;
         if let Some(failure) = launched.as_ref().err().filter(|failure| failure.is_fatal()) {
             return Err(failure.clone());
@@ -76,7 +130,8 @@ impl<D: Driver> Session<D> {
             .and_then(|()| driver.finish())
             .and_then(|()| memories.iter_mut().map(|it| it.fingerprint(driver)).collect());
         let memories = examined.map_err(|failure| Failure::Crashed(failure.to_string()))?;
-        launched.map(|()| Ran { memories, wall_ns, work_items: passes.work_items })
+        let stamps = launched?.last().map(|it| it.stamps(driver)).transpose()?.and_then(|mut all| all.pop());
+        Ok((Ran { memories, wall_ns, work_items: passes.work_items }, stamps.unwrap_or_default()))
     }
 
     pub fn time(

@@ -60,12 +60,12 @@ pub enum JobSpec {
     /// `inputs` and `expected` name the buffers that have arrays, which come in that order.
     Inline {
         source: Option<String>,
-        table: IndexMap<String, Setting>,
+        table: Box<IndexMap<String, Setting>>,
         positional: bool,
         inputs: Vec<String>,
         expected: Vec<String>,
         /// The numbers by which Python knows the caller's functions: those that check buffers, and the one that makes the source.
-        checks: IndexMap<String, u64>,
+        checks: Box<IndexMap<String, u64>>,
         writer: Option<u64>,
     },
 }
@@ -99,7 +99,7 @@ impl JobSpec {
                 if let &Some(function) = writer {
                     draft = draft.source_from(move |params| callbacks::source(function, params));
                 }
-                for (name, &function) in checks {
+                for (name, &function) in checks.iter() {
                     draft = draft.check_bytes_with(name, move |layout, found, expected| {
                         callbacks::check(function, layout, found, expected)
                     });

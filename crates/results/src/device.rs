@@ -89,14 +89,22 @@ pub struct DeviceInfo {
     pub max_sub_devices: u64,
     /// NVIDIA's, as major and minor.
     pub compute_capability: Option<[u32; 2]>,
-    /// Bus and slot, where the driver gives them.
+    /// Bus and slot, after the domain unless that is 0, where the driver gives them.
     pub pci_address: Option<String>,
+    /// How long a launch may take, where a display's watchdog may reset the GPU.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub watchdog_ms: Option<u64>,
     /// Its place in the loader's list of platforms, and in that platform's list of devices.
     pub platform_index: usize,
     /// Its place in its platform's list of devices.
     pub device_index: usize,
     /// The OpenCL extensions that it supports.
     pub extensions: Vec<String>,
+}
+
+/// The form of [`DeviceInfo::pci_address`].
+pub fn pci_address(domain: u32, bus: u32, slot: u32) -> String {
+    if domain == 0 { format!("{bus:02x}:{slot:02x}") } else { format!("{domain:04x}:{bus:02x}:{slot:02x}") }
 }
 
 impl DeviceInfo {

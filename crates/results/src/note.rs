@@ -16,6 +16,8 @@ pub struct Note {
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum NoteKind {
+    /// The winner uses more than the device reports that it has.
+    BeyondReported,
     /// A driver does not work.
     BrokenDriver,
     /// The device's timestamps cannot be believed.

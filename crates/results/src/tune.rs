@@ -207,6 +207,8 @@ pub enum Stop {
     Budget,
     /// The time was spent.
     Time,
+    /// The GPU was reset twice.
+    Resets,
     /// The user interrupted it.
     Interrupted,
 }

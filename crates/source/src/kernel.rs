@@ -22,6 +22,8 @@ pub struct KernelInfo {
     pub local_memory_bytes: u64,
     /// For each work-item, as the driver reports it.
     pub private_memory_bytes: u64,
+    /// The most work-items in a work-group, where the driver reports that for this kernel.
+    pub max_group_size: Option<u64>,
 }
 
 impl KernelInfo {

@@ -5,6 +5,7 @@ mod back_ends;
 mod bad_input;
 mod building_ahead;
 mod checking;
+mod displays;
 mod drivers;
 mod edits;
 mod explaining;

@@ -174,11 +174,13 @@ pub fn variants(body: &str, count: usize) -> Sandbox {
 pub fn pretend_gpu(sandbox: &Sandbox, more: &str) -> PathBuf {
     let source = r#"#define _GNU_SOURCE
         #include <dlfcn.h>
+        #include <stdlib.h>
         #include <string.h>
         #define REAL(name) ((int (*)())dlsym(dlopen("libOpenCL.so.1", RTLD_NOW), #name))
         int clGetDeviceInfo(void *device, unsigned name, size_t size, void *value, size_t *written) {
             int status = REAL(clGetDeviceInfo)(device, name, size, value, written);
             if (value && name == 0x1000) *(long *)value = 4;
+            if (value && name == 0x1004 && getenv("DEVICE_LIMIT")) *(long *)value = atol(getenv("DEVICE_LIMIT"));
             if (value && name == 0x101F) *(long *)value = 80L << 30;
             if (name == 0x102C && written) *written = 7;
             if (name == 0x102C && value) return strncpy(value, "NVIDIA", size), 0;

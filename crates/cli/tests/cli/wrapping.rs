@@ -4,6 +4,7 @@
 mod captures;
 mod copies;
 mod kept;
+mod matrix;
 mod refusals;
 mod rewritten;
 mod unchanged;

@@ -82,15 +82,19 @@ pub fn measure(info: &DeviceInfo, worker: &mut ManagedWorker) -> Result<Probe> {
     let widths = Widths::of(info);
     let file = SourceFile { path: "probe.cl".into(), text: include_str!("probe.cl").into() };
     let source = Source::new(vec![file], &widths.options(info), Path::new(""))?;
-    let group = if info.is_cpu() { 1 } else { 1 << info.max_group_size.clamp(1, 256).ilog2() };
+    let program = ProgramSource::new(&source, Macros::default());
+    worker.start()?;
+    // Mali's limit for a kernel is below its device's.
+    let limits = worker.build(&program)?.kernels.iter().filter_map(|it| it.max_group_size).min();
+    let most = limits.unwrap_or(u64::MAX).min(info.max_group_size);
+    let group = if info.is_cpu() { 1 } else { 1 << most.clamp(1, 256).ilog2() };
     let mut prober = Prober {
         worker,
-        program: ProgramSource::new(&source, Macros::default()),
+        program,
         setups: vec![MemorySetup::plain(OUT_BYTES, Pattern(0), Role::Output)],
         group,
         groups: info.compute_units.max(1) * if info.is_cpu() { 32 } else { 48 },
     };
-    prober.worker.start()?;
     let mut arithmetic = |kernel, width: u64| prober.rate(kernel, (2 * CHAINS * STEPS * width) as f64);
     Ok(Probe {
         fp32_gflops: arithmetic("fp32", widths.float)?,

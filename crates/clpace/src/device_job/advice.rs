@@ -5,6 +5,8 @@ use clpace_device::protocol::TimeMode;
 use clpace_job::check::Method;
 use clpace_job::description::Edit;
 use clpace_job::problem::{is_awkward, round_sizes};
+use clpace_results::device::DeviceInfo;
+use clpace_results::occupancy::Resources;
 use clpace_results::stats::median;
 use clpace_results::units;
 use clpace_results::{Finalist, Note, NoteKind, Status, Trial};
@@ -101,5 +103,22 @@ pub fn awkward_size(
         "the global size {} has no good divisor{cost}. If the kernel checks its bounds, add {}",
         units::extent(global),
         prepared.problem.job.example(Edit::Pad)
+    )))
+}
+
+/// A driver may run more than it reports, and another release of it need not.
+pub fn beyond_reported(device: &DeviceInfo, best: &Finalist, resources: &[Resources]) -> Option<Note> {
+    let bytes = resources.iter().map(|it| it.local_memory_bytes).max().unwrap_or(0);
+    let items = best.configuration.locals().iter().flatten().map(|it| units::product(it)).max().unwrap_or(0);
+    // NVIDIA counts a few bytes of its own.
+    let (used, reported) = if bytes > device.local_memory_bytes + 64 {
+        (format!("{} of local memory", units::bytes(bytes)), units::bytes(device.local_memory_bytes))
+    } else if items > device.max_group_size {
+        (format!("{items} work-items in a group"), device.max_group_size.to_string())
+    } else {
+        return None;
+    };
+    Some(NoteKind::BeyondReported.says(format!(
+        "the winner uses {used}, where the device reports {reported}; this driver runs it, and another may not"
     )))
 }

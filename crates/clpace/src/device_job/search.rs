@@ -1,6 +1,7 @@
 //! A search of a job's configurations on its own workers, from the first trial to the result.
 
 use clpace_base::error::InputError;
+use clpace_device::protocol::Failure;
 use clpace_job::catalog;
 use clpace_job::description::Edit;
 use clpace_results::{NoteKind, Outcome, SearchSummary, Stop, Trial, TuneResult};
@@ -141,7 +142,11 @@ fn conclude(
     workers.set_limits(&options.limits());
     let finals = finals?;
 
-    let (stop, domain) = (shared.stop(), &shared.domain);
+    let stop = match shared.stop() {
+        stop if stop == Stop::Interrupted || !workers.lead().device().resets.are_too_many() => stop,
+        _ => Stop::Resets,
+    };
+    let domain = &shared.domain;
     let (mut progress, mut storage) = (shared.progress.into_inner(), shared.storage.into_inner());
     let tried = progress.entries.values().map(|it| (it.assignment.point.clone(), &it.trial));
     let importance = clpace_search::what_mattered(domain.dimensions(), tried);
@@ -165,6 +170,9 @@ fn conclude(
     } else {
         tuned = storage.save_winner(best, &trials, unfinished)?;
     }
+    if stop == Stop::Resets {
+        notes.push(NoteKind::CutShort.says(format!("the search was stopped: {}", Failure::TooManyResets)));
+    }
     storage.save_doubts(&notes, stop)?;
     notes.append(&mut storage.notes);
 
@@ -179,6 +187,7 @@ fn conclude(
             unsaved = prepared.save_outputs(worker, values)?;
             if unsaved.is_none() && worker.holds(program) {
                 resources = prepared.resources(worker, values)?;
+                notes.extend(advice::beyond_reported(&prepared.problem.device, best, &resources));
             }
         }
         _ => {}

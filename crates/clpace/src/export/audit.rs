@@ -81,9 +81,9 @@ fn run(job: &mut DeviceJob, values: &[Value]) -> Result<Verdict> {
     match prepared.check(worker, &candidate) {
         Ok(None) => Ok(Verdict::Passed),
         Ok(Some(fault)) => Ok(Verdict::Failed(fault)),
-        Err(failure @ (Failure::Crashed(_) | Failure::Refused(_) | Failure::Build(_))) => {
-            Ok(Verdict::Failed(failure.to_string()))
-        }
+        Err(
+            failure @ (Failure::Crashed(_) | Failure::Reset(_) | Failure::Refused(_) | Failure::Build(_)),
+        ) => Ok(Verdict::Failed(failure.to_string())),
         Err(failure) => Err(failure.into()),
     }
 }

@@ -55,9 +55,12 @@ impl PerturbedRuns {
     /// A verdict must not be kept if it is stricter only because these runs were ended from outside.
     pub fn check_not_interrupted(&self) -> protocol::Result<()> {
         match self.measured.get() {
-            Some(Err(failure @ (Failure::Cancelled | Failure::OutOfTime | Failure::Killed(_)))) => {
-                Err(failure.clone())
-            }
+            Some(Err(
+                failure @ (Failure::Cancelled
+                | Failure::OutOfTime
+                | Failure::Killed(_)
+                | Failure::TooManyResets),
+            )) => Err(failure.clone()),
             _ => Ok(()),
         }
     }

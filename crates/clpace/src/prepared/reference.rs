@@ -130,36 +130,36 @@ pub(super) fn snapshot(
         let earlier = earlier.next();
         let shared =
             answer_source.takes(index) && answer_source.problem.steps.iter().any(|step| step.takes(index));
-        expectations.push(if memory.rule.method == Some(Method::Skip) || memory.writable && !shared {
-            Expectation::Anything
-        } else if !print.changed
+        let is_unused = !print.changed
             && memory.rule.method.is_none()
-            && is_only_for_optional_steps(answer_source.problem, memory, index)
-        {
-            Expectation::Anything
-        } else if !print.changed {
-            Expectation::Unchanged
-        } else {
-            let bytes = match earlier {
-                Some(Expectation::Contents(it)) if earlier_ran.memories[index].digest == print.digest => {
-                    it.bytes
-                }
-                _ => {
-                    let mut bytes = Blob::new(memory.bytes() as usize).map_err(out_of_memory)?;
-                    worker.process()?.download(index, &mut bytes)?;
-                    bytes
-                }
-            };
-            Expectation::Contents(Expected::new(
-                bytes,
-                Some(print.digest),
-                answer_source.answer,
-                answer_source.problem,
-                &answer_source.perturbed,
-                index,
-                &buffers.setups[index],
-            ))
-        });
+            && is_only_for_optional_steps(answer_source.problem, memory, index);
+        expectations.push(
+            if memory.rule.method == Some(Method::Skip) || memory.writable && !shared || is_unused {
+                Expectation::Anything
+            } else if !print.changed {
+                Expectation::Unchanged
+            } else {
+                let bytes = match earlier {
+                    Some(Expectation::Contents(it)) if earlier_ran.memories[index].digest == print.digest => {
+                        it.bytes
+                    }
+                    _ => {
+                        let mut bytes = Blob::new(memory.bytes() as usize).map_err(out_of_memory)?;
+                        worker.process()?.download(index, &mut bytes)?;
+                        bytes
+                    }
+                };
+                Expectation::Contents(Expected::new(
+                    bytes,
+                    Some(print.digest),
+                    answer_source.answer,
+                    answer_source.problem,
+                    &answer_source.perturbed,
+                    index,
+                    &buffers.setups[index],
+                ))
+            },
+        );
     }
     with_counts_and_functions(expectations, answer_source.problem, buffers, false)
 }

@@ -78,7 +78,13 @@ impl AnswerSource<'_> {
         match (outcome, overrun) {
             (Ok(ran), None) => Ok(Some(ran)),
             (Err(failure), _) if failure.is_stop() => Err(Error::Interrupted),
+            (Err(failure @ Failure::TooManyResets), _) => Err(failure.into()),
             _ if optional => Ok(None),
+            // To look for a buffer to blame would take more launches like this one.
+            (Err(failure @ Failure::Reset(_)), _) => {
+                Err(CheckError::AnswerFailed { answer_source: self.name(), failure, local_example: None }
+                    .into())
+            }
             (Err(Failure::Refused(why)), _) => {
                 Err(job.error(format!("{} cannot be launched: {why}", self.name())).into())
             }

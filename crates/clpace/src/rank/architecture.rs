@@ -27,7 +27,7 @@ const AMD_LANES: Rules = &[
     (r"cedar|loveland|palm", 40.0),
 ];
 
-const INTEL_LANES: Rules = &[(r"\bb[3-9]\d\d\b|\b1[34]0v\b|pro b\d\d|gpu max", 16.0)];
+const INTEL_LANES: Rules = &[(r"\bb[3-9]\d\d\b|\b1[34]0v\b|pro b\d\d|gpu max|\((lnl|bmg)|0x64[2ab]0", 16.0)];
 
 const OTHER_LANES: Rules = &[
     (r"apple|musa|mtt", 128.0),
@@ -71,7 +71,9 @@ impl Architecture {
             Family::Nvidia => Some(
                 device.compute_capability.map(nvidia_lanes).or(lookup(NVIDIA_LANES, &name)).unwrap_or(128.0),
             ),
-            Family::Amd => Some(lookup(AMD_LANES, &name).unwrap_or(64.0)),
+            Family::Amd => Some(amd_lanes(device, &name)),
+            // Lunar Lake shares this name with Meteor Lake, which has 112 units or more.
+            Family::IntelGpu if name.contains("arc(tm) graphics") && device.compute_units <= 64 => Some(16.0),
             Family::IntelGpu => Some(lookup(INTEL_LANES, &name).unwrap_or(8.0)),
             Family::OtherGpu => lookup(OTHER_LANES, &name),
             Family::Cpu if device.float_vector_width >= 16 || name.contains("avx512") => Some(16.0),
@@ -125,6 +127,13 @@ fn family(device: &DeviceInfo, name: &str) -> Family {
         |text: &str| makers.iter().find(|(pattern, _)| matches(pattern, text)).map(|&(_, family)| family);
     let by_vendor = if device.kind == DeviceType::Gpu { maker(&vendor) } else { None };
     maker(name).or(by_vendor).unwrap_or(Family::OtherGpu)
+}
+
+fn amd_lanes(device: &DeviceInfo, name: &str) -> f64 {
+    let lanes = lookup(AMD_LANES, name).unwrap_or(64.0);
+    // Mesa counts RDNA's units singly.
+    let is_mesa = name.contains("radeonsi") || matches("rusticl|Clover", &device.platform);
+    if is_mesa && matches(r"gfx1\d\d\d", name) { lanes / 2.0 } else { lanes }
 }
 
 fn usual_units(family: Family) -> f64 {

@@ -33,6 +33,9 @@ fn peaks_are_the_vendors_published_ones() {
         ("gfx942:sramecc+:xnack-", 304, 2100, 163.4),
         ("Intel(R) Arc(TM) A770 Graphics", 512, 2400, 19.7),
         ("Intel(R) Arc(TM) B580 Graphics", 160, 2670, 13.7),
+        ("AMD Radeon RX 9070 XT (radeonsi, gfx1201, LLVM 20.1.2)", 64, 2970, 48.7),
+        ("Intel(R) Arc(TM) Graphics", 64, 2050, 4.2),
+        ("Intel(R) Arc(TM) Graphics", 128, 2250, 4.6),
     ] {
         let peak = estimate::estimate(&device(name, Gpu, units, clock)).1.peak_gflops / 1000.0;
         assert!((peak - tflops).abs() < 0.1, "{name}: {peak}");

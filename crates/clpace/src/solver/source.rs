@@ -42,6 +42,7 @@ pub fn signatures(text: &str) -> Vec<KernelInfo> {
             required_local: None,
             local_memory_bytes: 0,
             private_memory_bytes: 0,
+            max_group_size: None,
         })
     };
     let ours = text.split("#undef LANES").next().unwrap_or_default();

@@ -1,5 +1,6 @@
 //! A worker that holds a solver's program and memories.
 
+use std::collections::HashMap;
 use std::ops::Range;
 use std::time::Instant;
 
@@ -73,6 +74,8 @@ pub struct SolverWorker {
     pub(super) kernels: Vec<KernelInfo>,
     program: Option<ProgramId>,
     spare: Option<ProgramId>,
+    /// The most work-items in a group of each kernel, which can be fewer than the device's.
+    group_limits: HashMap<String, u64>,
     /// What ended the worker, and with it the search's state.
     lost: Option<Failure>,
     pub shape: Shape,
@@ -99,6 +102,7 @@ impl SolverWorker {
             kernels,
             program: None,
             spare: None,
+            group_limits: HashMap::new(),
             lost: None,
             shape,
             opened: Instant::now(),
@@ -117,7 +121,21 @@ impl SolverWorker {
         self.plan.source = source;
         self.shape =
             shape::stored_or_default(&shape::draft(&self.plan, solve)?.validate()?, self.device(), options)?;
-        self.load()
+        self.load()?;
+        // Where the driver finds the shape too large for the kernel, the widest one that fits stands in.
+        let most = self.group_limit(self.plan.kernel);
+        if self.shape.lanes * self.shape.group > most {
+            let fitting =
+                |choices: &[u64], most| choices.iter().copied().filter(|&it| it <= most).max().unwrap_or(1);
+            self.shape.lanes = fitting(&self.plan.lanes, most.min(self.shape.lanes));
+            self.shape.group = fitting(&self.plan.groups, most / self.shape.lanes);
+            self.load()?;
+        }
+        Ok(())
+    }
+
+    pub fn group_limit(&self, kernel: &str) -> u64 {
+        self.group_limits.get(kernel).copied().unwrap_or(self.device().max_group_size)
     }
 
     /// Where that is asked for or worth it. `trial` readies the memories for a launch that the tuner may
@@ -154,10 +172,13 @@ impl SolverWorker {
         let mut workers = self.pool.take();
         let worker = workers.lead();
         worker.signature.clone_from(&self.kernels);
-        inspect::build(worker, &program).map(|built| built.program).map_err(|error| match error {
+        let built = inspect::build(worker, &program).map_err(|error| match error {
             Error::Input(error) => InputError { place: self.plan.place.clone(), ..error }.into(),
             error => error,
-        })
+        })?;
+        self.group_limits =
+            built.kernels.iter().filter_map(|it| Some((it.name.clone(), it.max_group_size?))).collect();
+        Ok(built.program)
     }
 
     /// Builds for the present shape, and gives every memory its starting contents.

@@ -163,7 +163,7 @@ fn set_aside(path: &Path) -> Result<PathBuf> {
         .map(|nth| with(path, &format!(".damaged{nth}")))
         .find(|it| !it.exists())
         .expect("the numbers do not end");
-    for suffix in ["", "-wal", "-shm"].into_iter().filter(|suffix| with(path, suffix).exists()) {
+    for suffix in ["", "-wal", "-shm", "-journal"].into_iter().filter(|suffix| with(path, suffix).exists()) {
         std::fs::rename(with(path, suffix), with(&free, suffix))
             .map_err(|cause| trouble(path, format!("cannot be moved: {cause}"), MOVE))?;
     }

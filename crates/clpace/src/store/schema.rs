@@ -23,7 +23,7 @@ pub fn connect(path: &Path) -> Result<Connection> {
                     format!("has version {version}, and this clpace knows only up to {}", MIGRATIONS.len());
                 return Err(trouble(path, what, "upgrade clpace, or point CLPACE_HOME elsewhere"));
             }
-            // SQLite does not wait by itself while two processes switch a new file to WAL.
+            // SQLite does not wait by itself while another process changes the journal's mode.
             Err(cause)
                 if cause.sqlite_error_code() == Some(ErrorCode::DatabaseBusy)
                     && started.elapsed() < PATIENCE =>
@@ -43,10 +43,11 @@ fn open_and_migrate(path: &Path) -> rusqlite::Result<(Connection, usize)> {
         connection.pragma_query_value(None, "user_version", |row| row.get::<_, usize>(0))
     };
     let found = version(&connection)?;
-    // With WAL, NORMAL loses nothing when a process is killed, and a power cut costs only the last trials.
+    // WAL needs shared memory, which the nodes that share a home folder lack. An older store has it, and keeps
+    // it only while it is read-only or open elsewhere.
+    let _ = connection.pragma_update(None, "journal_mode", "TRUNCATE");
     connection.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON")?;
     if found < MIGRATIONS.len() {
-        connection.pragma_update(None, "journal_mode", "WAL")?;
         let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
         for (from, migration) in MIGRATIONS.iter().enumerate().skip(version(&transaction)?) {
             transaction.execute_batch(migration)?;

@@ -51,7 +51,14 @@ pub struct Script {
 
 fn kernel() -> KernelInfo {
     let (name, parameters) = ("k".into(), Vec::new());
-    KernelInfo { name, parameters, required_local: None, local_memory_bytes: 0, private_memory_bytes: 0 }
+    KernelInfo {
+        name,
+        parameters,
+        required_local: None,
+        local_memory_bytes: 0,
+        private_memory_bytes: 0,
+        max_group_size: None,
+    }
 }
 
 impl Script {

@@ -33,6 +33,7 @@ pub enum LoopEnd {
 enum Halt {
     Cancelled,
     OutOfTime,
+    TooManyResets,
     WorkerLost(Error),
     Failed(Error),
 }
@@ -43,6 +44,7 @@ impl Halt {
         match failure {
             Failure::Cancelled => Self::Cancelled,
             Failure::OutOfTime => Self::OutOfTime,
+            Failure::TooManyResets => Self::TooManyResets,
             failure => otherwise(failure),
         }
     }
@@ -82,6 +84,13 @@ impl<'l, 'a, W: TrialWorker> TrialLoop<'l, 'a, W> {
             Ok(()) | Err(Halt::Cancelled) => Ok(LoopEnd::Done),
             Err(Halt::OutOfTime) => {
                 shared.progress.lock().out_of_time = true;
+                Ok(LoopEnd::Done)
+            }
+            Err(Halt::TooManyResets) => {
+                // Those that wait have run without harm.
+                if let Err(Halt::Failed(error)) = trials.time_waiting() {
+                    return Err(error);
+                }
                 Ok(LoopEnd::Done)
             }
             Err(Halt::WorkerLost(error)) => {

@@ -57,9 +57,9 @@ pub fn status_of(failure: &Failure) -> Option<Status> {
     match failure {
         Failure::Build(_) => Some(Status::BuildFailed),
         Failure::Refused(_) => Some(Status::LaunchFailed),
-        Failure::Crashed(_) | Failure::Killed(_) => Some(Status::Crashed),
+        Failure::Crashed(_) | Failure::Reset(_) | Failure::Killed(_) => Some(Status::Crashed),
         Failure::Timeout(_) => Some(Status::Timeout),
-        Failure::Cancelled | Failure::OutOfTime => None,
+        Failure::Cancelled | Failure::OutOfTime | Failure::TooManyResets => None,
     }
 }
 

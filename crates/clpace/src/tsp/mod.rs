@@ -80,11 +80,9 @@ pub(crate) fn forage(
 }
 
 fn iteration(solver: &SolverWorker, nest: &Colonies, seed: u32, number: u64) -> [Launch; 2] {
-    let scalars = [("seed", seed), ("iteration", number as u32), ("lanes", nest.laying_lanes as u32)];
-    [
-        solver.main_launch(&scalars),
-        solver.launch("lay", nest.colonies * nest.laying_lanes, nest.laying_lanes, &scalars),
-    ]
+    let lanes = nest.laying_lanes.min(solver.group_limit("lay"));
+    let scalars = [("seed", seed), ("iteration", number as u32), ("lanes", lanes as u32)];
+    [solver.main_launch(&scalars), solver.launch("lay", nest.colonies * lanes, lanes, &scalars)]
 }
 
 struct Search<'a> {

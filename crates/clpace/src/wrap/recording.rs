@@ -22,6 +22,8 @@ pub struct Recording {
     pub started_ns: u64,
     pub folder: PathBuf,
     pub hooked: bool,
+    /// The drivers that the hook could not enter.
+    pub unhooked: Vec<String>,
     /// The header first.
     pub rows: Vec<[u64; ROW_WORDS]>,
     pub activities: IndexMap<usize, Activity>,
@@ -156,7 +158,14 @@ impl Recording {
 
     fn take(&mut self, kind: &str, mut fields: Fields) -> Option<()> {
         match kind {
-            "hooked" => self.hooked = true,
+            "hooked" => {
+                self.hooked = true;
+                // A layer stands in front of every driver.
+                if fields.field::<String>()? == "layer" {
+                    self.unhooked.clear();
+                }
+            }
+            "unhooked" => self.unhooked.push(fields.text()?),
             "program" => {
                 self.programs.insert(fields.field()?, program(&mut fields)?.into());
             }

@@ -127,6 +127,10 @@ pub fn of(recording: &Recording) -> TraceResult {
     if !recording.hooked {
         result.notes.push(NoteKind::NotHooked.says(UNHOOKED));
     }
+    for driver in recording.unhooked.iter().collect::<std::collections::BTreeSet<_>>() {
+        let message = format!("the hook could not enter the driver {driver}, so calls to it are not counted");
+        result.notes.push(NoteKind::NotHooked.says(message));
+    }
     if is_cut {
         let message = format!("the timeline has only the first {} timed commands", recording.spans.len());
         result.notes.push(NoteKind::CutShort.says(message));

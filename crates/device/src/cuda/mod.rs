@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use clpace_results::clock::Stamps;
-use clpace_results::device::DeviceInfo;
+use clpace_results::device::{DeviceInfo, pci_address};
 use clpace_source::kernel::{KernelInfo, Launch};
 use clpace_source::types::Pattern;
 use cudarc::driver::result::{self as cu, DriverError};
@@ -72,10 +72,13 @@ impl Cuda {
         // SAFETY: The device is one that CUDA has just listed.
         let attribute = |device, name| unsafe { cu::device::get_attribute(device, name) }.unwrap_or(0);
         let is_it = |&device: &sys::CUdevice| {
-            let [bus, slot] =
-                [Attribute::CU_DEVICE_ATTRIBUTE_PCI_BUS_ID, Attribute::CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID]
-                    .map(|name| attribute(device, name));
-            wanted.pci_address.as_ref().is_none_or(|address| *address == format!("{bus:02x}:{slot:02x}"))
+            let [domain, bus, slot] = [
+                Attribute::CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID,
+                Attribute::CU_DEVICE_ATTRIBUTE_PCI_BUS_ID,
+                Attribute::CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID,
+            ]
+            .map(|name| attribute(device, name) as u32);
+            wanted.pci_address.as_ref().is_none_or(|address| *address == pci_address(domain, bus, slot))
         };
         let device = devices
             .into_iter()
@@ -242,8 +245,17 @@ impl Driver for Cuda {
 
     /// CUDA gives only the time between two events, so the start is the host's.
     fn stamps(&self, Event { enqueued_ns, around: [start, end] }: &Event) -> Result<Stamps> {
-        // SAFETY: Both events are live and were recorded.
-        let ms = unsafe { cu::event::elapsed(start.0, end.0) }.map_err(faulted)?;
+        let mut ms = 0.0;
+        // SAFETY: Both events are live and were recorded, and the signature is that of CUDA's header.
+        unsafe {
+            // cudarc would call `cuEventElapsedTime_v2`, which drivers before CUDA 12.8 lack.
+            let elapsed = sys::culib()
+                .get::<unsafe extern "C" fn(*mut f32, sys::CUevent, sys::CUevent) -> sys::CUresult>(
+                    b"cuEventElapsedTime\0",
+                )
+                .map_err(|cause| Failure::Refused(cause.to_string()))?;
+            elapsed(&raw mut ms, start.0, end.0).result().map_err(faulted)?;
+        }
         Ok(Stamps {
             is_left_out: false,
             started: *enqueued_ns,

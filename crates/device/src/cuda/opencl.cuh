@@ -27,6 +27,11 @@ typedef unsigned long ulong;
 #define get_global_id(d) (get_group_id(d) * get_local_size(d) + get_local_id(d))
 #define get_global_size(d) (get_num_groups(d) * get_local_size(d))
 
+#define FLT_MAX 0x1.fffffep127f
+#define FLT_MIN 0x1.0p-126f
+#define FLT_EPSILON 0x1.0p-23f
+#define MAXFLOAT FLT_MAX
+
 #define mad fma
 #define native_rsqrt rsqrtf
 #define native_sin __sinf

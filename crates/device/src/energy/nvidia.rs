@@ -1,6 +1,6 @@
 //! The energy of an NVIDIA board, through NVML.
 
-use clpace_results::device::DeviceInfo;
+use clpace_results::device::{DeviceInfo, pci_address};
 use nvml_wrapper::Nvml;
 use nvml_wrapper::error::NvmlError;
 
@@ -23,7 +23,7 @@ impl NvidiaCounter {
         // NVML and OpenCL may number the boards differently.
         let is_device = |&index: &u32| {
             let pci = nvml.device_by_index(index).and_then(|board| board.pci_info());
-            pci.is_ok_and(|pci| device.pci_address == Some(format!("{:02x}:{:02x}", pci.bus, pci.device)))
+            pci.is_ok_and(|pci| device.pci_address == Some(pci_address(pci.domain, pci.bus, pci.device)))
         };
         let index = match (0..count).filter(is_device).collect::<Vec<_>>()[..] {
             [index] => index,

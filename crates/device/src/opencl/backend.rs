@@ -174,8 +174,9 @@ impl Driver for OpenCl {
                 },
             }?;
         }
-        // PoCL aborts here where other drivers refuse. NVIDIA counts a few bytes of its own.
-        if local_bytes > self.queue.info.local_memory_bytes + 64 {
+        // PoCL aborts here. NVIDIA refuses by itself, and runs more than it reports.
+        let is_for_the_driver = self.queue.info.compute_capability.is_some();
+        if !is_for_the_driver && local_bytes > self.queue.info.local_memory_bytes + 64 {
             let needed = units::bytes(local_bytes);
             let has = units::bytes(self.queue.info.local_memory_bytes);
             return Err(Failure::Refused(format!(

@@ -4,10 +4,14 @@ use cl3::device::*;
 use cl3::error_codes::{CL_DEVICE_NOT_FOUND, CL_PLATFORM_NOT_FOUND_KHR, DLOPEN_RUNTIME_LOAD_FAILED};
 use cl3::platform::{CL_PLATFORM_NAME, cl_platform_id, get_platform_data, get_platform_ids};
 use clpace_results::BrokenDriver;
-use clpace_results::device::{DeviceInfo, DeviceType};
+use clpace_results::device::{DeviceInfo, DeviceType, pci_address};
 
 use super::handle::{DriverResult, number, sizes, text};
 use crate::protocol::{Failure, Part, Position, Result};
+use crate::watchdog;
+
+/// NVIDIA's headers have it, and Khronos's do not.
+const PCI_DOMAIN_ID_NV: u32 = 0x400A;
 
 fn platforms() -> Result<Vec<cl_platform_id>> {
     match get_platform_ids() {
@@ -93,18 +97,29 @@ fn describe(platform: cl_platform_id, device: cl_device_id) -> DeviceInfo {
         }
     };
     // The standard answer is four words: domain, bus, slot and function. AMD's ends with three bytes.
-    let standard = query(CL_DEVICE_PCI_BUS_INFO_KHR).ok().and_then(|it| Some((*it.get(4)?, *it.get(8)?)));
-    let amd = || query(CL_DEVICE_TOPOLOGY_AMD).ok().and_then(|it| Some((*it.get(21)?, *it.get(22)?)));
-    let bus = standard.or_else(amd).or_else(|| {
-        Some((nvidia(CL_DEVICE_PCI_BUS_ID_NV)? as u8, (nvidia(CL_DEVICE_PCI_SLOT_ID_NV)? >> 3) as u8))
+    let standard = query(CL_DEVICE_PCI_BUS_INFO_KHR).ok().and_then(|bytes| match bytes.as_chunks().0 {
+        &[domain, bus, slot, ..] => Some([domain, bus, slot].map(u32::from_le_bytes)),
+        _ => None,
     });
+    let amd = || {
+        query(CL_DEVICE_TOPOLOGY_AMD).ok().and_then(|it| Some([0, *it.get(21)?, *it.get(22)?].map(u32::from)))
+    };
+    let address = standard.or_else(amd).or_else(|| {
+        let domain = nvidia(PCI_DOMAIN_ID_NV).unwrap_or(0);
+        Some([domain, nvidia(CL_DEVICE_PCI_BUS_ID_NV)?, nvidia(CL_DEVICE_PCI_SLOT_ID_NV)? >> 3])
+    });
+    let platform = text(get_platform_data(platform, CL_PLATFORM_NAME));
+    // Only NVIDIA tells. ROCm's compute queues have no time limit.
+    let is_rocm = cfg!(target_os = "linux") && platform == "AMD Accelerated Parallel Processing";
+    let may_be_guarded = nvidia(CL_DEVICE_KERNEL_EXEC_TIMEOUT_NV).map_or(!is_rocm, |it| it != 0);
     DeviceInfo {
         float_vector_width: number(query(CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT)),
         max_sub_devices: number(query(CL_DEVICE_PARTITION_MAX_SUB_DEVICES)),
         compute_capability: nvidia(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV)
             .zip(nvidia(CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV))
             .map(Into::into),
-        pci_address: bus.map(|(bus, slot)| format!("{bus:02x}:{slot:02x}")),
+        pci_address: address.map(|[domain, bus, slot]| pci_address(domain, bus, slot)),
+        watchdog_ms: watchdog::limit_ms(may_be_guarded).filter(|_| kind == DeviceType::Gpu),
         backend: Default::default(),
         platform_index: 0,
         device_index: 0,
@@ -112,7 +127,7 @@ fn describe(platform: cl_platform_id, device: cl_device_id) -> DeviceInfo {
         name: text(query(CL_DEVICE_NAME)),
         vendor: text(query(CL_DEVICE_VENDOR)),
         kind,
-        platform: text(get_platform_data(platform, CL_PLATFORM_NAME)),
+        platform,
         driver: text(query(CL_DRIVER_VERSION)),
         opencl_version: text(query(CL_DEVICE_VERSION)).split(' ').nth(1).unwrap_or_default().into(),
         compute_units: number(query(CL_DEVICE_MAX_COMPUTE_UNITS)),

@@ -135,6 +135,7 @@ impl Kernel {
             required_local: required.filter(|sizes| !sizes.contains(&0)),
             local_memory_bytes: number(query(CL_KERNEL_LOCAL_MEM_SIZE)),
             private_memory_bytes: number(query(CL_KERNEL_PRIVATE_MEM_SIZE)),
+            max_group_size: Some(number(query(CL_KERNEL_WORK_GROUP_SIZE))).filter(|&size| size > 0),
         })
     }
 

@@ -2,7 +2,6 @@
 
 use std::cell::RefCell;
 use std::ffi::c_void;
-use std::io::Write;
 use std::ops::Range;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
@@ -19,16 +18,22 @@ use crate::driver::{self, Driver, Ranges};
 use crate::protocol::{Failure, MemorySetup, Result};
 
 /// Full optimisation for this host, and the liberties with floats that OpenCL takes by default.
-const FLAGS: [&str; 8] = [
+const FLAGS: [&str; 7] = [
     "-O3",
     "-march=native",
-    "-fopenmp",
     "-ffp-contract=fast",
     "-fno-math-errno",
     "-fPIC",
     "-shared",
     "-Werror=implicit-function-declaration",
 ];
+
+const USE_THREADS: &str = "#ifdef _OPENMP
+void omp_set_num_threads(int);
+#define clpace_use_threads omp_set_num_threads
+#else
+#define clpace_use_threads (void)
+#endif";
 
 type Entry = unsafe extern "C" fn(arguments: *const *const c_void, threads: i32, items: u64);
 
@@ -112,7 +117,7 @@ fn entry(kernel: &KernelInfo, is_opencl: bool) -> String {
         "_Pragma(\"omp parallel for schedule(dynamic)\") for (size_t i = 0; i < items; i++) clpace_item = i,";
     format!(
         "void clpace_{name}(void **arguments, int threads, unsigned long long items) {{
-            omp_set_num_threads(threads); {} {name}({arguments}); }}\n",
+            clpace_use_threads(threads); {} {name}({arguments}); }}\n",
         if is_opencl { each } else { "" }
     )
 }
@@ -169,24 +174,26 @@ impl Driver for OpenMp {
     ) -> Result<(&'static Library, Vec<KernelInfo>, String)> {
         let folder = tempfile::TempDir::with_prefix("clpace")?;
         let library = folder.path().join(libloading::library_filename("kernel"));
+        let is_opencl = source.contains("\n__kernel");
         let mut cc = compiler();
-        cc.args(FLAGS);
+        cc.args(FLAGS).arg("-I.");
+        // Apple's compiler has no OpenMP, and one thread needs none.
+        if self.threads > 1 || ["pragma omp", "omp.h"].iter().any(|it| source.contains(it)) {
+            cc.arg("-fopenmp");
+        }
         if driver::relaxes_math(options) {
             cc.arg("-ffast-math");
         }
-        cc.args(["-x", "c", "-", "-x", "none"]);
+        // From a file, since a compiler that ends early would break a pipe.
+        let input = folder.path().join("kernel.c");
+        cc.arg(&input);
         cc.args(driver::common_options(options)).arg("-lm").arg("-o").arg(&library);
-        cc.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped());
-        // From a thread that OpenMP has not bound to one core.
-        let mut child = rayon::scope(|_| cc.spawn())?;
-        let is_opencl = source.contains("\n__kernel");
+        cc.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
         let header = if is_opencl { include_str!("opencl.h") } else { "" };
         let entries: String = signature.iter().map(|kernel| entry(kernel, is_opencl)).collect();
-        let text = format!("{header}{source}\nvoid omp_set_num_threads(int);\n{entries}");
-        let input = child.stdin.take();
-        // From a thread of its own, since the compiler may fill its log before it has read everything.
-        std::thread::spawn(move || input.map(|mut input| input.write_all(text.as_bytes())));
-        let output = child.wait_with_output()?;
+        std::fs::write(input, format!("{header}{source}\n{USE_THREADS}\n{entries}"))?;
+        // From a thread that OpenMP has not bound to one core.
+        let output = rayon::scope(|_| cc.output())?;
         let log = String::from_utf8_lossy(&output.stderr).into_owned();
         if !output.status.success() {
             return Err(Failure::Build(log));

@@ -6,6 +6,8 @@
 
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::os::unix::ffi::OsStringExt;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Once, OnceLock};
 
 use super::dispatch::{DRIVERS, LAYER, SLOTS, Table, table_of};
@@ -20,6 +22,20 @@ unsafe extern "C" {
     fn dlsym(library: *mut c_void, name: *const c_char) -> usize;
     fn mprotect(page: usize, bytes: usize, access: c_int) -> c_int;
     fn getpagesize() -> c_int;
+}
+
+/// A driver lets a loader that has layers keep the table for it.
+static HAS_MANAGED_DRIVER: AtomicBool = AtomicBool::new(false);
+
+fn patched() -> impl Iterator<Item = &'static (usize, Table)> {
+    DRIVERS.iter().map_while(OnceLock::get)
+}
+
+/// Writes each slot of a driver's table that the driver fills and the hook has a function for.
+fn write_slots(address: usize, before: &Table, value: impl Fn(usize, usize) -> usize) {
+    for (slot, hook) in intercept::hooks().into_iter().filter(|(slot, _)| before[*slot] != 0) {
+        give((address as *mut usize).wrapping_add(slot), value(slot, hook));
+    }
 }
 
 fn copy_of(table: &[usize]) -> Table {
@@ -46,7 +62,11 @@ extern "C" fn start_layer(
 ) -> i32 {
     // The loader fills the empty slots from the table below.
     let mut table = vec![0; (count as usize).max(SLOTS)];
-    if DRIVERS[0].get().is_none() && shared::get().is_some() {
+    if HAS_MANAGED_DRIVER.load(Relaxed) {
+        // The loader would call such a driver past its table, so the layer has to take all of them over.
+        patched().for_each(|(address, before)| write_slots(*address, before, |slot, _| before[slot]));
+    }
+    if (patched().next().is_none() || HAS_MANAGED_DRIVER.load(Relaxed)) && shared::get().is_some() {
         // A second loader in the process passes calls to the same drivers, so the first one's table serves.
         let below = LAYER.get_or_init(|| copy_of(items(below, count as usize)));
         for (slot, hook) in intercept::hooks() {
@@ -101,7 +121,13 @@ extern "C" fn platforms(_capacity: u32, _platforms: *mut Handle, count: *mut u32
     static PATCHED: Once = Once::new();
     if LAYER.get().is_none() && shared::get().is_some() {
         PATCHED.call_once(|| {
-            settings::get().drivers.iter().filter_map(|name| platforms_of(name)).flatten().for_each(patch)
+            for name in &settings::get().drivers {
+                for platform in platforms_of(name).unwrap_or_default() {
+                    if !patch(platform) {
+                        shared::log(Record::new("unhooked").bytes(name));
+                    }
+                }
+            }
         });
     }
     give(count, 0);
@@ -132,25 +158,26 @@ fn platforms_of(driver: &[u8]) -> Option<Vec<Handle>> {
     Some(platforms)
 }
 
-fn patch(platform: Handle) {
+/// Whether the hook now stands in the platform's table.
+fn patch(platform: Handle) -> bool {
     const READ_AND_WRITE: c_int = 3;
     const VERSION: u32 = 0x0901;
-    /// In the first slot of a driver whose table the loader keeps. Such a loader has layers.
+    /// In the first slot of a driver that offers the loader to keep its table.
     const MANAGED: usize = 0x4F50_454E_434C_3331;
     let address = table_of(platform);
-    let known = DRIVERS.iter().map_while(OnceLock::get).any(|(other, _)| *other == address);
-    let &[first, info] = items(address as *const usize, 2) else { return };
-    if known || first == MANAGED {
-        return;
+    if patched().any(|(other, _)| *other == address) {
+        return true;
     }
+    let &[first, info] = items(address as *const usize, 2) else { return false };
+    HAS_MANAGED_DRIVER.fetch_or(first == MANAGED, Relaxed);
     // SAFETY: The second slot is `clGetPlatformInfo`.
     let info: Option<extern "C" fn(Handle, u32, usize, *mut c_void, *mut usize) -> i32> =
         unsafe { std::mem::transmute(info) };
-    let Some(info) = info else { return };
+    let Some(info) = info else { return false };
     // An older driver's table is shorter.
     let slots =
         match query::text(|size, value, needed| info(platform, VERSION, size, value, needed)).get(7..10) {
-            Some(b"1.0" | b"1.1") | None => return,
+            Some(b"1.0" | b"1.1") | None => return false,
             Some(b"1.2") => 109,
             Some(b"2.0") => 137,
             Some(b"2.1" | b"2.2") => 144,
@@ -162,10 +189,10 @@ fn patch(platform: Handle) {
         let page = address - address % getpagesize() as usize;
         mprotect(page, address + slots * size_of::<usize>() - page, READ_AND_WRITE) == 0
     };
-    if is_writable && DRIVERS.iter().any(|free| free.set((address, before)).is_ok()) {
-        for (slot, hook) in intercept::hooks().into_iter().filter(|(slot, _)| before[*slot] != 0) {
-            give((address as *mut usize).wrapping_add(slot), hook);
-        }
+    let is_patched = is_writable && DRIVERS.iter().any(|free| free.set((address, before)).is_ok());
+    if is_patched {
+        write_slots(address, &before, |_, hook| hook);
         shared::log(Record::new("hooked").field("driver"));
     }
+    is_patched
 }

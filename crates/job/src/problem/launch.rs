@@ -85,9 +85,10 @@ impl BoundStep {
     ) -> Result<()> {
         let refuse = |why: String| self.step.refuse_local(local, &why);
         let items = units::product(local);
-        if items > device.max_group_size
-            || local.iter().zip(&device.max_local_sizes).any(|(size, most)| size > most)
-        {
+        let is_beyond = items > device.max_group_size
+            || local.iter().zip(&device.max_local_sizes).any(|(size, most)| size > most);
+        // AMD reports 256 work-items, and runs 1,024 where the kernel requires them.
+        if is_beyond && (required.is_none() || device.is_cpu()) {
             let (most, each) = (device.max_group_size, units::extent(&device.max_local_sizes));
             return Err(refuse(format!("is beyond the device's limit of {most} work-items, and of {each}")));
         }

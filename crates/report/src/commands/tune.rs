@@ -204,6 +204,7 @@ fn tally(result: &TuneResult) -> Vec<String> {
     let stop = match search.stop {
         Stop::Complete | Stop::Budget => "",
         Stop::Time => ", until the time was spent",
+        Stop::Resets => ", until the GPU was reset twice",
         Stop::Interrupted => ", until interrupted",
     };
     let mut lines = vec![format!(
