@@ -42,6 +42,11 @@ impl Process {
         if let Some(vendors) = vendors {
             command.env("OCL_ICD_VENDORS", vendors.join("")).env_remove("OCL_ICD_FILENAMES");
         }
+        // Oclgrind takes the loader's place, and would crash a driver by catching that driver's own calls.
+        let preloaded = std::env::var("LD_PRELOAD").unwrap_or_default();
+        if let Some(oclgrind) = preloaded.split([':', ' ']).find(|it| it.contains("liboclgrind-rt")) {
+            command.env("OPENCL_DYLIB_PATH", oclgrind);
+        }
         command.envs(variable).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let (hand_over, spawned) = mpsc::channel();
         let (reply, replies) = mpsc::channel();

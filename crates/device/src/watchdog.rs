@@ -54,10 +54,12 @@ pub(crate) fn foresee(
     sizes.dedup();
     for global in sizes.into_iter().filter(|it| *it != whole.global) {
         let share = units::product(&global) as f64 / items;
-        let part_ns = time(Launch { global, ..whole.clone() })?;
-        forecast_ns = part_ns / share;
-        // A small part leaves units idle and so foresees too much, but the next must be safe as well.
-        if forecast_ns <= allowed_ns || part_ns * 4.0 > allowed_ns {
+        // A small part leaves units idle and so foresees too much. A larger one is tried only while it is safe.
+        if forecast_ns * share > allowed_ns {
+            break;
+        }
+        forecast_ns = time(Launch { global, ..whole.clone() })? / share;
+        if forecast_ns <= allowed_ns {
             break;
         }
     }

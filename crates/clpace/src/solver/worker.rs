@@ -135,7 +135,7 @@ impl SolverWorker {
     }
 
     pub fn group_limit(&self, kernel: &str) -> u64 {
-        self.group_limits.get(kernel).copied().unwrap_or(self.device().max_group_size)
+        self.group_limits.get(&format!("clpace_{kernel}")).copied().unwrap_or(self.device().max_group_size)
     }
 
     /// Where that is asked for or worth it. `trial` readies the memories for a launch that the tuner may

@@ -66,7 +66,11 @@ impl BoundStep {
             values.splice(*first_slot..first_slot + sizes.len(), sizes.iter().map(|&size| size.into()));
         }
         if let Some(local) = &local {
-            self.fit(&mut global, local, required, device)?;
+            if let Some(required) = required.filter(|required| !required.starts_with(local)) {
+                let why = format!("is not the kernel's required size {}", units::extent(&required));
+                return Err(self.step.refuse_local(local, &why));
+            }
+            self.fit(&mut global, local, device)?;
         }
         let argument =
             |(name, binding): &(String, Binding)| Ok((name.clone(), argument(name, binding, &values)?));
@@ -76,24 +80,15 @@ impl BoundStep {
     }
 
     /// Rounds `global` up where that is allowed, and says why a launch with `local` would be refused.
-    pub fn fit(
-        &self,
-        global: &mut [u64],
-        local: &[u64],
-        required: Option<[u64; 3]>,
-        device: &DeviceInfo,
-    ) -> Result<()> {
-        let refuse = |why: String| self.step.refuse_local(local, &why);
+    pub fn fit(&self, global: &mut [u64], local: &[u64], device: &DeviceInfo) -> Result<()> {
         let items = units::product(local);
         let is_beyond = items > device.max_group_size
             || local.iter().zip(&device.max_local_sizes).any(|(size, most)| size > most);
         // AMD reports 256 work-items, and runs 1,024 where the kernel requires them.
-        if is_beyond && (required.is_none() || device.is_cpu()) {
+        if is_beyond && (self.kernel.required_local.is_none() || device.is_cpu()) {
             let (most, each) = (device.max_group_size, units::extent(&device.max_local_sizes));
-            return Err(refuse(format!("is beyond the device's limit of {most} work-items, and of {each}")));
-        }
-        if let Some(required) = required.filter(|required| !required.starts_with(local)) {
-            return Err(refuse(format!("is not the kernel's required size {}", units::extent(&required))));
+            let why = format!("is beyond the device's limit of {most} work-items, and of {each}");
+            return Err(self.step.refuse_local(local, &why));
         }
         self.step.round_up(global, local)
     }

@@ -43,7 +43,7 @@ impl Problem {
     /// Says why a configuration cannot be launched, where that shows without a build.
     pub fn check_sizes(&self, values: &[Value]) -> Result<()> {
         self.steps.iter().try_for_each(|step| match step.sizes(values)? {
-            (mut global, Some(local)) => step.fit(&mut global, &local, None, &self.device),
+            (mut global, Some(local)) => step.fit(&mut global, &local, &self.device),
             (_, None) => Ok(()),
         })
     }

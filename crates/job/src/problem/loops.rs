@@ -110,7 +110,7 @@ impl BoundStep {
                     counts(&in_passes.local)?
                 };
                 if !local.is_empty() {
-                    self.fit(&mut global, &local, None, device)?;
+                    self.fit(&mut global, &local, device)?;
                 }
                 Ok([global, local])
             };
