@@ -15,25 +15,33 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 KERNEL = re.compile(r"\b(?:__)?kernel\s+(?:__attribute__\s*\(\(.*?\)\)\s*)?void\s+(\w+)\s*\(")
 NOT_BUILT = ("does not build", "has no kernel")
 
+Kernel = tuple[Path, str]
+Done = subprocess.CompletedProcess[str]
 
-def in_turns(lists):
+
+def in_turns(lists: list[list[Kernel]]) -> list[Kernel]:
     return [item for turn in itertools.zip_longest(*lists) for item in turn if item]
 
 
-def kernels(folder, rng):
-    files = [[(path, name) for name in KERNEL.findall(path.read_text(errors="replace"))]
-             for path in sorted(folder.rglob("*.cl"))]
-    for own in [files, *files]:
+def kernels(folder: Path, rng: random.Random) -> list[Kernel]:
+    files = [
+        [(path, name) for name in KERNEL.findall(path.read_text(errors="replace"))]
+        for path in sorted(folder.rglob("*.cl"))
+    ]
+    in_order = list(files)
+    rng.shuffle(files)
+    for own in in_order:
         rng.shuffle(own)
     return in_turns(files)
 
 
-def built(clpace, candidates, unbuilt):
+def built(clpace: str, candidates: list[Kernel], unbuilt: set[Path]) -> Iterator[tuple[Path, str, Done]]:
     for path, name in candidates:
         if path in unbuilt:
             continue
@@ -44,18 +52,19 @@ def built(clpace, candidates, unbuilt):
             yield path, name, done
 
 
-def flaw(clpace, path, init):
+def flaw(clpace: str, path: Path, init: Done) -> str:
     if init.returncode:
         return init.stderr
-    done = subprocess.run([clpace, "bench", path.with_suffix(".toml"), "--time", "0.01", "--json"],
-                          capture_output=True, text=True)
+    done = subprocess.run(
+        [clpace, "bench", path.with_suffix(".toml"), "--time", "0.01", "--json"], capture_output=True, text=True
+    )
     if done.returncode:
         return f"exit {done.returncode}: {done.stderr}"
     notes = json.loads(done.stdout)["notes"]
     return "; ".join(note["message"] for note in notes if note["kind"] in ("weak-check", "partly-written"))
 
 
-def main(clpace, count, *folders):
+def main(clpace: str, count: str, *folders: str) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         copies = [shutil.copytree(folder, Path(scratch, str(nth))) for nth, folder in enumerate(folders)]
         sources = [built(clpace, kernels(copy, random.Random(1)), set()) for copy in copies]

@@ -19,10 +19,10 @@ NODE = {"node_ip_address": "127.0.0.1", "num_cpus": 1, "object_store_memory": 10
 
 
 @contextmanager
-def local_cluster(nodes: int) -> Iterator[Any]:
+def local_cluster(nodes: int, gpus: int = 0) -> Iterator[Any]:
     # Ray's dashboard process asks clouds' metadata addresses where it is, even with usage reporting off.
     with mock.patch("ray._private.node.Node.start_api_server"):
-        cluster = Cluster(initialize_head=True, head_node_args=NODE | {"include_dashboard": False})
+        cluster = Cluster(initialize_head=True, head_node_args=NODE | {"include_dashboard": False, "num_gpus": gpus})
     try:
         for _ in range(nodes - 1):
             cluster.add_node(**NODE)

@@ -42,3 +42,15 @@ def test_with_a_node_killed_midway_every_configuration_has_one_result(cluster, t
     assert "1 of 2 nodes were lost" in [note.message for note in result.notes]
     assert stored_trials(tmp_path) == len(VALUES)
     assert all(trial.reused for trial in clpace.tune(job).trials)
+
+
+def test_actors_reserve_the_gpus_that_ray_counts():
+    with local_cluster(1, gpus=2):
+        import ray
+        from clpace import _cluster
+
+        cards = [{"index": index, "type": "gpu", "name": "card"} for index in range(3)]
+        job = clpace.Job(SOURCE, 256, {"x": np.zeros(256, np.float32)}, {}, params={"V": VALUES})
+        actors = _cluster._actors(ray.nodes(), [cards], [(0, 0), (0, 1), (0, 2)], job, {})
+        seen = ray.get([actor.__ray_call__.remote(lambda _: ray.get_gpu_ids()) for actor in actors])
+        assert sorted(int(gpu) for [gpu] in seen) == [0, 1]
