@@ -58,6 +58,8 @@ pub enum NoteKind {
     NotTuned,
     /// The device that the user put first is not there.
     PinAbsent,
+    /// TSPLIB's rounding leaves most edges of a tour with no length.
+    RoundedToZero,
     /// The kernel's output may depend on its work-groups.
     SeesWorkGroup,
     /// The search ended before it was complete.

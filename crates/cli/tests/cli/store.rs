@@ -144,3 +144,17 @@ fn a_kill_from_outside_in_the_finals_is_not_stored_as_a_crash() {
     assert_eq!(sandbox.run("export job.toml --format options").stdout, "-DV=1\n");
     assert_eq!(statuses(&sandbox.json("tune job.toml")), ["ok", "ok"]);
 }
+
+#[test]
+fn a_store_in_wal_mode_leaves_it_and_keeps_its_trials() {
+    let sandbox = variants("dst[I] = src[I] + (V < 0);", 2);
+    let open = || rusqlite::Connection::open(sandbox.path("home/store.sqlite")).unwrap();
+    let is_wal =
+        || open().pragma_query_value(None, "journal_mode", |row| row.get::<_, String>(0)).unwrap() == "wal";
+    sandbox.json("tune job.toml");
+    assert!(!is_wal());
+    open().pragma_update(None, "journal_mode", "WAL").unwrap();
+    assert!(is_wal());
+    assert_eq!(reused(&sandbox.json("tune job.toml")), [true; 2]);
+    assert!(!is_wal());
+}

@@ -59,3 +59,29 @@ fn tiny_and_degenerate_maps_and_matrices_work() {
         assert_eq!(sandbox.json("tsp cities.txt --tours 500")["length"].as_f64(), Some(length));
     }
 }
+
+#[test]
+fn a_huge_weight_for_forbidden_edges_leaves_the_other_lengths_their_precision() {
+    // The ring through every seventh city has edges of 1, and no other tour is as short.
+    let weight = |a: usize, b: usize| match (a + 40 - b) % 40 {
+        0 => 0,
+        7 | 33 => 1,
+        _ if (a + b).is_multiple_of(3) => i32::MAX as usize,
+        _ => 2 + a * b % 50,
+    };
+    let weights: String = (0..1600).map(|at| format!("{}\n", weight(at / 40, at % 40))).collect();
+    let sandbox = Sandbox::new("");
+    let header =
+        "DIMENSION: 40\nEDGE_WEIGHT_TYPE: EXPLICIT\nEDGE_WEIGHT_FORMAT: FULL_MATRIX\nEDGE_WEIGHT_SECTION";
+    sandbox.write("ring.tsp", format!("{header}\n{weights}"));
+    assert_eq!(sandbox.json("tsp ring.tsp --tours 2000")["length"], 40);
+}
+
+#[test]
+fn edges_that_are_rounded_to_zero_get_a_note() {
+    let sandbox = Sandbox::new("");
+    let cities: String = (1..=9).map(|nth| format!("{nth} 0.0{nth} 0.0{}\n", nth * nth % 10)).collect();
+    sandbox
+        .write("unit.tsp", format!("DIMENSION: 9\nEDGE_WEIGHT_TYPE: EUC_2D\nNODE_COORD_SECTION\n{cities}"));
+    assert!(note(&sandbox.json("tsp unit.tsp --tours 100"), "rounded-to-zero").contains("scale"));
+}

@@ -38,7 +38,13 @@ pub struct TspOptions {
 /// # Ok::<(), clpace::Error>(())
 /// ```
 pub fn tsp(cities: &Cities, options: &Options, settings: &TspOptions) -> Result<TspResult> {
-    let (order, search) = forage(devices::choose(options)?, cities, options, settings, "")?;
+    let (order, mut search) = forage(devices::choose(options)?, cities, options, settings, "")?;
+    if cities.is_mostly_rounded_to_zero(&order) {
+        search.run.notes.push(clpace_results::NoteKind::RoundedToZero.says(
+            "TSPLIB rounds lengths to whole numbers, which makes most edges 0 here; scale the coordinates up, \
+             or give them as CSV",
+        ));
+    }
     Ok(TspResult { search: Some(search), ..cities.describe(&order) })
 }
 

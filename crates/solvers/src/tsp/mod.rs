@@ -49,6 +49,12 @@ pub enum Geometry {
     },
 }
 
+/// The greatest of two pairs' values, and the greatest below that. Each pair has its greater value first.
+fn two_greatest(a: [f64; 2], b: [f64; 2]) -> [f64; 2] {
+    let greatest = a[0].max(b[0]);
+    [greatest, a.into_iter().chain(b).filter(|&it| it < greatest).fold(0.0, f64::max)]
+}
+
 /// Refuses a table far past the limit before it is parsed, which takes many times its size in memory.
 fn check_row_count(text: &str, place: &Place) -> Result<()> {
     let is_row = |line: &&str| !line.starts_with("# ") && line.contains(|c: char| c.is_ascii_digit());
@@ -144,6 +150,14 @@ impl Cities {
         }
     }
 
+    /// Whether most edges of the tour join different places, and yet have a length of 0.
+    pub fn is_mostly_rounded_to_zero(&self, order: &[u32]) -> bool {
+        let edges = order.iter().zip(order.iter().cycle().skip(1)).map(|(&a, &b)| (a as usize, b as usize));
+        let vanished =
+            edges.filter(|&(a, b)| self.points.get(a) != self.points.get(b) && self.distance(a, b) == 0.0);
+        2 * vanished.count() > order.len()
+    }
+
     /// The tour in a TSPLIB `.tour` file.
     pub fn measure(&self, path: &Path) -> Result<TspResult> {
         let text = files::read_text(path, limits::DATA_FILE_BYTES)?;
@@ -157,8 +171,14 @@ impl Cities {
         let Some((unit, rounds_up)) = self.metric.in_plane() else {
             let row = |a: usize| (0..self.len()).map(move |b| self.distance(a, b));
             let rows = || (0..self.len()).into_par_iter().flat_map_iter(row);
-            let scale = scale(rows().map(f64::abs).reduce(|| f64::MIN_POSITIVE.sqrt(), f64::max));
-            return Geometry::Matrix(rows().map(|length| (length * scale).round() as i32).collect());
+            let [longest, other] = rows().map(|it| [it.abs(), 0.0]).reduce(|| [0.0; 2], two_greatest);
+            // One huge weight marks forbidden edges. It orders the tours alike as long as it outweighs any
+            // difference in their other edges, and no more of the range need go to it.
+            let most = if other >= 1.0 { longest.min(other * (2 * self.len() + 1) as f64) } else { longest };
+            let scale = scale(most.max(f64::MIN_POSITIVE.sqrt()));
+            return Geometry::Matrix(
+                rows().map(|length| (length.clamp(-most, most) * scale).round() as i32).collect(),
+            );
         };
         let [(left, width), (bottom, height)] = [0, 1].map(|axis| {
             let [low, high] =

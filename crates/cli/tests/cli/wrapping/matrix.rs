@@ -37,9 +37,14 @@ fn explain_finds_a_missing_barrier_and_no_fault_with_it() {
 
 #[test]
 fn optimize_finds_rewrites_with_the_same_bits() {
-    let result = Sandbox::new(PRODUCT).json("optimize k.cl --global 64x64 --arg n=64 --time 8");
+    let sandbox = Sandbox::new(PRODUCT);
+    let result = sandbox.json("optimize k.cl --global 64x64 --arg n=64 --time 8 --into faster");
+    // Intel's compiler gives some rewrites other bits, and those have to lose.
     let found = statuses(&result);
-    assert!(found.len() > 1 && found.iter().all(|it| *it == "ok"), "{found:?}");
+    assert!(found.contains(&"ok") && found.iter().all(|it| ["ok", "wrong"].contains(it)), "{found:?}");
+    sandbox.json("bench k.cl --global 64x64 --arg n=64 --time 0.1 --arg c.save=before.bin");
+    sandbox.json("bench faster/job.toml --time 0.1 --arg c.save=after.bin");
+    assert_eq!(sandbox.floats("after.bin"), sandbox.floats("before.bin"));
 }
 
 #[test]
