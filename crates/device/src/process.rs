@@ -47,7 +47,7 @@ impl Process {
         let (reply, replies) = mpsc::channel();
         // Linux ties a worker's life to the thread that spawned it, so that is the thread that outlives it.
         thread::Builder::new().spawn(move || {
-            let mut child = command.spawn();
+            let mut child = command.spawn().inspect(os::adopt);
             let output = child.as_mut().ok().and_then(|child| child.stdout.take());
             let _ = hand_over.send(child);
             for line in output

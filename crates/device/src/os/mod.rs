@@ -2,15 +2,19 @@
 
 #[cfg(target_os = "linux")]
 mod linux;
-#[cfg(not(target_os = "linux"))]
-mod portable;
+#[cfg(all(unix, not(target_os = "linux")))]
+mod unix;
+#[cfg(windows)]
+mod windows;
 
 use std::process::{Command, ExitStatus};
 
 #[cfg(target_os = "linux")]
 pub use linux::{SharedFile, die_with_parent, installed_drivers, is_part_of_executable};
-#[cfg(not(target_os = "linux"))]
-pub use portable::{SharedFile, die_with_parent, installed_drivers, is_part_of_executable};
+#[cfg(all(unix, not(target_os = "linux")))]
+pub use unix::{SharedFile, die_with_parent, is_part_of_executable};
+#[cfg(windows)]
+pub use windows::{SharedFile, adopt, die_with_parent, exit_at_once, is_part_of_executable};
 
 /// What to do where there is no OpenCL driver.
 pub const INSTALL_ADVICE: &str = if cfg!(target_os = "linux") {
@@ -32,7 +36,18 @@ pub fn shield_from_terminal(command: &mut Command) {
     }
 }
 
+/// Here a worker ties itself to its parent, in `die_with_parent`.
+#[cfg(unix)]
+pub fn adopt(_worker: &std::process::Child) {}
+
+/// These systems' loaders cannot be confined to one driver.
+#[cfg(not(target_os = "linux"))]
+pub fn installed_drivers() -> Vec<(String, String)> {
+    Vec::new()
+}
+
 /// Without exit handlers, which would wait for a driver that may never return.
+#[cfg(unix)]
 pub fn exit_at_once() -> ! {
     // SAFETY: `_exit` has no preconditions.
     unsafe { libc::_exit(0) }
