@@ -22,4 +22,19 @@ python_environment() {
     "$1/bin/pip" install --quiet --disable-pip-version-check "${@:2}"
 }
 
+# standard_library TARGET
+# Sets `build_std` to cargo's flag for it, if any. conda-forge has few targets' libraries, but has the source.
+standard_library() {
+    build_std=
+    [ -d "$(rustc --print target-libdir --target "$1")" ] && return
+    command -v micromamba >/dev/null || { rustup target add "$1" && return; }
+    local version prefix
+    version=$(rustc --version | cut -d' ' -f2)
+    prefix=$PWD/target/wine/source-$version
+    export RUSTC_BOOTSTRAP=1 __CARGO_TESTS_ONLY_SRC_ROOT=$prefix/lib/rustlib/src/rust/library
+    [ -d "$__CARGO_TESTS_ONLY_SRC_ROOT" ] ||
+        micromamba create --quiet --yes --no-deps --prefix "$prefix" -c conda-forge "rust-src=$version"
+    build_std=-Zbuild-std
+}
+
 command -v cc >/dev/null || install_packages "Rust needs a C compiler and linker" build-essential

@@ -6,6 +6,7 @@ const COPY: &str =
     "kernel void k(global const float *x, global float *y, global float *z) { y[I] = z[I] = x[I]; }";
 const CITIES: &str = "x,y\n0,0\n0,3\n4,0\n";
 
+#[cfg(unix)]
 #[test]
 fn no_output_replaces_an_input_by_any_path() {
     let sandbox =
@@ -59,6 +60,7 @@ fn no_output_replaces_another() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn an_output_that_cannot_be_written_is_an_error_and_the_result_is_printed() {
     let sandbox = Sandbox::with_job(COPY, "global = 4\nlocal = 4");
